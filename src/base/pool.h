@@ -1,0 +1,22 @@
+/* The thread pool. The calling thread takes part, and does all the work itself when the pool is busy.
+ *
+ * Work given to the pool neither raises errors nor makes objects; scratch memory is taken beforehand. Its
+ * results may not depend on how it is split, so a reduction fixes its own blocks from the sizes alone. */
+#ifndef TENSOR_BASE_POOL_H
+#define TENSOR_BASE_POOL_H
+
+#include "base/api/runtime.h"
+#include "base/platform.h"
+
+#define TENSOR_MAX_THREADS 256
+
+/* Runs tasks 0 to count - 1 on at most `workers` threads. `worker` is below `workers`, and no two tasks run
+ * at once with the same. Each worker starts on its own run of consecutive tasks, then helps the others. */
+typedef void tensor_task_fn(void *context, int64_t task, int worker);
+TENSOR_PRIVATE void tensor_parallel_tasks(int64_t count, int workers, tensor_task_fn *run, void *context);
+
+/* Covers [0, count) with ranges that start at multiples of `grain`, the least work that is worth a thread. */
+typedef void tensor_range_fn(void *context, int64_t begin, int64_t end);
+TENSOR_PRIVATE void tensor_parallel_for(int64_t count, int64_t grain, tensor_range_fn *run, void *context);
+
+#endif

@@ -1,0 +1,12 @@
+/* Converts a run of elements between any two dtypes, as core/number.h does one. Kernels use it to bring
+ * cache-sized blocks to a compute type and back. */
+#ifndef TENSOR_CPU_CONVERT_H
+#define TENSOR_CPU_CONVERT_H
+
+#include "core/dtype.h"
+
+/* Strides are in bytes, and the source's may be 0. Contiguous runs are vectorised. Safe on any thread. */
+TENSOR_PRIVATE void tensor_cpu_convert(void *to, tensor_dtype to_dtype, int64_t to_stride, const void *from,
+                                       tensor_dtype from_dtype, int64_t from_stride, int64_t count);
+
+#endif

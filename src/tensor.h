@@ -1,0 +1,82 @@
+/* tensor.h: PyTorch's semantics in one C header. MIT licence.
+ *
+ * Define TENSOR_IMPLEMENTATION in one file of your program, and build with `cc -O2 app.c -lm`:
+ *
+ *     #define TENSOR_IMPLEMENTATION
+ *     #include "tensor.h"
+ *
+ *     int main(void) {
+ *         tensor_scope scope = tensor_scope_begin();
+ *         tensor_t *x = tensor_literal("[[1, 2], [3, 4]]", TENSOR_FLOAT32 | TENSOR_REQUIRES_GRAD);
+ *         tensor_backward(tensor_sum(tensor_matmul(x, tensor_T(x))));
+ *         tensor_print(tensor_grad(x));
+ *         tensor_scope_end(scope);
+ *         return tensor_error() != NULL;
+ *     }
+ *
+ * Unless its comment says otherwise, a call means what PyTorch's call of that name means:
+ *
+ *     torch.foo, x.foo, F.foo     tensor_foo, with PyTorch's argument order
+ *     x.foo_, foo(out=)           tensor_foo_, tensor_foo_out(out, ...)
+ *     the overload with dim       tensor_foo_dim
+ *     rare keyword arguments      tensor_foo_with(..., &options); NULL or a zero field is the default
+ *     nn.FooBar, optim.Foo        tensor_nn_foo_bar, tensor_optim_foo
+ *     module.foo                  tensor_module_foo
+ *
+ * Scopes release what is made in them. A failed call returns NULL, and so does a call that is given NULL, so
+ * a chain needs one check; tensor_error() says what went wrong. Nothing aborts or prints by itself.
+ *
+ * Switches, to define before every inclusion:
+ *
+ *     TENSOR_STATIC       every function is static, so the library is private to that file
+ *     TENSOR_NO_THREADS   no thread pool, locks or thread-local storage; for programs with one thread
+ *     TENSOR_NO_STDIO     nothing that opens a file or prints
+ *     TENSOR_NO_SIMD      only the portable kernels
+ *
+ * The environment may set TENSOR_NUM_THREADS, and TENSOR_CPU_CAPABILITY (generic, avx2 or avx512).
+ *
+ * Names that start with tensor_ or TENSOR_ are the library's. The declarations follow, each with its
+ * contract; all that comes after them is private. */
+#ifndef TENSOR_H
+#define TENSOR_H
+
+/* clang-format off */
+#include "base/api/linkage.h"
+#include "base/api/lifetime.h"
+#include "base/api/errors.h"
+#include "base/api/runtime.h"
+#include "core/api/types.h"
+#include "core/api/settings.h"
+
+/* Making and reading tensors */
+#include "core/api/inspect.h"
+#include "ops/api/elements.h"
+#include "ops/api/copy.h"
+
+/* Views, joining and indexing */
+#include "ops/api/views.h"
+
+/* Elementwise ops */
+
+/* Reductions and ordering */
+
+/* Products */
+
+/* Autograd */
+#include "autograd/api/mode.h"
+#include "ops/api/gradients.h"
+
+/* Dictionaries */
+
+/* Text, files and exchange */
+
+/* Modules and optimizers */
+
+/* clang-format on */
+
+#endif
+
+#if defined(TENSOR_IMPLEMENTATION) && !defined(TENSOR_IMPLEMENTED)
+#define TENSOR_IMPLEMENTED
+#include "implementation.c"
+#endif
