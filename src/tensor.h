@@ -57,6 +57,11 @@
 #include "ops/api/views.h"
 
 /* Elementwise ops */
+#include "ops/api/arithmetic.h"
+#include "ops/api/compare.h"
+#include "ops/api/maths.h"
+#include "ops/api/activations.h"
+#include "ops/api/elementwise.h"
 
 /* Reductions and ordering */
 
