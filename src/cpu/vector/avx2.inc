@@ -1,0 +1,67 @@
+/* The primitives for AVX2. A mask has all the bits of a lane set, or none. */
+typedef TENSOR_BY_LANE(__m256, __m256d) tensor_vector;
+typedef tensor_lane_bits tensor_vector_bits __attribute__((vector_size(32)));
+typedef __m256i tensor_vector_mask;
+
+#define TENSOR_X86(name) TENSOR_BY_LANE(_mm256_##name##_ps, _mm256_##name##_pd)
+#define TENSOR_X86_ROUND(x, mode) TENSOR_BY_LANE(_mm256_round_ps(x, mode), _mm256_round_pd(x, mode))
+#define TENSOR_X86_COMPARE(a, b, how) \
+    (tensor_vector_mask) TENSOR_BY_LANE(_mm256_cmp_ps(a, b, how), _mm256_cmp_pd(a, b, how))
+
+TENSOR_INLINE tensor_vector_mask tensor_v_first(int64_t count) {
+#if TENSOR_LANE_BITS == 32
+    return _mm256_cmpgt_epi32(_mm256_set1_epi32((int)count), _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7));
+#else
+    return _mm256_cmpgt_epi64(_mm256_set1_epi64x(count), _mm256_setr_epi64x(0, 1, 2, 3));
+#endif
+}
+
+TENSOR_INLINE tensor_vector tensor_v_load_part(const tensor_lane *from, int64_t count) {
+    return TENSOR_X86(maskload)(from, tensor_v_first(count));
+}
+
+TENSOR_INLINE void tensor_v_store_part(tensor_lane *to, tensor_vector x, int64_t count) {
+    TENSOR_X86(maskstore)(to, tensor_v_first(count), x);
+}
+
+TENSOR_INLINE tensor_vector tensor_v_select(tensor_vector_mask mask, tensor_vector a, tensor_vector b) {
+    return TENSOR_X86(blendv)(b, a, (tensor_vector)mask);
+}
+
+TENSOR_INLINE unsigned tensor_v_mask_bits(tensor_vector_mask mask) {
+    return (unsigned)TENSOR_X86(movemask)((tensor_vector)mask);
+}
+
+TENSOR_INLINE tensor_vector_mask tensor_v_load_bools(const uint8_t *from) {
+    long long bytes = 0;
+    memcpy(&bytes, from, TENSOR_LANES);
+    __m256i lanes = TENSOR_BY_LANE(_mm256_cvtepu8_epi32, _mm256_cvtepu8_epi64)(_mm_cvtsi64_si128(bytes));
+    return TENSOR_BY_LANE(_mm256_cmpgt_epi32, _mm256_cmpgt_epi64)(lanes, _mm256_setzero_si256());
+}
+
+TENSOR_INLINE void tensor_v_store_bools(uint8_t *to, tensor_vector_mask mask) {
+    /* The product has the mask in every byte; each byte keeps its own bit, and the sum carries that up. */
+    uint64_t spread = tensor_v_mask_bits(mask) * 0x0101010101010101u & 0x8040201008040201u;
+    uint64_t bytes = (spread + 0x7f7f7f7f7f7f7f7fu) >> 7 & 0x0101010101010101u;
+    memcpy(to, &bytes, TENSOR_LANES);
+}
+
+TENSOR_INLINE tensor_lane tensor_v_sum(tensor_vector x) {
+#if TENSOR_LANE_BITS == 32
+    __m128 half = _mm256_castps256_ps128(x) + _mm256_extractf128_ps(x, 1);
+    half += _mm_movehl_ps(half, half);
+#else
+    __m128d half = _mm256_castpd256_pd128(x) + _mm256_extractf128_pd(x, 1);
+#endif
+    return half[0] + half[1];
+}
+
+TENSOR_INLINE tensor_lane tensor_v_greatest_number(tensor_vector x) {
+#if TENSOR_LANE_BITS == 32
+    __m128 half = _mm_max_ps(_mm256_castps256_ps128(x), _mm256_extractf128_ps(x, 1));
+    half = _mm_max_ps(half, _mm_movehl_ps(half, half));
+#else
+    __m128d half = _mm_max_pd(_mm256_castpd256_pd128(x), _mm256_extractf128_pd(x, 1));
+#endif
+    return half[0] > half[1] ? half[0] : half[1];
+}

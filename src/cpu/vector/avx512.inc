@@ -1,0 +1,46 @@
+/* The primitives for AVX-512. A mask has one bit for each lane. */
+typedef TENSOR_BY_LANE(__m512, __m512d) tensor_vector;
+typedef tensor_lane_bits tensor_vector_bits __attribute__((vector_size(64)));
+typedef TENSOR_BY_LANE(__mmask16, __mmask8) tensor_vector_mask;
+
+#define TENSOR_X86(name) TENSOR_BY_LANE(_mm512_##name##_ps, _mm512_##name##_pd)
+#define TENSOR_X86_ROUND(x, mode) TENSOR_BY_LANE(_mm512_roundscale_ps(x, mode), _mm512_roundscale_pd(x, mode))
+#define TENSOR_X86_COMPARE(a, b, how) \
+    TENSOR_BY_LANE(_mm512_cmp_ps_mask(a, b, how), _mm512_cmp_pd_mask(a, b, how))
+
+TENSOR_INLINE tensor_vector_mask tensor_v_first(int64_t count) {
+    return (tensor_vector_mask)((1u << count) - 1);
+}
+
+TENSOR_INLINE tensor_vector tensor_v_load_part(const tensor_lane *from, int64_t count) {
+    return TENSOR_X86(maskz_loadu)(tensor_v_first(count), from);
+}
+
+TENSOR_INLINE void tensor_v_store_part(tensor_lane *to, tensor_vector x, int64_t count) {
+    TENSOR_X86(mask_storeu)(to, tensor_v_first(count), x);
+}
+
+TENSOR_INLINE tensor_vector tensor_v_select(tensor_vector_mask mask, tensor_vector a, tensor_vector b) {
+    return TENSOR_X86(mask_mov)(b, mask, a);
+}
+
+TENSOR_INLINE unsigned tensor_v_mask_bits(tensor_vector_mask mask) {
+    return mask;
+}
+
+TENSOR_INLINE tensor_vector_mask tensor_v_load_bools(const uint8_t *from) {
+    __m128i bytes = TENSOR_BY_LANE(_mm_loadu_si128, _mm_loadl_epi64)((const __m128i *)from);
+    return (tensor_vector_mask)_mm_test_epi8_mask(bytes, bytes);
+}
+
+TENSOR_INLINE void tensor_v_store_bools(uint8_t *to, tensor_vector_mask mask) {
+    TENSOR_BY_LANE(_mm_storeu_si128, _mm_storel_epi64)((__m128i *)to, _mm_maskz_set1_epi8(mask, 1));
+}
+
+TENSOR_INLINE tensor_lane tensor_v_sum(tensor_vector x) {
+    return TENSOR_X86(reduce_add)(x);
+}
+
+TENSOR_INLINE tensor_lane tensor_v_greatest_number(tensor_vector x) {
+    return TENSOR_X86(reduce_max)(x);
+}

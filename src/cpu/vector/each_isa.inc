@@ -1,0 +1,5 @@
+/* Instantiates TENSOR_TEMPLATE once for each instruction set. See cpu/vector/vector.h. */
+#define TENSOR_LANE_BITS 32
+#include "cpu/vector/each_target.inc"
+#undef TENSOR_LANE_BITS
+#undef TENSOR_TEMPLATE

@@ -1,0 +1,70 @@
+/* Tells the compiler which instruction set a stretch of code is for, and shields it from the user's flags. */
+#ifndef TENSOR_CPU_VECTOR_TARGET_H
+#define TENSOR_CPU_VECTOR_TARGET_H
+
+#include "base/platform.h"
+
+#define TENSOR_PRAGMA(text) _Pragma(#text)
+
+/* Between TENSOR_KERNELS_BEGIN and _END, arithmetic is IEEE even under -ffast-math, a * b + c rounds twice,
+ * and gcc optimises even under -O0. TENSOR_TARGET_BEGIN("avx512f,avx512bf16") to _END adds instructions. */
+/* clang-format off */
+#if defined(__clang__) && defined(__x86_64__)
+#define TENSOR_KERNELS_BEGIN TENSOR_PRAGMA(float_control(precise, on, push)) TENSOR_PRAGMA(clang fp contract(off))
+#define TENSOR_KERNELS_END TENSOR_PRAGMA(float_control(pop))
+#elif defined(__clang__)
+#define TENSOR_KERNELS_BEGIN TENSOR_PRAGMA(STDC FP_CONTRACT OFF)
+#define TENSOR_KERNELS_END TENSOR_PRAGMA(STDC FP_CONTRACT DEFAULT)
+#elif defined(__GNUC__)
+#define TENSOR_KERNELS_BEGIN        \
+    TENSOR_PRAGMA(GCC push_options) \
+    TENSOR_PRAGMA(GCC optimize("O2", "inline", "no-fast-math", "fp-contract=off", "no-math-errno"))
+#define TENSOR_KERNELS_END TENSOR_PRAGMA(GCC pop_options)
+#else
+#define TENSOR_KERNELS_BEGIN
+#define TENSOR_KERNELS_END
+#endif
+
+/* TENSOR_UNROLL(n) and TENSOR_INDEPENDENT go before a loop. The second promises that no pass reads what
+ * another writes, which with a constant count lets the compiler vectorise a loop over scalars. */
+#if defined(__clang__)
+#define TENSOR_TARGET_BEGIN(features) \
+    TENSOR_PRAGMA(clang attribute push(__attribute__((target(features))), apply_to = function))
+#define TENSOR_TARGET_END TENSOR_PRAGMA(clang attribute pop)
+#define TENSOR_UNROLL(count) TENSOR_PRAGMA(unroll count)
+#define TENSOR_INDEPENDENT
+#elif defined(__GNUC__)
+#define TENSOR_TARGET_BEGIN(features) TENSOR_PRAGMA(GCC push_options) TENSOR_PRAGMA(GCC target(features))
+#define TENSOR_TARGET_END TENSOR_PRAGMA(GCC pop_options)
+#define TENSOR_UNROLL(count) TENSOR_PRAGMA(GCC unroll count)
+#define TENSOR_INDEPENDENT TENSOR_PRAGMA(GCC ivdep)
+#else
+#define TENSOR_UNROLL(count)
+#define TENSOR_INDEPENDENT
+#endif
+/* clang-format on */
+
+/* For a function that is too long to copy into each of its callers. */
+#ifdef __GNUC__
+#define TENSOR_OUTLINED static __attribute__((noinline, unused))
+#else
+#define TENSOR_OUTLINED static
+#endif
+
+/* clang-format off */
+#if defined(TENSOR_X86_KERNELS) && defined(__clang__)
+/* clang fixes the rules of an intrinsic's arithmetic where it is defined. */
+TENSOR_KERNELS_BEGIN
+#include <immintrin.h>
+TENSOR_KERNELS_END
+#elif defined(TENSOR_X86_KERNELS)
+/* g++ 12 warns about the undefined vectors in its own intrinsics. */
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wuninitialized"
+#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
+#include <immintrin.h>
+#pragma GCC diagnostic pop
+#endif
+/* clang-format on */
+
+#endif
