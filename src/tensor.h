@@ -55,6 +55,11 @@
 
 /* Views, joining and indexing */
 #include "ops/api/views.h"
+#include "ops/api/join.h"
+#include "ops/api/subscript.h"
+#include "ops/api/index.h"
+#include "ops/api/mask.h"
+#include "ops/api/rearrange.h"
 
 /* Elementwise ops */
 #include "ops/api/arithmetic.h"
