@@ -5,6 +5,10 @@
 
 /* core */
 
+/* core: dictionaries */
+#include "core/table.c"
+#include "core/dict.c"
+
 /* cpu: vectors, casts and copies */
 
 /* cpu: elementwise */

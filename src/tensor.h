@@ -77,6 +77,7 @@
 #include "ops/api/gradients.h"
 
 /* Dictionaries */
+#include "core/api/dict.h"
 
 /* Text, files and exchange */
 

@@ -1,0 +1,33 @@
+/* ---- Dictionaries --------------------------------------------------------------------------------------
+ *
+ * Tensors by name, in the order in which the names were first set. A name is any string, and is copied. The
+ * dictionary refers to the tensors themselves, not to copies. */
+#ifndef TENSOR_CORE_API_DICT_H
+#define TENSOR_CORE_API_DICT_H
+
+#include "core/api/types.h"
+
+typedef struct tensor_dict tensor_dict;
+
+TENSOR_API tensor_dict *tensor_dict_new(void);
+/* Replaces whatever the name held; the name keeps its position. */
+TENSOR_API bool tensor_dict_set(tensor_dict *dict, const char *name, const tensor_t *t);
+/* A missing name is an error, and so is one that holds several tensors. */
+TENSOR_API tensor_t *tensor_dict_get(const tensor_dict *dict, const char *name);
+TENSOR_API bool tensor_dict_contains(const tensor_dict *dict, const char *name);
+/* A missing name is an error. Later names move up, which takes time in proportion to the count. */
+TENSOR_API bool tensor_dict_remove(tensor_dict *dict, const char *name);
+
+/* A name can hold a list, as a batch of differently sized samples needs. A single tensor is a list of one. */
+TENSOR_API bool tensor_dict_append(tensor_dict *dict, const char *name, const tensor_t *t);
+/* A negative index counts from the end. */
+TENSOR_API tensor_t *tensor_dict_get_at(const tensor_dict *dict, const char *name, int64_t index);
+/* The number of tensors under a name. */
+TENSOR_API int64_t tensor_dict_length(const tensor_dict *dict, const char *name);
+
+/* The number of names. */
+TENSOR_API int64_t tensor_dict_count(const tensor_dict *dict);
+/* `position` is from 0 to the count less one. The text lasts as long as the dictionary has the name. */
+TENSOR_API const char *tensor_dict_name(const tensor_dict *dict, int64_t position);
+
+#endif
