@@ -69,6 +69,9 @@
 #include "ops/api/elementwise.h"
 
 /* Reductions and ordering */
+#include "ops/api/reductions.h"
+#include "ops/api/scans.h"
+#include "ops/api/order.h"
 
 /* Products */
 
