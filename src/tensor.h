@@ -74,6 +74,7 @@
 #include "ops/api/order.h"
 
 /* Products */
+#include "ops/api/product.h"
 
 /* Autograd */
 #include "autograd/api/mode.h"
