@@ -10,6 +10,8 @@
 #include "core/dict.c"
 
 /* cpu: vectors, casts and copies */
+#include "cpu/convert.c"
+#include "cpu/copy.c"
 
 /* cpu: elementwise */
 
