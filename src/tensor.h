@@ -86,6 +86,11 @@
 /* Text, files and exchange */
 
 /* Modules and optimizers */
+#include "ops/api/layers.h"
+#include "ops/api/losses.h"
+#include "nn/api/module.h"
+#include "nn/api/layers.h"
+#include "optim/api/optim.h"
 
 /* clang-format on */
 
