@@ -65,3 +65,29 @@ TENSOR_INLINE tensor_lane tensor_v_greatest_number(tensor_vector x) {
 #endif
     return half[0] > half[1] ? half[0] : half[1];
 }
+
+TENSOR_INLINE tensor_vector tensor_v_scale(tensor_vector x, tensor_vector n) {
+    /* Two factors, each within the range of exponents; only the second product can round. */
+    tensor_vector_bits both =
+        (tensor_vector_bits)(n + (TENSOR_ROUNDER + 2 * TENSOR_EXPONENT_BIAS));
+    tensor_vector_bits half = both >> 1;
+    return x * (tensor_vector)(half << TENSOR_FRACTION_BITS) *
+           (tensor_vector)((both - half) << TENSOR_FRACTION_BITS);
+}
+
+/* Transposes the 128-bit blocks of two vectors that are `step` apart. */
+TENSOR_INLINE void TENSOR_NAME(tensor_v_transpose_blocks)(tensor_vector *rows, int step) {
+    __m256 first = (__m256)rows[0], second = (__m256)rows[step];
+    rows[0] = (tensor_vector)_mm256_permute2f128_ps(first, second, 0x20);
+    rows[step] = (tensor_vector)_mm256_permute2f128_ps(first, second, 0x31);
+}
+
+#if TENSOR_LANE_BITS == 64
+TENSOR_INLINE tensor_vector tensor_v_widen(__m256 floats, int half) {
+    return _mm256_cvtps_pd(half ? _mm256_extractf128_ps(floats, 1) : _mm256_castps256_ps128(floats));
+}
+
+TENSOR_INLINE __m256 tensor_v_narrow(tensor_vector low, tensor_vector high) {
+    return _mm256_insertf128_ps(_mm256_castps128_ps256(_mm256_cvtpd_ps(low)), _mm256_cvtpd_ps(high), 1);
+}
+#endif

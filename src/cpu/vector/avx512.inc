@@ -44,3 +44,29 @@ TENSOR_INLINE tensor_lane tensor_v_sum(tensor_vector x) {
 TENSOR_INLINE tensor_lane tensor_v_greatest_number(tensor_vector x) {
     return TENSOR_X86(reduce_max)(x);
 }
+
+TENSOR_INLINE tensor_vector tensor_v_scale(tensor_vector x, tensor_vector n) {
+    return TENSOR_X86(scalef)(x, n);
+}
+
+/* Transposes the 128-bit blocks of four vectors that are `step` apart. */
+TENSOR_INLINE void TENSOR_NAME(tensor_v_transpose_blocks)(tensor_vector *rows, ptrdiff_t step) {
+    __m512 even_ab = _mm512_shuffle_f32x4((__m512)rows[0], (__m512)rows[step], 0x88);
+    __m512 odd_ab = _mm512_shuffle_f32x4((__m512)rows[0], (__m512)rows[step], 0xdd);
+    __m512 even_cd = _mm512_shuffle_f32x4((__m512)rows[2 * step], (__m512)rows[3 * step], 0x88);
+    __m512 odd_cd = _mm512_shuffle_f32x4((__m512)rows[2 * step], (__m512)rows[3 * step], 0xdd);
+    rows[0] = (tensor_vector)_mm512_shuffle_f32x4(even_ab, even_cd, 0x88);
+    rows[step] = (tensor_vector)_mm512_shuffle_f32x4(odd_ab, odd_cd, 0x88);
+    rows[2 * step] = (tensor_vector)_mm512_shuffle_f32x4(even_ab, even_cd, 0xdd);
+    rows[3 * step] = (tensor_vector)_mm512_shuffle_f32x4(odd_ab, odd_cd, 0xdd);
+}
+
+#if TENSOR_LANE_BITS == 64
+TENSOR_INLINE tensor_vector tensor_v_widen(__m512 floats, int half) {
+    return _mm512_cvtps_pd(half ? _mm512_extractf32x8_ps(floats, 1) : _mm512_castps512_ps256(floats));
+}
+
+TENSOR_INLINE __m512 tensor_v_narrow(tensor_vector low, tensor_vector high) {
+    return _mm512_insertf32x8(_mm512_castps256_ps512(_mm512_cvtpd_ps(low)), _mm512_cvtpd_ps(high), 1);
+}
+#endif

@@ -1,8 +1,10 @@
 /* Elementary functions of vectors. Each is within 2 ulp over its whole range, treats special values as libm
- * does, and gives a lane the same result wherever it sits and whatever its neighbours hold. */
+ * does, and gives a lane the same result wherever it sits and whatever its neighbours hold. The exception
+ * is erfc of float64, which is as accurate as libm makes it. */
 #ifndef TENSOR_CPU_VECTOR_MATHS_H
 #define TENSOR_CPU_VECTOR_MATHS_H
 
+#include "cpu/vector/polynomials.h"
 #include "cpu/vector/vector.h"
 
 #define tensor_v_exp TENSOR_NAME(tensor_v_exp)
@@ -21,7 +23,52 @@
 #define tensor_v_erfc TENSOR_NAME(tensor_v_erfc)
 #define tensor_v_pow TENSOR_NAME(tensor_v_pow)
 
+/* The rest serves the templates below. */
+
+/* Each constant as a double, and what that leaves out. */
+#define TENSOR_LN2 0.6931471805599453
+#define TENSOR_LN2_REST 2.3190468138462996e-17
+#define TENSOR_LOG2_E 1.4426950408889634
+#define TENSOR_LOG2_E_REST 2.0355273740931033e-17
+#define TENSOR_LOG10_E 0.4342944819032518
+#define TENSOR_LOG10_E_REST 1.098319650216765e-17
+#define TENSOR_LOG10_2 0.3010299956639812
+#define TENSOR_LOG10_2_REST (-2.8037281277851704e-18)
+#define TENSOR_HALF_PI 1.5707963267948966
+#define TENSOR_HALF_PI_REST 6.123233995736766e-17
+#define TENSOR_TWO_THIRDS 0.6666666666666666
+#define TENSOR_TWO_THIRDS_REST 3.700743415417188e-17
+
+/* One of those in the precision of a lane, and what that leaves out. */
+#define TENSOR_HIGH_PART(constant) tensor_v_splat((tensor_lane)(constant))
+#define TENSOR_LOW_PART(constant) \
+    tensor_v_splat((tensor_lane)((constant) - (tensor_lane)(constant) + constant##_REST))
+
+#define TENSOR_POLYNOMIAL_OF(terms, x) tensor_v_polynomial(x, terms, (int)TENSOR_COUNT_OF(terms))
+#define TENSOR_POLYNOMIAL(name, x) \
+    TENSOR_POLYNOMIAL_OF(TENSOR_BY_LANE(tensor_##name##_terms32, tensor_##name##_terms64), x)
+
+#define tensor_v_polynomial TENSOR_NAME(tensor_v_polynomial)
+#define tensor_v_clamp_exponent TENSOR_NAME(tensor_v_clamp_exponent)
+#define tensor_v_exp_reduced TENSOR_NAME(tensor_v_exp_reduced)
+#define tensor_v_exp_parts TENSOR_NAME(tensor_v_exp_parts)
+#define tensor_v_log_split TENSOR_NAME(tensor_v_log_split)
+#define tensor_v_log_tail TENSOR_NAME(tensor_v_log_tail)
+#define tensor_v_log_special TENSOR_NAME(tensor_v_log_special)
+#define tensor_v_sum_exactly TENSOR_NAME(tensor_v_sum_exactly)
+#define tensor_v_quarter_turns TENSOR_NAME(tensor_v_quarter_turns)
+#define tensor_v_multiply_exactly TENSOR_NAME(tensor_v_multiply_exactly)
+#define tensor_v_odd_turns TENSOR_NAME(tensor_v_odd_turns)
+#define tensor_v_flip_sign TENSOR_NAME(tensor_v_flip_sign)
+#define tensor_v_sine_ahead TENSOR_NAME(tensor_v_sine_ahead)
+#define tensor_v_pow_of_size TENSOR_NAME(tensor_v_pow_of_size)
+#define tensor_v_far_angles TENSOR_NAME(tensor_v_far_angles)
+#define tensor_vector_pair TENSOR_NAME(tensor_vector_pair)
+
 #define TENSOR_TEMPLATE "cpu/vector/maths.inc"
+#include "cpu/vector/each_float.inc"
+/* A second round, because float32 computes these with the functions of float64. */
+#define TENSOR_TEMPLATE "cpu/vector/widened.inc"
 #include "cpu/vector/each_float.inc"
 
 #endif

@@ -1,61 +1,62 @@
-/* The elementary functions, lane by lane. */
+/* The elementary functions for one type and instruction set. Those in the files below need a fused fma. */
 
-TENSOR_OUTLINED tensor_vector tensor_v_exp(tensor_vector x) {
-    return tensor_v_apply(TENSOR_LIBM(exp), x);
+/* Horner's rule. A long polynomial runs as two chains, of its odd and its even terms, which halves the wait.
+ */
+TENSOR_INLINE tensor_vector tensor_v_polynomial(tensor_vector x, const tensor_lane *terms, int count) {
+    int top = count - 1;
+    tensor_vector sum = tensor_v_splat(terms[top]);
+    if (count > 7) {
+        tensor_vector square = x * x, other = tensor_v_splat(terms[--top]);
+        TENSOR_UNROLL(8)
+        for (; top >= 4; top -= 2) {
+            sum = tensor_v_fma(sum, square, tensor_v_splat(terms[top - 1]));
+            other = tensor_v_fma(other, square, tensor_v_splat(terms[top - 2]));
+        }
+        sum = tensor_v_fma(sum, x, other);
+    }
+    TENSOR_UNROLL(8)
+    for (; top > 0; top--)
+        sum = tensor_v_fma(sum, x, tensor_v_splat(terms[top - 1]));
+    return sum;
 }
 
-TENSOR_OUTLINED tensor_vector tensor_v_exp2(tensor_vector x) {
-    return tensor_v_apply(TENSOR_LIBM(exp2), x);
+#if TENSOR_LANES == 1
+#include "cpu/vector/libm.inc"
+#else
+/* A number in twice the precision: the sum of the two. */
+typedef struct {
+    tensor_vector high, low;
+} tensor_vector_pair;
+
+/* `a` is the larger, or at least a multiple of the last place of `b`. */
+TENSOR_INLINE tensor_vector_pair tensor_v_sum_exactly(tensor_vector a, tensor_vector b) {
+    tensor_vector_pair sum = {a + b, b - (a + b - a)};
+    return sum;
 }
 
-TENSOR_OUTLINED tensor_vector tensor_v_expm1(tensor_vector x) {
-    return tensor_v_apply(TENSOR_LIBM(expm1), x);
+TENSOR_INLINE tensor_vector_pair tensor_v_multiply_exactly(tensor_vector a, tensor_vector b) {
+    tensor_vector_pair product = {a * b, tensor_v_fma(a, b, -(a * b))};
+    return product;
 }
 
-TENSOR_OUTLINED tensor_vector tensor_v_log(tensor_vector x) {
-    return tensor_v_apply(TENSOR_LIBM(log), x);
-}
-
-TENSOR_OUTLINED tensor_vector tensor_v_log2(tensor_vector x) {
-    return tensor_v_apply(TENSOR_LIBM(log2), x);
-}
-
-TENSOR_OUTLINED tensor_vector tensor_v_log10(tensor_vector x) {
-    return tensor_v_apply(TENSOR_LIBM(log10), x);
-}
-
-TENSOR_OUTLINED tensor_vector tensor_v_log1p(tensor_vector x) {
-    return tensor_v_apply(TENSOR_LIBM(log1p), x);
-}
-
-TENSOR_OUTLINED tensor_vector tensor_v_sin(tensor_vector x) {
-    return tensor_v_apply(TENSOR_LIBM(sin), x);
-}
-
-TENSOR_OUTLINED tensor_vector tensor_v_cos(tensor_vector x) {
-    return tensor_v_apply(TENSOR_LIBM(cos), x);
-}
-
-TENSOR_OUTLINED tensor_vector tensor_v_tan(tensor_vector x) {
-    return tensor_v_apply(TENSOR_LIBM(tan), x);
-}
+#include "cpu/vector/exponentials.inc"
+#include "cpu/vector/logarithms.inc"
+#include "cpu/vector/trigonometry.inc"
+#endif
 
 TENSOR_OUTLINED tensor_vector tensor_v_tanh(tensor_vector x) {
-    return tensor_v_apply(TENSOR_LIBM(tanh), x);
+    tensor_vector one = tensor_v_splat(1), size = tensor_v_abs(x), square = x * x;
+    tensor_vector inner = tensor_v_fma(size * square, TENSOR_POLYNOMIAL(tanh, square), size);
+    tensor_vector_mask is_inner = tensor_v_lt(size, tensor_v_splat(0.625));
+    if (TENSOR_LANES == 1 && tensor_v_all(is_inner)) return tensor_v_copysign(inner, x);
+    tensor_vector outer = one - tensor_v_splat(2) / (tensor_v_exp(size + size) + one);
+    return tensor_v_copysign(tensor_v_select(is_inner, inner, outer), x);
 }
 
+/* With e = exp(-|x|), it is 1 - e / (1 + e) on the right and e times that on the left. Unlike 1 / (1 +
+ * exp(-x)), this keeps the rounding of the quotient out of the leading term. */
 TENSOR_OUTLINED tensor_vector tensor_v_sigmoid(tensor_vector x) {
-    return tensor_v_splat(1) / (tensor_v_splat(1) + tensor_v_exp(-x));
-}
-
-TENSOR_OUTLINED tensor_vector tensor_v_erf(tensor_vector x) {
-    return tensor_v_apply(TENSOR_LIBM(erf), x);
-}
-
-TENSOR_OUTLINED tensor_vector tensor_v_erfc(tensor_vector x) {
-    return tensor_v_apply(TENSOR_LIBM(erfc), x);
-}
-
-TENSOR_OUTLINED tensor_vector tensor_v_pow(tensor_vector x, tensor_vector y) {
-    return tensor_v_apply2(TENSOR_LIBM(pow), x, y);
+    tensor_vector one = tensor_v_splat(1), e = tensor_v_exp(-tensor_v_abs(x));
+    tensor_vector leading = tensor_v_select(tensor_v_lt(x, tensor_v_splat(0)), e, one);
+    return tensor_v_fma(-leading, e / (one + e), leading);
 }

@@ -44,11 +44,13 @@
 #endif
 /* clang-format on */
 
-/* For a function that is too long to copy into each of its callers. */
+/* A function that is too long to copy into each of its callers, and a table that some builds do not use. */
 #ifdef __GNUC__
 #define TENSOR_OUTLINED static __attribute__((noinline, unused))
+#define TENSOR_CONSTANT static const __attribute__((unused))
 #else
 #define TENSOR_OUTLINED static
+#define TENSOR_CONSTANT static const
 #endif
 
 /* clang-format off */

@@ -61,6 +61,11 @@
 #define tensor_lane TENSOR_BY_LANE(float, double)
 #define tensor_lane_bits TENSOR_BY_LANE(uint32_t, uint64_t)
 #define TENSOR_SIGN_BIT ((tensor_lane_bits)1 << (TENSOR_LANE_BITS - 1))
+#define TENSOR_FRACTION_BITS TENSOR_BY_LANE(23, 52)
+#define TENSOR_EXPONENT_BIAS TENSOR_BY_LANE(127, 1023)
+/* Added to a number that is far smaller, it rounds that to a whole one, which the sum's low bits then hold.
+ */
+#define TENSOR_ROUNDER ((tensor_lane)((tensor_lane_bits)3 << (TENSOR_FRACTION_BITS - 1)))
 /* TENSOR_LANES elements. */
 #define tensor_vector TENSOR_NAME(tensor_vector)
 /* TENSOR_LANES unsigned integers. They take + - & | ^ ~, also with a tensor_lane_bits, and << >> by an int.
@@ -124,6 +129,16 @@
 /* The same bits as the other type. */
 #define tensor_v_to_bits TENSOR_NAME(tensor_v_to_bits)
 #define tensor_v_from_bits TENSOR_NAME(tensor_v_from_bits)
+
+/* Not in portable C: scale(x, n) is x * 2^n, for an x near 1 and a whole n of up to twice the largest
+ * exponent. transpose(rows) turns a square of TENSOR_LANES vectors. stream(to, x) stores to an aligned
+ * address, past the cache. For float64 only, widen(floats, half) takes half 0 or 1 of a float32 vector, and
+ * narrow(low, high) makes one. */
+#define tensor_v_scale TENSOR_NAME(tensor_v_scale)
+#define tensor_v_transpose TENSOR_NAME(tensor_v_transpose)
+#define tensor_v_stream TENSOR_NAME(tensor_v_stream)
+#define tensor_v_widen TENSOR_NAME(tensor_v_widen)
+#define tensor_v_narrow TENSOR_NAME(tensor_v_narrow)
 
 /* Across the lanes, giving one. The least and the greatest are NaN if any lane is; greatest_number is
  * for vectors without NaN. */

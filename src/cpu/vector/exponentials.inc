@@ -1,0 +1,54 @@
+/* exp and its kin. x is split into n log(2) + r, with n whole and |r| <= log(2) / 2, so exp(x) = 2^n exp(r).
+ */
+
+/* Beyond these bounds exp is 0 or infinite. A NaN passes. */
+TENSOR_INLINE tensor_vector tensor_v_clamp_exponent(tensor_vector x) {
+    tensor_vector bound = tensor_v_splat(TENSOR_BY_LANE(105, 750));
+    return tensor_v_min(bound, tensor_v_max(-bound, x));
+}
+
+TENSOR_INLINE tensor_vector tensor_v_exp_reduced(tensor_vector r, tensor_vector n) {
+    return tensor_v_scale(tensor_v_splat(1) + tensor_v_fma(r * r, TENSOR_POLYNOMIAL(exp, r), r), n);
+}
+
+TENSOR_INLINE tensor_vector tensor_v_exp(tensor_vector x) {
+    x = tensor_v_clamp_exponent(x);
+    tensor_vector n = tensor_v_round(x * TENSOR_HIGH_PART(TENSOR_LOG2_E));
+    tensor_vector r = tensor_v_fma(n, -TENSOR_HIGH_PART(TENSOR_LN2), x);
+    return tensor_v_exp_reduced(tensor_v_fma(n, -TENSOR_LOW_PART(TENSOR_LN2), r), n);
+}
+
+TENSOR_OUTLINED tensor_vector tensor_v_exp2(tensor_vector x) {
+    tensor_vector bound = tensor_v_splat(TENSOR_BY_LANE(152, 1080));
+    x = tensor_v_min(bound, tensor_v_max(-bound, x));
+    tensor_vector n = tensor_v_round(x);
+    return tensor_v_exp_reduced((x - n) * TENSOR_HIGH_PART(TENSOR_LN2), n);
+}
+
+/* Gives exp(r) - 1 as a pair, and n, for an x in range plus a tiny `extra`. */
+TENSOR_INLINE tensor_vector_pair tensor_v_exp_parts(tensor_vector x, tensor_vector extra, tensor_vector *n) {
+    *n = tensor_v_round(x * TENSOR_HIGH_PART(TENSOR_LOG2_E));
+    tensor_vector high = tensor_v_fma(*n, -TENSOR_HIGH_PART(TENSOR_LN2), x);
+    tensor_vector low = tensor_v_fma(*n, -TENSOR_LOW_PART(TENSOR_LN2), extra);
+    tensor_vector r = high + low;
+    tensor_vector_pair parts = {high, tensor_v_fma(r * r, TENSOR_POLYNOMIAL(exp, r), low)};
+    return parts;
+}
+
+TENSOR_OUTLINED tensor_vector tensor_v_expm1(tensor_vector x) {
+    /* Below -40 the result is -1. */
+    tensor_vector n, one = tensor_v_splat(1),
+                     bounded = tensor_v_max(tensor_v_splat(-40), tensor_v_clamp_exponent(x));
+    tensor_vector_pair parts = tensor_v_exp_parts(bounded, tensor_v_splat(0), &n);
+    tensor_vector scaled = one - tensor_v_scale(one, -n) + parts.high + parts.low;
+    return tensor_v_copysign(tensor_v_scale(scaled, n), x);
+}
+
+TENSOR_OUTLINED tensor_vector tensor_v_erf(tensor_vector x) {
+    tensor_vector one = tensor_v_splat(1), size = tensor_v_abs(x);
+    tensor_vector inner = tensor_v_fma(size, TENSOR_POLYNOMIAL(erf, x * x), size);
+    /* Where the tail's polynomial ends, erf has reached 1. */
+    tensor_vector beyond = tensor_v_min(tensor_v_splat(TENSOR_BY_LANE(3, 5)), size - one);
+    tensor_vector outer = one - tensor_v_exp(TENSOR_POLYNOMIAL(erf_tail, beyond));
+    return tensor_v_copysign(tensor_v_select(tensor_v_lt(size, one), inner, outer), x);
+}

@@ -1,0 +1,68 @@
+/* Logarithms. x is split into 2^k (1 + f), with 1 + f between sqrt(1/2) and sqrt(2). With s = f / (2 + f),
+ * log(1 + f) is 2 atanh(s), whose series is odd and short. */
+
+/* Gives f and k. They mean nothing unless x is positive and finite. */
+TENSOR_INLINE tensor_vector tensor_v_log_split(tensor_vector x, tensor_vector *k) {
+    const tensor_lane_bits unit = (tensor_lane_bits)1 << TENSOR_FRACTION_BITS;
+    tensor_vector one = tensor_v_splat(1), rounder = tensor_v_splat(TENSOR_ROUNDER);
+    tensor_vector offset = tensor_v_splat(TENSOR_ROUNDER + TENSOR_EXPONENT_BIAS);
+    tensor_vector_mask is_subnormal = tensor_v_lt(x, tensor_v_splat(TENSOR_BY_LANE(FLT_MIN, DBL_MIN)));
+    if (!TENSOR_LIKELY(!tensor_v_any(is_subnormal))) {
+        x = tensor_v_select(is_subnormal, x * tensor_v_splat((tensor_lane)unit), x);
+        offset = tensor_v_select(is_subnormal, offset + tensor_v_splat(TENSOR_FRACTION_BITS), offset);
+    }
+    /* Moves the step of the exponent from 1 down to sqrt(1/2). */
+    tensor_vector_bits start = tensor_v_to_bits(tensor_v_splat((tensor_lane)0.7071067811865476));
+    tensor_vector_bits bits = tensor_v_to_bits(x) + (tensor_v_to_bits(one) - start);
+    *k = tensor_v_from_bits(bits >> TENSOR_FRACTION_BITS | tensor_v_to_bits(rounder)) - offset;
+    return tensor_v_from_bits((bits & (unit - 1)) + start) - one;
+}
+
+/* log(1 + f) - f */
+TENSOR_INLINE tensor_vector tensor_v_log_tail(tensor_vector f) {
+    tensor_vector s = f / (tensor_v_splat(2) + f), square = s * s, half_f = f * tensor_v_splat(0.5);
+    tensor_vector cubic = s * tensor_v_fma(square, TENSOR_POLYNOMIAL(log, square), half_f * f);
+    return tensor_v_fma(-half_f, f, cubic);
+}
+
+/* Mends a logarithm of x where x is not positive and finite. */
+TENSOR_INLINE tensor_vector tensor_v_log_special(tensor_vector x, tensor_vector result) {
+    tensor_vector zero = tensor_v_splat(0), infinity = tensor_v_splat(INFINITY);
+    tensor_vector_mask is_ordinary = tensor_v_and(tensor_v_gt(x, zero), tensor_v_lt(x, infinity));
+    if (TENSOR_LIKELY(tensor_v_all(is_ordinary))) return result;
+    tensor_vector special = tensor_v_select(tensor_v_lt(x, zero), tensor_v_splat(NAN), x);
+    return tensor_v_select(is_ordinary, result, tensor_v_select(tensor_v_eq(x, zero), -infinity, special));
+}
+
+TENSOR_OUTLINED tensor_vector tensor_v_log(tensor_vector x) {
+    tensor_vector k, f = tensor_v_log_split(x, &k);
+    tensor_vector small = tensor_v_fma(k, TENSOR_LOW_PART(TENSOR_LN2), tensor_v_log_tail(f));
+    return tensor_v_log_special(x, tensor_v_fma(k, TENSOR_HIGH_PART(TENSOR_LN2), f + small));
+}
+
+TENSOR_OUTLINED tensor_vector tensor_v_log1p(tensor_vector x) {
+    tensor_vector_pair sum = tensor_v_sum_exactly(tensor_v_splat(1), x);
+    tensor_vector k, f = tensor_v_log_split(sum.high, &k);
+    tensor_vector small =
+        tensor_v_fma(k, TENSOR_LOW_PART(TENSOR_LN2), tensor_v_log_tail(f) + sum.low / sum.high);
+    tensor_vector result = tensor_v_fma(k, TENSOR_HIGH_PART(TENSOR_LN2), f + small);
+    return tensor_v_log_special(sum.high, tensor_v_copysign(result, x));
+}
+
+TENSOR_OUTLINED tensor_vector tensor_v_log2(tensor_vector x) {
+    tensor_vector k, f = tensor_v_log_split(x, &k), factor = TENSOR_HIGH_PART(TENSOR_LOG2_E);
+    tensor_vector small = tensor_v_fma(tensor_v_log_tail(f), factor, f * TENSOR_LOW_PART(TENSOR_LOG2_E));
+    return tensor_v_log_special(x, k + tensor_v_fma(f, factor, small));
+}
+
+/* The large terms are added exactly, so that a power of ten gives a whole number. */
+TENSOR_OUTLINED tensor_vector tensor_v_log10(tensor_vector x) {
+    tensor_vector k, f = tensor_v_log_split(x, &k), factor = TENSOR_HIGH_PART(TENSOR_LOG10_E);
+    tensor_vector_pair whole = tensor_v_multiply_exactly(k, TENSOR_HIGH_PART(TENSOR_LOG10_2));
+    tensor_vector_pair linear = tensor_v_multiply_exactly(f, factor);
+    tensor_vector_pair large = tensor_v_sum_exactly(whole.high, linear.high);
+    tensor_vector small = tensor_v_fma(k, TENSOR_LOW_PART(TENSOR_LOG10_2), whole.low) +
+                          tensor_v_fma(f, TENSOR_LOW_PART(TENSOR_LOG10_E), linear.low);
+    return tensor_v_log_special(x,
+                                large.high + tensor_v_fma(tensor_v_log_tail(f), factor, small + large.low));
+}

@@ -1,0 +1,88 @@
+/* pow and erfc, which magnify rounding errors so much that they need more precision than a lane has. */
+#if TENSOR_LANES == 1
+TENSOR_INLINE tensor_vector tensor_v_pow(tensor_vector x, tensor_vector y) {
+    return TENSOR_LIBM(pow)(x, y);
+}
+
+TENSOR_INLINE tensor_vector tensor_v_erfc(tensor_vector x) {
+    return (tensor_lane)erfc((double)x);
+}
+#else
+#if TENSOR_LANE_BITS == 32
+TENSOR_INLINE tensor_vector tensor_v_pow_of_size(tensor_vector size, tensor_vector y) {
+    TENSOR_FLOAT64_NAME(tensor_vector) halves[2];
+    TENSOR_UNROLL(2)
+    for (int half = 0; half < 2; half++) {
+        halves[half] = TENSOR_FLOAT64_NAME(tensor_v_log)(TENSOR_FLOAT64_NAME(tensor_v_widen)(size, half));
+        halves[half] =
+            TENSOR_FLOAT64_NAME(tensor_v_exp)(halves[half] * TENSOR_FLOAT64_NAME(tensor_v_widen)(y, half));
+    }
+    return TENSOR_FLOAT64_NAME(tensor_v_narrow)(halves[0], halves[1]);
+}
+
+TENSOR_OUTLINED tensor_vector tensor_v_erfc(tensor_vector x) {
+    TENSOR_FLOAT64_NAME(tensor_vector) halves[2];
+    TENSOR_UNROLL(2)
+    for (int half = 0; half < 2; half++) {
+        TENSOR_FLOAT64_NAME(tensor_vector) size = TENSOR_FLOAT64_NAME(tensor_v_widen)(tensor_v_abs(x), half);
+        TENSOR_FLOAT64_NAME(tensor_vector) t = 2 / (2 + size);
+        halves[half] = TENSOR_FLOAT64_NAME(tensor_v_exp)(-size * size) * t *
+                       TENSOR_FLOAT64_NAME(tensor_v_polynomial)(t, tensor_erfc_terms64,
+                                                                (int)TENSOR_COUNT_OF(tensor_erfc_terms64));
+    }
+    tensor_vector right = TENSOR_FLOAT64_NAME(tensor_v_narrow)(halves[0], halves[1]);
+    return tensor_v_select(tensor_v_lt(x, tensor_v_splat(0)), tensor_v_splat(2) - right, right);
+}
+#else
+/* To about 64 bits: k log(2) + 2 s + 2 s^3 / 3 are summed as pairs, and the rest of the series plainly. */
+TENSOR_INLINE tensor_vector_pair TENSOR_NAME(tensor_v_log_precisely)(tensor_vector x) {
+    tensor_vector k, f = tensor_v_log_split(x, &k), thirds = TENSOR_HIGH_PART(TENSOR_TWO_THIRDS);
+    tensor_vector_pair divisor = tensor_v_sum_exactly(tensor_v_splat(2), f);
+    tensor_vector inverse = tensor_v_splat(1) / divisor.high, s = f * inverse;
+    tensor_vector s_low = tensor_v_fma(-s, divisor.low, tensor_v_fma(-s, divisor.high, f)) * inverse;
+    tensor_vector_pair square = tensor_v_multiply_exactly(s, s);
+    tensor_vector_pair cube = tensor_v_multiply_exactly(square.high, s);
+    tensor_vector_pair cubic = tensor_v_multiply_exactly(cube.high, thirds);
+    tensor_vector_pair whole = tensor_v_multiply_exactly(k, TENSOR_HIGH_PART(TENSOR_LN2));
+    tensor_vector_pair linear = tensor_v_sum_exactly(whole.high, s + s);
+    tensor_vector_pair large = tensor_v_sum_exactly(linear.high, cubic.high);
+
+    tensor_vector z = square.high,
+                  slope = tensor_v_fma(tensor_v_fma(z, z, z), tensor_v_splat(2), tensor_v_splat(2));
+    tensor_vector small = tensor_v_fma(k, TENSOR_LOW_PART(TENSOR_LN2), whole.low) + (linear.low + large.low);
+    small +=
+        tensor_v_fma(tensor_v_fma(square.low, s, cube.low), thirds, tensor_v_fma(s_low, slope, cubic.low));
+    tensor_vector series = tensor_v_fma(z, TENSOR_POLYNOMIAL(pow_log, z), TENSOR_LOW_PART(TENSOR_TWO_THIRDS));
+    return tensor_v_sum_exactly(large.high, tensor_v_fma(cube.high, series, small));
+}
+
+/* Rounds only once, at the end, so that a result that float64 can hold comes out exactly. */
+TENSOR_INLINE tensor_vector tensor_v_pow_of_size(tensor_vector size, tensor_vector y) {
+    tensor_vector_pair logarithm = TENSOR_NAME(tensor_v_log_precisely)(size);
+    tensor_vector_pair exponent = tensor_v_multiply_exactly(y, tensor_v_log_special(size, logarithm.high));
+    tensor_vector n, bounded = tensor_v_clamp_exponent(exponent.high);
+    tensor_vector extra = tensor_v_select(tensor_v_eq(bounded, exponent.high),
+                                          tensor_v_fma(y, logarithm.low, exponent.low), tensor_v_splat(0));
+    tensor_vector_pair parts = tensor_v_exp_parts(bounded, extra, &n);
+    tensor_vector_pair large = tensor_v_sum_exactly(tensor_v_splat(1), parts.high);
+    return tensor_v_scale(large.high + (large.low + parts.low), n);
+}
+
+TENSOR_INLINE tensor_vector tensor_v_erfc(tensor_vector x) {
+    return tensor_v_apply(erfc, x);
+}
+#endif
+
+TENSOR_OUTLINED tensor_vector tensor_v_pow(tensor_vector x, tensor_vector y) {
+    tensor_vector zero = tensor_v_splat(0), one = tensor_v_splat(1), infinity = tensor_v_splat(INFINITY);
+    tensor_vector size = tensor_v_abs(x), half_y = y * tensor_v_splat(0.5),
+                  result = tensor_v_pow_of_size(size, y);
+    tensor_vector_mask is_whole = tensor_v_eq(tensor_v_trunc(y), y);
+    tensor_vector_mask is_odd = tensor_v_and(is_whole, tensor_v_ne(tensor_v_trunc(half_y), half_y));
+    tensor_vector_mask is_negative = tensor_v_and(tensor_v_lt(x, zero), tensor_v_lt(size, infinity));
+    result = tensor_v_select(tensor_v_and(is_whole, tensor_v_eq(size, one)), one, result);
+    result = tensor_v_select(is_odd, tensor_v_copysign(result, x), result);
+    result = tensor_v_select(tensor_v_and(is_negative, tensor_v_not(is_whole)), tensor_v_splat(NAN), result);
+    return tensor_v_select(tensor_v_or(tensor_v_eq(x, one), tensor_v_eq(y, zero)), one, result);
+}
+#endif
