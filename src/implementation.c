@@ -18,6 +18,10 @@
 /* cpu: reductions and ordering */
 
 /* cpu: products */
+#include "cpu/product/loops.c"
+#include "cpu/product/move.c"
+#include "cpu/product/schedule.c"
+#include "cpu/product/gemm.c"
 
 /* cpu: indexing */
 
@@ -36,6 +40,9 @@
 /* ops: reductions and ordering */
 
 /* ops: products */
+#include "ops/product/launch.c"
+#include "ops/product/multiply.c"
+#include "ops/product/matrix.c"
 
 /* ops: joining and indexing */
 

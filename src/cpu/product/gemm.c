@@ -1,0 +1,245 @@
+/* The matrix product's kernel. A job owns a part of the output and packs what it needs for itself, so threads
+ * never wait for each other, and no sum depends on how the output was cut. */
+#include "base/object.h"
+#include "base/pool.h"
+#include "core/number.h"
+#include "cpu/kernels.h"
+#include "cpu/product/schedule.h"
+
+/* Up to this many multiply-adds, a schedule would take longer to make than it could save. */
+#define TENSOR_GEMM_TINY 32768
+/* Rows of `b` that are read across all the panels at once, which keeps the reads nearly sequential. */
+#define TENSOR_GEMM_PACK_ROWS 16
+/* An output up to this size gives threads too little to share, so a long depth is cut into slices. A slice
+ * has at least this depth and this many multiply-adds. */
+#define TENSOR_GEMM_SLICED_OUTPUT 4096
+#define TENSOR_GEMM_SLICE_DEPTH 1024
+#define TENSOR_GEMM_SLICE_WORK 32768
+#define TENSOR_GEMM_MAX_SLICES 64
+
+/* The sizes of a worker's buffers, in elements, and the strides of their rows. */
+typedef struct {
+    tensor_gemm_schedule schedule;
+    char *buffers;
+    int64_t a_size, b_size, out_size;
+    int64_t depth_stride, column_stride;
+} tensor_gemm_work;
+
+static tensor_matrix tensor_gemm_buffer(const tensor_gemm_work *work, int worker, int64_t offset,
+                                        int64_t row_stride) {
+    const tensor_gemm_loops *loops = work->schedule.loops;
+    int64_t start = worker * (work->a_size + work->b_size + work->out_size) + offset;
+    tensor_matrix buffer = {work->buffers + start * loops->bytes, row_stride, 1, loops->dtype};
+    return buffer;
+}
+
+/* Points `block` at a copy of its `b`, and gives the stride between the panels of that. */
+static int64_t tensor_gemm_pack_b(const tensor_gemm_work *work, int worker, tensor_gemm *block) {
+    const tensor_gemm_schedule *schedule = &work->schedule;
+    const tensor_matrix from = block->at[TENSOR_GEMM_B];
+    const int64_t width = schedule->loops->panel_columns;
+    tensor_matrix *to = &block->at[TENSOR_GEMM_B];
+    if (!schedule->in_panels) {
+        *to =
+            tensor_gemm_buffer(work, worker, 0, schedule->by_dots ? work->depth_stride : work->column_stride);
+        if (schedule->by_dots) *to = tensor_matrix_transposed(*to);
+        tensor_gemm_move(schedule->loops, *to, from, block->depth, block->columns);
+        return width;
+    }
+    *to = tensor_gemm_buffer(work, worker, 0, width);
+    int64_t step = from.column_stride == 1 ? TENSOR_GEMM_PACK_ROWS : block->depth;
+    for (int64_t top = 0; top < block->depth; top += step)
+        for (int64_t left = 0; left < block->columns; left += width)
+            tensor_gemm_move(schedule->loops, tensor_matrix_from(*to, top, left * block->depth),
+                             tensor_matrix_from(from, top, left), tensor_lesser(step, block->depth - top),
+                             tensor_lesser(width, block->columns - left));
+    return width * block->depth;
+}
+
+/* Narrows a product to some of its rows. */
+static void tensor_gemm_take_rows(tensor_gemm *gemm, int64_t top, int64_t rows) {
+    gemm->rows = rows;
+    for (int operand = 0; operand < TENSOR_GEMM_OPERANDS && top > 0; operand++)
+        if (operand != TENSOR_GEMM_B) gemm->at[operand] = tensor_matrix_from(gemm->at[operand], top, 0);
+}
+
+static void tensor_gemm_take_columns(tensor_gemm *gemm, int64_t left, int64_t columns) {
+    gemm->columns = columns;
+    for (int operand = 0; operand < TENSOR_GEMM_OPERANDS && left > 0; operand++)
+        if (operand != TENSOR_GEMM_A) gemm->at[operand] = tensor_matrix_from(gemm->at[operand], 0, left);
+}
+
+static void tensor_gemm_take_depth(tensor_gemm *gemm, int64_t start, int64_t depth) {
+    gemm->depth = depth;
+    if (start == 0) return;
+    gemm->at[TENSOR_GEMM_A] = tensor_matrix_from(gemm->at[TENSOR_GEMM_A], 0, start);
+    gemm->at[TENSOR_GEMM_B] = tensor_matrix_from(gemm->at[TENSOR_GEMM_B], start, 0);
+}
+
+/* One block of the depth, of one part of the output. */
+static void tensor_gemm_run_block(const tensor_gemm_work *work, int worker, tensor_gemm *block) {
+    const tensor_gemm_schedule *schedule = &work->schedule;
+    int64_t panel_stride =
+        schedule->copies_b ? tensor_gemm_pack_b(work, worker, block) : schedule->loops->panel_columns;
+    int64_t step = schedule->copies_a ? schedule->a_rows : block->rows;
+    for (int64_t top = 0; top < block->rows; top += step) {
+        tensor_gemm strip = *block;
+        tensor_gemm_take_rows(&strip, top, tensor_lesser(step, block->rows - top));
+        if (schedule->copies_a) {
+            tensor_matrix copy = tensor_gemm_buffer(work, worker, work->b_size, work->depth_stride);
+            tensor_gemm_move(schedule->loops, copy, strip.at[TENSOR_GEMM_A], strip.rows, strip.depth);
+            strip.at[TENSOR_GEMM_A] = copy;
+        }
+        if (schedule->by_dots)
+            schedule->loops->dots(&strip);
+        else
+            schedule->loops->tiles(&strip, panel_stride);
+    }
+}
+
+static void tensor_gemm_run_part(const tensor_gemm_work *work, int worker, tensor_gemm *part) {
+    const tensor_gemm_schedule *schedule = &work->schedule;
+    const tensor_matrix out = part->at[TENSOR_GEMM_OUT];
+    tensor_matrix sums = out;
+    if (schedule->copies_out)
+        sums = tensor_gemm_buffer(work, worker, work->b_size + work->a_size, work->column_stride);
+    if (schedule->copies_addend) {
+        tensor_gemm_move(schedule->loops, sums, part->at[TENSOR_GEMM_ADDEND], part->rows, part->columns);
+        part->at[TENSOR_GEMM_ADDEND] = sums;
+    }
+    part->at[TENSOR_GEMM_OUT] = sums;
+
+    int64_t start = 0;
+    do {
+        tensor_gemm block = *part;
+        tensor_gemm_take_depth(&block, start, tensor_lesser(schedule->block_depth, part->depth - start));
+        tensor_gemm_run_block(work, worker, &block);
+        /* Later blocks add to what the first has left. */
+        part->at[TENSOR_GEMM_ADDEND] = sums;
+        part->beta = 1;
+        start += block.depth;
+    } while (start < part->depth);
+    if (schedule->copies_out) tensor_gemm_move(schedule->loops, out, sums, part->rows, part->columns);
+}
+
+static void tensor_gemm_seek(tensor_gemm *gemm, const tensor_gemm_task *task, int64_t product) {
+    for (int axis = 0; product > 0; product /= task->batch.at[axis++])
+        for (int operand = 0; operand < TENSOR_GEMM_OPERANDS; operand++)
+            gemm->at[operand].data += product % task->batch.at[axis] * task->batch_strides[axis][operand] *
+                                      tensor_dtype_bytes(gemm->at[operand].dtype);
+}
+
+static void tensor_gemm_run_job(void *context, int64_t job, int worker) {
+    const tensor_gemm_work *work = (const tensor_gemm_work *)context;
+    const tensor_gemm_schedule *schedule = &work->schedule;
+    int64_t row_part = job % schedule->row_parts;
+    int64_t column_part = job / schedule->row_parts % schedule->column_parts;
+    int64_t first = job / schedule->row_parts / schedule->column_parts * schedule->products_per_job;
+
+    tensor_gemm part = schedule->task.first;
+    int64_t panel = schedule->loops->panel_columns;
+    int64_t top = tensor_gemm_cut(part.rows, TENSOR_GEMM_ROW_UNIT, row_part, schedule->row_parts);
+    int64_t left = tensor_gemm_cut(part.columns, panel, column_part, schedule->column_parts);
+    tensor_gemm_take_rows(
+        &part, top,
+        tensor_gemm_cut(part.rows, TENSOR_GEMM_ROW_UNIT, row_part + 1, schedule->row_parts) - top);
+    tensor_gemm_take_columns(
+        &part, left, tensor_gemm_cut(part.columns, panel, column_part + 1, schedule->column_parts) - left);
+    for (int64_t product = first;
+         product < tensor_lesser(first + schedule->products_per_job, schedule->products); product++) {
+        tensor_gemm current = part;
+        tensor_gemm_seek(&current, &schedule->task, product);
+        tensor_gemm_run_part(work, worker, &current);
+    }
+}
+
+/* An odd number of whole cache lines, so that the rows of a buffer spread over all the sets of a cache. */
+static int64_t tensor_gemm_padded(const tensor_gemm_loops *loops, int64_t count) {
+    return (tensor_divide_up(count * loops->bytes, TENSOR_CACHE_LINE) | 1) * TENSOR_CACHE_LINE / loops->bytes;
+}
+
+static bool tensor_gemm_run(const tensor_gemm_task *task, const tensor_gemm_loops *loops) {
+    tensor_gemm_work work;
+    const tensor_gemm_schedule *schedule = &work.schedule;
+    tensor_gemm_make_schedule(&work.schedule, task, loops);
+    work.depth_stride = tensor_gemm_padded(loops, schedule->block_depth);
+    work.column_stride = tensor_gemm_padded(loops, schedule->part_columns);
+    /* Room for any of the three layouts of `b`. */
+    work.b_size = schedule->copies_b ? work.depth_stride * (work.column_stride + loops->panel_columns) : 0;
+    work.a_size =
+        schedule->copies_a ? work.depth_stride * tensor_lesser(schedule->a_rows, schedule->part_rows) : 0;
+    work.out_size = schedule->copies_out ? work.column_stride * schedule->part_rows : 0;
+    int64_t size = work.a_size + work.b_size + work.out_size;
+    work.buffers = size ? (char *)tensor_scratch(size * schedule->workers, (size_t)loops->bytes) : NULL;
+    if (size && !work.buffers) return false;
+    tensor_parallel_tasks(schedule->jobs, schedule->workers, tensor_gemm_run_job, &work);
+    return true;
+}
+
+/* Three more products: the equal slices as a batch, what is left of the depth, and a row of ones times all of
+ * those. The two levels also keep a long sum accurate. */
+static bool tensor_gemm_run_sliced(const tensor_gemm *whole, const tensor_gemm_loops *loops, int64_t slices) {
+    int64_t depth = whole->depth / slices / TENSOR_CACHE_LINE * TENSOR_CACHE_LINE;
+    int64_t area = whole->rows * whole->columns;
+    char *memory = (char *)tensor_scratch((slices + 1) * area, (size_t)loops->bytes);
+    if (!memory) return false;
+    tensor_matrix partial = {memory, whole->columns, 1, loops->dtype};
+
+    tensor_gemm_task task = TENSOR_ZEROED;
+    int64_t *strides = task.batch_strides[0];
+    task.first = *whole;
+    task.first.depth = depth;
+    task.first.alpha = 1;
+    task.first.beta = 0;
+    task.first.at[TENSOR_GEMM_OUT] = task.first.at[TENSOR_GEMM_ADDEND] = partial;
+    task.batch.count = 1;
+    task.batch.at[0] = slices;
+    strides[TENSOR_GEMM_OUT] = area;
+    strides[TENSOR_GEMM_A] = depth * whole->at[TENSOR_GEMM_A].column_stride;
+    strides[TENSOR_GEMM_B] = depth * whole->at[TENSOR_GEMM_B].row_stride;
+    if (!tensor_gemm_run(&task, loops)) return false;
+
+    int64_t rest = whole->depth - slices * depth;
+    if (rest > 0) {
+        task.batch.count = 0;
+        tensor_gemm_take_depth(&task.first, slices * depth, rest);
+        task.first.at[TENSOR_GEMM_OUT] = tensor_matrix_from(partial, slices++ * whole->rows, 0);
+        if (!tensor_gemm_run(&task, loops)) return false;
+    }
+
+    tensor_element one;
+    tensor_store_number(&one, loops->dtype, tensor_int_number(1));
+    tensor_matrix ones = {(char *)&one, 0, 0, loops->dtype};
+    partial.row_stride = area;
+    task.first = *whole;
+    task.first.rows = 1;
+    task.first.depth = slices;
+    task.first.at[TENSOR_GEMM_A] = ones;
+    task.first.at[TENSOR_GEMM_B] = partial;
+    task.batch.count = 1;
+    task.batch.at[0] = whole->rows;
+    for (int operand = 0; operand < TENSOR_GEMM_OPERANDS; operand++)
+        strides[operand] = operand == TENSOR_GEMM_B ? whole->columns : task.first.at[operand].row_stride;
+    return tensor_gemm_run(&task, loops);
+}
+
+static bool tensor_gemm_is_tiny(const tensor_gemm *gemm, const tensor_gemm_loops *loops) {
+    return gemm->at[TENSOR_GEMM_OUT].dtype == loops->dtype && gemm->at[TENSOR_GEMM_OUT].column_stride == 1 &&
+           gemm->at[TENSOR_GEMM_B].column_stride == 1 && gemm->at[TENSOR_GEMM_ADDEND].column_stride <= 1 &&
+           gemm->depth <= loops->block_depth && gemm->rows * gemm->columns <= TENSOR_GEMM_TINY &&
+           gemm->rows * gemm->columns * gemm->depth <= TENSOR_GEMM_TINY;
+}
+
+TENSOR_PRIVATE bool tensor_cpu_gemm(const tensor_gemm_task *task) {
+    const tensor_gemm *gemm = &task->first;
+    const tensor_gemm_loops *loops = tensor_gemm_loops_for(gemm->at[TENSOR_GEMM_OUT].dtype);
+    if (task->batch.count > 0) return tensor_gemm_run(task, loops);
+    if (tensor_gemm_is_tiny(gemm, loops)) {
+        loops->tiles(gemm, loops->panel_columns);
+        return true;
+    }
+    int64_t area = gemm->rows * gemm->columns;
+    int64_t slices = gemm->depth / tensor_greater(TENSOR_GEMM_SLICE_DEPTH, TENSOR_GEMM_SLICE_WORK / area);
+    if (area > TENSOR_GEMM_SLICED_OUTPUT || slices < 2) return tensor_gemm_run(task, loops);
+    return tensor_gemm_run_sliced(gemm, loops, tensor_lesser(slices, TENSOR_GEMM_MAX_SLICES));
+}

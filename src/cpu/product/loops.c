@@ -1,0 +1,49 @@
+/* The inner loops of the matrix product: the floating ones for each instruction set, and one for integers. */
+#include "cpu/product/loops.h"
+
+#include "core/number.h"
+#include "cpu/vector/vector.h"
+
+#define TENSOR_TEMPLATE "cpu/product/loops.inc"
+#include "cpu/vector/each_float.inc"
+
+/* Four sums keep the one integer multiplier of a core busy. */
+#define TENSOR_INTEGER_PANEL 4
+
+/* Unsigned arithmetic wraps, and a narrower dtype keeps the low bits of the same result. */
+static void tensor_gemm_integer_tiles(const tensor_gemm *gemm, int64_t panel_stride) {
+    const tensor_matrix out = gemm->at[TENSOR_GEMM_OUT], addend = gemm->at[TENSOR_GEMM_ADDEND];
+    const tensor_matrix a = gemm->at[TENSOR_GEMM_A], b = gemm->at[TENSOR_GEMM_B];
+    const uint64_t alpha = (uint64_t)tensor_saturate(gemm->alpha, INT64_MIN, INT64_MAX);
+    const uint64_t beta = (uint64_t)tensor_saturate(gemm->beta, INT64_MIN, INT64_MAX);
+    for (int64_t row = 0; row < gemm->rows; row++) {
+        const uint64_t *down = (const uint64_t *)a.data + row * a.row_stride;
+        for (int64_t left = 0; left < gemm->columns; left += TENSOR_INTEGER_PANEL) {
+            const uint64_t *across = (const uint64_t *)b.data + left / TENSOR_INTEGER_PANEL * panel_stride;
+            int64_t last = tensor_lesser(gemm->columns - left, TENSOR_INTEGER_PANEL) - 1;
+            uint64_t sums[TENSOR_INTEGER_PANEL] = {0};
+            for (int64_t step = 0; step < gemm->depth; step++) {
+                TENSOR_UNROLL(4)
+                for (int i = 0; i < TENSOR_INTEGER_PANEL; i++)
+                    sums[i] +=
+                        down[step * a.column_stride] * across[step * b.row_stride + tensor_lesser(i, last)];
+            }
+            for (int64_t column = left; column <= left + last; column++) {
+                uint64_t value = alpha * sums[column - left];
+                if (beta != 0)
+                    value +=
+                        beta * ((const uint64_t *)
+                                    addend.data)[row * addend.row_stride + column * addend.column_stride];
+                ((uint64_t *)out.data)[row * out.row_stride + column] = value;
+            }
+        }
+    }
+}
+
+TENSOR_PRIVATE const tensor_gemm_loops *tensor_gemm_loops_for(tensor_dtype dtype) {
+    static const tensor_gemm_loops *const floating[TENSOR_ISA_COUNT][2] =
+        TENSOR_FLOAT_TABLE(&tensor_gemm_loops);
+    static const tensor_gemm_loops integer = {
+        TENSOR_INT64, 8, 1, TENSOR_INTEGER_PANEL, 256, 96, tensor_gemm_integer_tiles, NULL, NULL, NULL};
+    return dtype & TENSOR_FLOATS ? TENSOR_PICK(floating, dtype) : &integer;
+}

@@ -1,0 +1,183 @@
+/* Chooses how to compute a product. Tiles or dot products, of the task or of its transpose: each of the four
+ * wants other layouts, and the cheapest by a rough count of instructions wins. */
+#include "cpu/product/schedule.h"
+
+#include "base/pool.h"
+
+/* What it costs to transpose one vector, to move one element alone, and to sum a vector's lanes. */
+#define TENSOR_GEMM_TRANSPOSE_COST 6
+#define TENSOR_GEMM_GATHER_COST 2
+#define TENSOR_GEMM_REDUCE_COST 8
+/* Dot products load more than they multiply, so they serve only up to this many columns. */
+#define TENSOR_GEMM_DOT_COLUMNS 12
+/* With at most this many rows, packing `b` would cost more than it saves. It is read in place, a few long
+ * rows at a time, as prefetchers like it. */
+#define TENSOR_GEMM_FEW_ROWS 12
+#define TENSOR_GEMM_STREAM_DEPTH 16
+#define TENSOR_GEMM_STREAM_COLUMNS 2048
+/* Runs of a dot product: long enough to pay for the sum of the lanes, short enough for the L1 cache. */
+#define TENSOR_GEMM_DOT_DEPTH 2048
+/* A matrix that spans no more than this stays in the L1 cache whatever its layout. */
+#define TENSOR_GEMM_SMALL_BYTES 32768
+/* Rows of `a` copied at a time for tiles: whole tiles, and whole squares for the transposition. */
+#define TENSOR_GEMM_COPIED_ROWS 48
+/* Rows of a part: enough to pay for packing `b`, and few enough to stay cached from one block of the depth to
+ * the next. An output that goes through a buffer shares the L2 cache with `b`. */
+#define TENSOR_GEMM_PART_ROWS 2040
+#define TENSOR_GEMM_BUFFERED_ROWS 264
+/* With this many jobs for each worker, an odd one out no longer matters. */
+#define TENSOR_GEMM_JOBS_PER_WORKER 4
+
+static bool tensor_has_contiguous_rows(tensor_matrix matrix, int64_t columns) {
+    return matrix.column_stride == 1 || columns <= 1;
+}
+
+static bool tensor_gemm_stays_cached(const tensor_gemm_loops *loops, tensor_matrix matrix, int64_t rows,
+                                     int64_t columns) {
+    return (rows - 1) * matrix.row_stride + (columns - 1) * matrix.column_stride <
+           TENSOR_GEMM_SMALL_BYTES / loops->bytes;
+}
+
+/* Tiles take `a` with any strides, but long steps through the depth defeat the caches. */
+static bool tensor_gemm_a_suits_tiles(const tensor_gemm_loops *loops, const tensor_gemm *gemm) {
+    tensor_matrix a = gemm->at[TENSOR_GEMM_A];
+    return a.column_stride * loops->bytes <= TENSOR_CACHE_LINE ||
+           tensor_gemm_stays_cached(loops, a, gemm->rows, gemm->depth);
+}
+
+/* Of giving a matrix contiguous rows. */
+static double tensor_gemm_layout_cost(const tensor_gemm_loops *loops, tensor_matrix matrix, int64_t rows,
+                                      int64_t columns) {
+    if (tensor_has_contiguous_rows(matrix, columns)) return 0;
+    double elements = (double)rows * (double)columns;
+    bool by_vectors =
+        matrix.row_stride == 1 && loops->lanes > 1 && tensor_lesser(rows, columns) >= loops->lanes;
+    return by_vectors ? elements * TENSOR_GEMM_TRANSPOSE_COST / loops->lanes
+                      : elements * TENSOR_GEMM_GATHER_COST;
+}
+
+static double tensor_gemm_tiles_cost(const tensor_gemm_loops *loops, const tensor_gemm *gemm) {
+    /* Rows go in pairs. A lone vector waits for its own sums, and costs half as much again. */
+    int64_t vectors = tensor_divide_up(gemm->columns, loops->lanes);
+    double cost = (double)(gemm->rows + gemm->rows % 2) * (vectors == 1 ? 1.5 : (double)vectors) *
+                  (double)(gemm->depth + 1);
+    if (!tensor_gemm_a_suits_tiles(loops, gemm))
+        cost += tensor_gemm_layout_cost(loops, gemm->at[TENSOR_GEMM_A], gemm->rows, gemm->depth);
+    return cost + tensor_gemm_layout_cost(loops, gemm->at[TENSOR_GEMM_B], gemm->depth, gemm->columns) +
+           tensor_gemm_layout_cost(loops, gemm->at[TENSOR_GEMM_OUT], gemm->rows, gemm->columns);
+}
+
+static double tensor_gemm_dots_cost(const tensor_gemm_loops *loops, const tensor_gemm *gemm) {
+    if (!loops->dots || gemm->columns > TENSOR_GEMM_DOT_COLUMNS) return DBL_MAX;
+    double loads = gemm->rows < TENSOR_DOT_ROWS ? 2 : 1.25;
+    double each = loads * (double)tensor_divide_up(gemm->depth, loops->lanes) + TENSOR_GEMM_REDUCE_COST;
+    return (double)gemm->rows * (double)gemm->columns * each +
+           tensor_gemm_layout_cost(loops, gemm->at[TENSOR_GEMM_A], gemm->rows, gemm->depth) +
+           tensor_gemm_layout_cost(loops, tensor_matrix_transposed(gemm->at[TENSOR_GEMM_B]), gemm->columns,
+                                   gemm->depth);
+}
+
+/* Leaves the task transposed if that is cheaper. Gives the cost of one product. */
+static double tensor_gemm_choose_loop(tensor_gemm_schedule *schedule) {
+    double tiles[2], dots[2], least[2];
+    for (int transposed = 0; transposed < 2; transposed++) {
+        if (transposed) tensor_gemm_transpose(&schedule->task);
+        tiles[transposed] = tensor_gemm_tiles_cost(schedule->loops, &schedule->task.first);
+        dots[transposed] = tensor_gemm_dots_cost(schedule->loops, &schedule->task.first);
+        least[transposed] = dots[transposed] < tiles[transposed] ? dots[transposed] : tiles[transposed];
+    }
+    bool transposed = least[1] < least[0];
+    if (!transposed) tensor_gemm_transpose(&schedule->task);
+    schedule->by_dots = dots[transposed] < tiles[transposed];
+    return least[transposed];
+}
+
+static void tensor_gemm_block_for_dots(tensor_gemm_schedule *schedule) {
+    const tensor_gemm *gemm = &schedule->task.first;
+    schedule->copies_a |= !tensor_has_contiguous_rows(gemm->at[TENSOR_GEMM_A], gemm->depth);
+    schedule->copies_b |=
+        !tensor_has_contiguous_rows(tensor_matrix_transposed(gemm->at[TENSOR_GEMM_B]), gemm->depth);
+    schedule->in_panels = false;
+    schedule->a_rows = TENSOR_DOT_ROWS;
+    schedule->block_depth = TENSOR_GEMM_DOT_DEPTH;
+    schedule->part_columns = TENSOR_GEMM_DOT_COLUMNS;
+}
+
+static void tensor_gemm_block_for_tiles(tensor_gemm_schedule *schedule) {
+    const tensor_gemm *gemm = &schedule->task.first;
+    const tensor_gemm_loops *loops = schedule->loops;
+    tensor_matrix b = gemm->at[TENSOR_GEMM_B], addend = gemm->at[TENSOR_GEMM_ADDEND];
+    bool b_has_rows = tensor_has_contiguous_rows(b, gemm->columns);
+    bool b_is_compact = b.row_stride <= loops->panel_columns ||
+                        tensor_gemm_stays_cached(loops, b, gemm->depth, gemm->columns);
+    bool streams = b_has_rows && !b_is_compact && gemm->rows <= TENSOR_GEMM_FEW_ROWS;
+
+    schedule->in_panels = !b_has_rows || (!schedule->copies_b && !b_is_compact && !streams);
+    schedule->copies_b |= schedule->in_panels;
+    schedule->copies_a |= !tensor_gemm_a_suits_tiles(loops, gemm);
+    schedule->copies_out |= !tensor_has_contiguous_rows(gemm->at[TENSOR_GEMM_OUT], gemm->columns);
+    schedule->copies_addend |=
+        addend.column_stride != 0 && !tensor_has_contiguous_rows(addend, gemm->columns);
+    schedule->a_rows = TENSOR_GEMM_COPIED_ROWS;
+    schedule->block_depth = streams ? TENSOR_GEMM_STREAM_DEPTH : loops->block_depth;
+    schedule->part_columns = streams ? TENSOR_GEMM_STREAM_COLUMNS : loops->block_columns;
+}
+
+/* Cuts the output until the workers can share the parts evenly. Each part reads its own rows of `a` and
+ * columns of `b`, so the squarer the better. */
+static void tensor_gemm_share_out(tensor_gemm_schedule *schedule, double cost) {
+    const tensor_gemm *gemm = &schedule->task.first;
+    int64_t row_units = tensor_divide_up(gemm->rows, TENSOR_GEMM_ROW_UNIT);
+    int64_t panels = schedule->by_dots ? 1 : tensor_divide_up(gemm->columns, schedule->loops->panel_columns);
+    double worthwhile = cost * (double)schedule->products / TENSOR_GEMM_THREAD_COST;
+    int workers = worthwhile < 2 ? 1 : tensor_get_num_threads();
+    if (worthwhile >= 2 && worthwhile < workers) workers = (int)worthwhile;
+
+    int64_t plenty = (int64_t)workers * TENSOR_GEMM_JOBS_PER_WORKER;
+    schedule->products_per_job =
+        tensor_greater(1, schedule->products / (plenty * TENSOR_GEMM_JOBS_PER_WORKER));
+    int64_t groups = tensor_divide_up(schedule->products, schedule->products_per_job);
+    for (;;) {
+        schedule->jobs = groups * schedule->row_parts * schedule->column_parts;
+        bool can_cut_rows = schedule->row_parts < row_units,
+             can_cut_columns = schedule->column_parts < panels;
+        if (schedule->jobs >= plenty || schedule->jobs % workers == 0 || !(can_cut_rows || can_cut_columns))
+            break;
+        bool is_tall = gemm->rows / schedule->row_parts > gemm->columns / schedule->column_parts;
+        if (can_cut_rows && (is_tall || !can_cut_columns))
+            schedule->row_parts++;
+        else
+            schedule->column_parts++;
+    }
+    schedule->workers = (int)tensor_lesser(workers, schedule->jobs);
+}
+
+TENSOR_PRIVATE void tensor_gemm_make_schedule(tensor_gemm_schedule *schedule, const tensor_gemm_task *task,
+                                              const tensor_gemm_loops *loops) {
+    const tensor_gemm *gemm = &schedule->task.first;
+    schedule->task.first = task->first;
+    tensor_dims_assign(&schedule->task.batch, &task->batch);
+    memcpy(schedule->task.batch_strides, task->batch_strides,
+           (size_t)task->batch.count * sizeof task->batch_strides[0]);
+    schedule->loops = loops;
+    schedule->products = tensor_dims_product(&task->batch);
+    double cost = tensor_gemm_choose_loop(schedule);
+
+    schedule->copies_a = gemm->at[TENSOR_GEMM_A].dtype != loops->dtype;
+    schedule->copies_b = gemm->at[TENSOR_GEMM_B].dtype != loops->dtype;
+    schedule->copies_out = gemm->at[TENSOR_GEMM_OUT].dtype != loops->dtype;
+    schedule->copies_addend = gemm->at[TENSOR_GEMM_ADDEND].dtype != loops->dtype;
+    if (schedule->by_dots)
+        tensor_gemm_block_for_dots(schedule);
+    else
+        tensor_gemm_block_for_tiles(schedule);
+    schedule->copies_addend &= gemm->beta != 0;
+
+    schedule->part_rows =
+        tensor_lesser(gemm->rows, schedule->copies_out ? TENSOR_GEMM_BUFFERED_ROWS : TENSOR_GEMM_PART_ROWS);
+    schedule->part_columns = tensor_lesser(gemm->columns, schedule->part_columns);
+    schedule->block_depth = tensor_lesser(gemm->depth, schedule->block_depth);
+    schedule->row_parts = tensor_divide_up(gemm->rows, schedule->part_rows);
+    schedule->column_parts = tensor_divide_up(gemm->columns, schedule->part_columns);
+    tensor_gemm_share_out(schedule, cost);
+}
