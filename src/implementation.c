@@ -43,6 +43,10 @@
 #include "ops/product/launch.c"
 #include "ops/product/multiply.c"
 #include "ops/product/matrix.c"
+#include "ops/product/contract.c"
+#include "ops/product/outer.c"
+#include "ops/product/equation.c"
+#include "ops/product/einsum.c"
 
 /* ops: joining and indexing */
 
