@@ -8,6 +8,10 @@
 
 /* Bytes read and written that repay the handing of work to another thread: a few microseconds. */
 #define TENSOR_COPY_GRAIN_BYTES (256 * 1024)
+/* A result this large would not stay in the cache, and storing past the cache saves a fifth of the time. */
+#define TENSOR_COPY_STREAM_BYTES (32 * 1024 * 1024)
+/* Elements in a streamed block: few, so that the loads of the next overlap the stores of the last. */
+#define TENSOR_COPY_STREAM_BLOCK 512
 /* A run shorter than this costs more to start than to copy. */
 #define TENSOR_COPY_SHORT_RUN 16
 /* A side of a square tile is a whole cache line even of bytes. */
@@ -38,6 +42,39 @@ typedef struct {
 static void tensor_copy_run(void *context, char *const *data, const int64_t *strides, int64_t count) {
     const tensor_plan *plan = (const tensor_plan *)context;
     tensor_cpu_convert(data[0], plan->dtypes[0], strides[0], data[1], plan->dtypes[1], strides[1], count);
+}
+
+/* For operands that are contiguous along the run. */
+static void tensor_copy_run_streaming(void *context, char *const *data, const int64_t *strides,
+                                      int64_t count) {
+    static void (*const loops[TENSOR_ISA_COUNT][2])(void *, const void *, int64_t) =
+        TENSOR_FLOAT_TABLE(tensor_stream_lines);
+    const tensor_dtype *dtypes = ((const tensor_plan *)context)->dtypes;
+    tensor_element buffer[TENSOR_COPY_STREAM_BLOCK];
+    int64_t done = tensor_lesser(count, (int64_t)((0 - (uintptr_t)data[0]) % TENSOR_CACHE_LINE) / strides[0]);
+    tensor_copy_run(context, data, strides, done);
+    for (; done + TENSOR_COPY_STREAM_BLOCK <= count; done += TENSOR_COPY_STREAM_BLOCK) {
+        const void *block = data[1] + done * strides[1];
+        if (dtypes[0] != dtypes[1]) {
+            tensor_cpu_convert(buffer, dtypes[0], strides[0], block, dtypes[1], strides[1],
+                               TENSOR_COPY_STREAM_BLOCK);
+            block = buffer;
+        }
+        TENSOR_PICK(loops, TENSOR_FLOAT32)
+        (data[0] + done * strides[0], block, TENSOR_COPY_STREAM_BLOCK * strides[0]);
+    }
+    tensor_finish_streaming();
+    char *rest[2] = {data[0] + done * strides[0], data[1] + done * strides[1]};
+    tensor_copy_run(context, rest, strides, count - done);
+}
+
+static bool tensor_copy_should_stream(const tensor_plan *plan) {
+    int bytes = tensor_dtype_bytes(plan->dtypes[0]);
+    if (plan->count < TENSOR_COPY_STREAM_BYTES / bytes || plan->sizes[0] < 8 * TENSOR_COPY_STREAM_BLOCK)
+        return false;
+    if (plan->strides[0][0] != bytes || plan->strides[0][1] != tensor_dtype_bytes(plan->dtypes[1]))
+        return false;
+    return (uintptr_t)plan->data[0] % (uintptr_t)bytes == 0 && tensor_machine_isa() != TENSOR_ISA_GENERIC;
 }
 
 static void tensor_copy_by_rows(const tensor_copy_tile *tile) {
@@ -142,6 +179,8 @@ bool tensor_cpu_copy(const tensor_copy_task *task) {
     if (row_axis != 0 && plan->count > 0)
         tensor_copy_tiled(plan, row_axis, grain);
     else
-        tensor_plan_run(plan, grain, tensor_copy_run, (void *)plan);
+        tensor_plan_run(plan, grain,
+                        tensor_copy_should_stream(plan) ? tensor_copy_run_streaming : tensor_copy_run,
+                        (void *)plan);
     return true;
 }

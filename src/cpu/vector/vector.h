@@ -151,6 +151,13 @@
 #define tensor_v_apply TENSOR_NAME(tensor_v_apply)
 #define tensor_v_apply2 TENSOR_NAME(tensor_v_apply2)
 
+/* Makes this thread's streamed stores visible to the others. */
+TENSOR_INLINE void tensor_finish_streaming(void) {
+#ifdef TENSOR_X86_KERNELS
+    _mm_sfence();
+#endif
+}
+
 #define TENSOR_TEMPLATE "cpu/vector/primitives.inc"
 #include "cpu/vector/each_float.inc"
 
