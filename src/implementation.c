@@ -26,6 +26,9 @@
 /* cpu: indexing */
 
 /* cpu: sequences and random numbers */
+#include "cpu/sequence.c"
+#include "cpu/twister.c"
+#include "cpu/draw.c"
 
 /* cpu: fused kernels */
 
@@ -34,6 +37,12 @@
 /* ops: recording, copies and views */
 
 /* ops: creation */
+#include "ops/creation.c"
+#include "ops/literal.c"
+#include "ops/ranges.c"
+#include "ops/generator.c"
+#include "ops/random.c"
+#include "ops/sampling.c"
 
 /* ops: elementwise */
 
@@ -51,6 +60,9 @@
 /* ops: joining and indexing */
 
 /* io */
+#include "base/cursor.c"
+#include "io/text.c"
+#include "io/print.c"
 
 /* nn and optim */
 

@@ -49,6 +49,8 @@
 #include "core/api/settings.h"
 
 /* Making and reading tensors */
+#include "ops/api/creation.h"
+#include "ops/api/random.h"
 #include "core/api/inspect.h"
 #include "ops/api/elements.h"
 #include "ops/api/copy.h"
@@ -84,6 +86,7 @@
 #include "core/api/dict.h"
 
 /* Text, files and exchange */
+#include "io/api/print.h"
 
 /* Modules and optimizers */
 #include "ops/api/layers.h"

@@ -1,4 +1,5 @@
-/* The kernel for evenly spaced values. Each depends only on its position, so threads share the work freely. */
+/* The kernel for evenly spaced values. Each depends only on its position, so threads share the work freely.
+ */
 #include "base/pool.h"
 #include "cpu/convert.h"
 #include "cpu/kernels.h"
@@ -15,7 +16,8 @@ static void tensor_spread_values(const tensor_sequence_task *task, int64_t first
         bool is_early = first + i < length / 2;
         double origin = is_early ? task->start.real : task->stop;
         double steps = (double)(is_early ? first + i : first + i - (length - 1));
-        /* The last bit decides which integer a value is cut to, and PyTorch's comes from a fused operation. */
+        /* The last bit decides which integer a value is cut to, and PyTorch's comes from a fused operation.
+         */
         values[i] = is_cut ? fma(task->step.real, steps, origin) : origin + task->step.real * steps;
     }
     if (task->kind != TENSOR_SEQUENCE_POWERS) return;
@@ -41,7 +43,8 @@ static void tensor_sequence_range(void *context, int64_t begin, int64_t end) {
                 block.reals[i] = task->start.real + task->step.real * (double)(first + i);
         } else {
             for (int i = 0; i < count; i++)
-                block.integers[i] = (uint64_t)task->start.integer + (uint64_t)task->step.integer * (uint64_t)(first + i);
+                block.integers[i] =
+                    (uint64_t)task->start.integer + (uint64_t)task->step.integer * (uint64_t)(first + i);
         }
         tensor_cpu_convert(target->data + first * bytes, target->dtype, bytes, &block,
                            task->start.is_float ? TENSOR_FLOAT64 : TENSOR_INT64, sizeof(double), count);
@@ -49,6 +52,7 @@ static void tensor_sequence_range(void *context, int64_t begin, int64_t end) {
 }
 
 bool tensor_cpu_sequence(const tensor_sequence_task *task) {
-    tensor_parallel_for(task->target->shape.at[0], TENSOR_SEQUENCE_GRAIN, tensor_sequence_range, (void *)task);
+    tensor_parallel_for(task->target->shape.at[0], TENSOR_SEQUENCE_GRAIN, tensor_sequence_range,
+                        (void *)task);
     return true;
 }

@@ -33,7 +33,8 @@ static tensor_t *tensor_copy_from_host(const void *data, const tensor_dims *shap
     if (!t || !tensor_check_data_given(data, shape)) return NULL;
     const tensor_array *array = tensor_array_of(t);
     size_t bytes = (size_t)tensor_body_of(t)->numel * (size_t)tensor_dtype_bytes(array->dtype);
-    if (bytes && !tensor_backend_of(array->device)->transfer(array->data, array->device, data, TENSOR_CPU, bytes))
+    if (bytes &&
+        !tensor_backend_of(array->device)->transfer(array->data, array->device, data, TENSOR_CPU, bytes))
         return NULL;
     return tensor_apply_flags(t, options);
 }

@@ -17,4 +17,11 @@ TENSOR_PRIVATE tensor_t *tensor_wrap_memory(const tensor_array *array);
 /* Tells `destroy` when the memory that `t` wraps is no longer used. For when nothing more can fail. */
 TENSOR_PRIVATE void tensor_set_owner(tensor_t *t, void *user, tensor_destroy_fn *destroy);
 
+/* The number as an element of `dtype` holds it. */
+TENSOR_HELPER tensor_number tensor_number_as(tensor_number number, tensor_dtype dtype) {
+    tensor_element element;
+    tensor_store_number(&element, dtype, number);
+    return tensor_load_number(&element, dtype);
+}
+
 #endif

@@ -26,8 +26,8 @@ static bool tensor_literal_expected(const tensor_literal_reader *reader, const c
     if (cursor->at == cursor->end)
         return TENSOR_REFUSE(TENSOR_ERROR_FORMAT, "expected %s at position %" PRId64 ", where the text ends",
                              what, tensor_cursor_position(cursor));
-    return TENSOR_REFUSE(TENSOR_ERROR_FORMAT, "expected %s at position %" PRId64 ", but found \"%.16s\"", what,
-                         tensor_cursor_position(cursor), cursor->at);
+    return TENSOR_REFUSE(TENSOR_ERROR_FORMAT, "expected %s at position %" PRId64 ", but found \"%.16s\"",
+                         what, tensor_cursor_position(cursor), cursor->at);
 }
 
 /* Reads digits with an optional point and exponent. strtod would want the locale's decimal point, so it is
@@ -51,8 +51,8 @@ static bool tensor_literal_decimal(tensor_literal_reader *reader, double *value,
         if (!tensor_cursor_at_digit(&cursor)) return tensor_literal_expected(reader, "an exponent");
         char *after = NULL;
         int64_t written = strtoll(reader->cursor.at, &after, 10);
-        exponent +=
-            tensor_greater(-TENSOR_LITERAL_EXPONENT_LIMIT, tensor_lesser(written, TENSOR_LITERAL_EXPONENT_LIMIT));
+        exponent += tensor_greater(-TENSOR_LITERAL_EXPONENT_LIMIT,
+                                   tensor_lesser(written, TENSOR_LITERAL_EXPONENT_LIMIT));
         reader->cursor.at = after;
         *is_whole = false;
     }
@@ -69,8 +69,10 @@ static bool tensor_literal_add(tensor_literal_reader *reader, tensor_number numb
 
 static bool tensor_literal_number(tensor_literal_reader *reader) {
     tensor_cursor *cursor = &reader->cursor;
-    if (tensor_cursor_take(cursor, "True")) return tensor_literal_add(reader, tensor_int_number(1), TENSOR_BOOL);
-    if (tensor_cursor_take(cursor, "False")) return tensor_literal_add(reader, tensor_int_number(0), TENSOR_BOOL);
+    if (tensor_cursor_take(cursor, "True"))
+        return tensor_literal_add(reader, tensor_int_number(1), TENSOR_BOOL);
+    if (tensor_cursor_take(cursor, "False"))
+        return tensor_literal_add(reader, tensor_int_number(0), TENSOR_BOOL);
 
     int64_t position = tensor_cursor_position(cursor);
     bool is_negative = tensor_cursor_take(cursor, "-");
@@ -120,8 +122,9 @@ static bool tensor_literal_item(tensor_literal_reader *reader, int depth) {
     int64_t position = tensor_cursor_position(cursor);
     if (!reader->knows_depth && tensor_cursor_peek(cursor) == '[') {
         if (depth == TENSOR_MAX_DIMS)
-            return TENSOR_REFUSE(TENSOR_ERROR_SHAPE, "the list at position %" PRId64 " is nested more than %d deep",
-                                 position, TENSOR_MAX_DIMS);
+            return TENSOR_REFUSE(TENSOR_ERROR_SHAPE,
+                                 "the list at position %" PRId64 " is nested more than %d deep", position,
+                                 TENSOR_MAX_DIMS);
         reader->shape.at[reader->shape.count++] = -1;
     }
     if (depth == reader->shape.count) {
@@ -148,7 +151,8 @@ static tensor_t *tensor_literal_store(const tensor_literal_reader *reader, tenso
     if (!t) return NULL;
     for (int64_t i = 0; i < reader->count; i++) {
         if (is_integer && !tensor_check_number_fits(reader->values[i], dtype)) return NULL;
-        tensor_store_number(tensor_array_of(t)->data + i * tensor_dtype_bytes(dtype), dtype, reader->values[i]);
+        tensor_store_number(tensor_array_of(t)->data + i * tensor_dtype_bytes(dtype), dtype,
+                            reader->values[i]);
     }
     return tensor_apply_flags(tensor_to(t, options & TENSOR_DEVICE_BITS), options);
 }

@@ -18,7 +18,8 @@ static tensor_t *tensor_run_sequence(tensor_sequence_task *task, int64_t count, 
 
 static bool tensor_check_range(tensor_number start, tensor_number stop, tensor_number step) {
     if (!(step.real > 0 || step.real < 0))
-        return TENSOR_REFUSE(TENSOR_ERROR_ARGUMENT, "the step must be a number that is not zero in the dtype");
+        return TENSOR_REFUSE(TENSOR_ERROR_ARGUMENT,
+                             "the step must be a number that is not zero in the dtype");
     bool rises = start.is_float ? stop.real > start.real : stop.integer > start.integer;
     bool falls = start.is_float ? stop.real < start.real : stop.integer < start.integer;
     bool is_finite = isfinite(start.real) && isfinite(stop.real);
@@ -37,13 +38,6 @@ static int64_t tensor_range_length(tensor_number start, tensor_number stop, tens
     }
     uint64_t count = distance / stride + (distance % stride != 0);
     return count > INT64_MAX ? INT64_MAX : (int64_t)count;
-}
-
-/* The number as an element of `dtype` holds it. */
-static tensor_number tensor_number_as(tensor_number number, tensor_dtype dtype) {
-    tensor_element element;
-    tensor_store_number(&element, dtype, number);
-    return tensor_load_number(&element, dtype);
 }
 
 static tensor_t *tensor_make_range(tensor_number start, tensor_number stop, tensor_number step,
@@ -77,8 +71,8 @@ tensor_t *tensor_arange_out(tensor_t *out, double start, double stop, double ste
 }
 
 tensor_t *tensor_arange_int(int64_t start, int64_t stop, int64_t step, tensor_options options) {
-    return TENSOR_CALL(
-        tensor_make_range(tensor_int_number(start), tensor_int_number(stop), tensor_int_number(step), options));
+    return TENSOR_CALL(tensor_make_range(tensor_int_number(start), tensor_int_number(stop),
+                                         tensor_int_number(step), options));
 }
 
 tensor_t *tensor_arange_int_out(tensor_t *out, int64_t start, int64_t stop, int64_t step) {
@@ -98,13 +92,15 @@ static bool tensor_fit_end(double *end, tensor_dtype dtype) {
 static tensor_t *tensor_make_spread(tensor_sequence_kind kind, double start, double stop, int64_t steps,
                                     double base, tensor_options options) {
     if (steps < 0)
-        return TENSOR_FAIL(TENSOR_ERROR_ARGUMENT, "the number of steps cannot be negative, but is %" PRId64, steps);
+        return TENSOR_FAIL(TENSOR_ERROR_ARGUMENT, "the number of steps cannot be negative, but is %" PRId64,
+                           steps);
     if (!tensor_resolve_options(&options, TENSOR_DEFAULT)) return NULL;
     tensor_dtype dtype = options & TENSOR_DTYPE_BITS;
     if (steps > 1 && !(tensor_fit_end(&start, dtype) && tensor_fit_end(&stop, dtype))) return NULL;
     if (steps == 1) stop = start;
     double step = steps > 1 ? (stop - start) / (double)(steps - 1) : 0;
-    tensor_sequence_task task = {NULL, kind, tensor_float_number(start), tensor_float_number(step), stop, base};
+    tensor_sequence_task task = {NULL, kind, tensor_float_number(start), tensor_float_number(step),
+                                 stop, base};
     return tensor_run_sequence(&task, steps, options);
 }
 
@@ -121,5 +117,6 @@ tensor_t *tensor_logspace(double start, double stop, int64_t steps, double base,
 }
 
 tensor_t *tensor_logspace_out(tensor_t *out, double start, double stop, int64_t steps, double base) {
-    return TENSOR_CALL(tensor_deliver(out, tensor_logspace(start, stop, steps, base, tensor_options_of(out))));
+    return TENSOR_CALL(
+        tensor_deliver(out, tensor_logspace(start, stop, steps, base, tensor_options_of(out))));
 }

@@ -25,8 +25,7 @@ typedef struct {
 typedef struct {
     uint64_t seed, offset;
 
-    /* The CPU's Mersenne Twister, which the first draw after a seeding starts. */
-    bool is_started;
+    /* The CPU's Mersenne Twister. */
     bool has_spare; /* normals come in pairs, and the second waits for the next draw */
     double spare;
     int used; /* of the words */

@@ -1,0 +1,53 @@
+/* Text that grows as it is written. */
+#include "io/text.h"
+
+#include "base/object.h"
+
+/* Enough for most headers and printed tensors, so that they never move. */
+#define TENSOR_TEXT_FIRST_CAPACITY 1024
+
+/* The place for `count` more bytes, or NULL. */
+static char *tensor_text_extend(tensor_text *text, size_t count) {
+    if (text->failed || count == 0) return NULL;
+    if (count > text->capacity - text->length) {
+        int64_t needed =
+            tensor_greater((int64_t)text->length + (int64_t)count, TENSOR_TEXT_FIRST_CAPACITY / 2);
+        char *larger = (char *)tensor_scratch(needed, 2);
+        text->failed = !larger;
+        if (!larger) return NULL;
+        if (text->data) memcpy(larger, text->data, text->length);
+        text->data = larger;
+        text->capacity = 2 * (size_t)needed;
+    }
+    text->length += count;
+    return text->data + text->length - count;
+}
+
+void tensor_text_add_bytes(tensor_text *text, const char *bytes, size_t count) {
+    char *place = tensor_text_extend(text, count);
+    if (place) memcpy(place, bytes, count);
+}
+
+void tensor_text_add(tensor_text *text, const char *string) {
+    tensor_text_add_bytes(text, string, strlen(string));
+}
+
+void tensor_text_repeat(tensor_text *text, char character, int64_t count) {
+    char *place = count > 0 ? tensor_text_extend(text, (size_t)count) : NULL;
+    if (place) memset(place, character, (size_t)count);
+}
+
+void tensor_text_add_integer(tensor_text *text, int64_t value) {
+    char digits[sizeof "-9223372036854775808"];
+    snprintf(digits, sizeof digits, "%" PRId64, value);
+    tensor_text_add(text, digits);
+}
+
+void tensor_text_add_tuple(tensor_text *text, const int64_t *values, int count) {
+    tensor_text_add(text, "(");
+    for (int i = 0; i < count; i++) {
+        if (i > 0) tensor_text_add(text, ", ");
+        tensor_text_add_integer(text, values[i]);
+    }
+    tensor_text_add(text, count == 1 ? ",)" : ")");
+}

@@ -1,0 +1,22 @@
+/* Text that grows as it is written. Its memory belongs to the innermost scope. */
+#ifndef TENSOR_IO_TEXT_H
+#define TENSOR_IO_TEXT_H
+
+#include "base/platform.h"
+
+/* Starts as TENSOR_ZEROED. Once memory has run out, writes do nothing, so one check at the end is enough. */
+typedef struct {
+    char *data; /* with no NUL at its end */
+    size_t length, capacity;
+    bool failed;
+} tensor_text;
+
+TENSOR_PRIVATE void tensor_text_add_bytes(tensor_text *text, const char *bytes, size_t count);
+TENSOR_PRIVATE void tensor_text_add(tensor_text *text, const char *string);
+/* Nothing if `count` is not positive. */
+TENSOR_PRIVATE void tensor_text_repeat(tensor_text *text, char character, int64_t count);
+TENSOR_PRIVATE void tensor_text_add_integer(tensor_text *text, int64_t value);
+/* As a Python tuple: "()", "(2,)", "(2, 3)". */
+TENSOR_PRIVATE void tensor_text_add_tuple(tensor_text *text, const int64_t *values, int count);
+
+#endif
