@@ -63,6 +63,11 @@
 #include "base/cursor.c"
 #include "io/text.c"
 #include "io/print.c"
+#include "io/file.c"
+#include "io/npy.c"
+#include "io/json.c"
+#include "io/safetensors.c"
+#include "io/dlpack.c"
 
 /* nn and optim */
 

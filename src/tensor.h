@@ -87,6 +87,8 @@
 
 /* Text, files and exchange */
 #include "io/api/print.h"
+#include "io/api/files.h"
+#include "io/api/dlpack.h"
 
 /* Modules and optimizers */
 #include "ops/api/layers.h"
