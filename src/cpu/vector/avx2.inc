@@ -68,8 +68,7 @@ TENSOR_INLINE tensor_lane tensor_v_greatest_number(tensor_vector x) {
 
 TENSOR_INLINE tensor_vector tensor_v_scale(tensor_vector x, tensor_vector n) {
     /* Two factors, each within the range of exponents; only the second product can round. */
-    tensor_vector_bits both =
-        (tensor_vector_bits)(n + (TENSOR_ROUNDER + 2 * TENSOR_EXPONENT_BIAS));
+    tensor_vector_bits both = (tensor_vector_bits)(n + (TENSOR_ROUNDER + 2 * TENSOR_EXPONENT_BIAS));
     tensor_vector_bits half = both >> 1;
     return x * (tensor_vector)(half << TENSOR_FRACTION_BITS) *
            (tensor_vector)((both - half) << TENSOR_FRACTION_BITS);

@@ -1,9 +1,9 @@
 /* exp and its kin. x is split into n log(2) + r, with n whole and |r| <= log(2) / 2, so exp(x) = 2^n exp(r).
  */
 
-/* Beyond these bounds exp is 0 or infinite. A NaN passes. */
+/* A NaN passes. */
 TENSOR_INLINE tensor_vector tensor_v_clamp_exponent(tensor_vector x) {
-    tensor_vector bound = tensor_v_splat(TENSOR_BY_LANE(105, 750));
+    tensor_vector bound = tensor_v_splat(TENSOR_EXP_BOUND);
     return tensor_v_min(bound, tensor_v_max(-bound, x));
 }
 
@@ -11,11 +11,18 @@ TENSOR_INLINE tensor_vector tensor_v_exp_reduced(tensor_vector r, tensor_vector 
     return tensor_v_scale(tensor_v_splat(1) + tensor_v_fma(r * r, TENSOR_POLYNOMIAL(exp, r), r), n);
 }
 
-TENSOR_INLINE tensor_vector tensor_v_exp(tensor_vector x) {
-    x = tensor_v_clamp_exponent(x);
+TENSOR_INLINE tensor_vector tensor_v_exp_in_range(tensor_vector x) {
     tensor_vector n = tensor_v_round(x * TENSOR_HIGH_PART(TENSOR_LOG2_E));
     tensor_vector r = tensor_v_fma(n, -TENSOR_HIGH_PART(TENSOR_LN2), x);
     return tensor_v_exp_reduced(tensor_v_fma(n, -TENSOR_LOW_PART(TENSOR_LN2), r), n);
+}
+
+TENSOR_INLINE tensor_vector tensor_v_exp(tensor_vector x) {
+    return tensor_v_exp_in_range(tensor_v_clamp_exponent(x));
+}
+
+TENSOR_INLINE tensor_vector tensor_v_exp_of_negative(tensor_vector x) {
+    return tensor_v_exp_in_range(tensor_v_max(tensor_v_splat(-TENSOR_EXP_BOUND), x));
 }
 
 TENSOR_OUTLINED tensor_vector tensor_v_exp2(tensor_vector x) {
@@ -49,6 +56,23 @@ TENSOR_OUTLINED tensor_vector tensor_v_erf(tensor_vector x) {
     tensor_vector inner = tensor_v_fma(size, TENSOR_POLYNOMIAL(erf, x * x), size);
     /* Where the tail's polynomial ends, erf has reached 1. */
     tensor_vector beyond = tensor_v_min(tensor_v_splat(TENSOR_BY_LANE(3, 5)), size - one);
-    tensor_vector outer = one - tensor_v_exp(TENSOR_POLYNOMIAL(erf_tail, beyond));
+    tensor_vector outer = one - tensor_v_exp_in_range(TENSOR_POLYNOMIAL(erf_tail, beyond));
     return tensor_v_copysign(tensor_v_select(tensor_v_lt(size, one), inner, outer), x);
 }
+
+#if TENSOR_LANE_BITS == 64
+/* For float32, and so only to its precision: (2^k (1 + f))^y, and erfc on the right of zero. */
+TENSOR_INLINE tensor_vector TENSOR_NAME(tensor_v_short_pow)(tensor_vector f, tensor_vector k,
+                                                            tensor_vector y) {
+    tensor_vector s = f / (tensor_v_splat(2) + f);
+    tensor_vector exponent =
+        tensor_v_clamp_exponent(y * tensor_v_fma(s, TENSOR_POLYNOMIAL(short_log2, s * s), k));
+    tensor_vector n = tensor_v_round(exponent), r = exponent - n;
+    return tensor_v_scale(tensor_v_fma(r, TENSOR_POLYNOMIAL(short_exp2, r), tensor_v_splat(1)), n);
+}
+
+TENSOR_INLINE tensor_vector TENSOR_NAME(tensor_v_short_erfc)(tensor_vector size) {
+    tensor_vector two = tensor_v_splat(2), t = two / (two + size);
+    return tensor_v_exp_of_negative(-size * size) * (t * TENSOR_POLYNOMIAL(erfc, t));
+}
+#endif

@@ -22,6 +22,8 @@
 #define tensor_v_erf TENSOR_NAME(tensor_v_erf)
 #define tensor_v_erfc TENSOR_NAME(tensor_v_erfc)
 #define tensor_v_pow TENSOR_NAME(tensor_v_pow)
+/* A little faster, where no lane is above zero, as in a softmax. */
+#define tensor_v_exp_of_negative TENSOR_NAME(tensor_v_exp_of_negative)
 
 /* The rest serves the templates below. */
 
@@ -44,6 +46,11 @@
 #define TENSOR_LOW_PART(constant) \
     tensor_v_splat((tensor_lane)((constant) - (tensor_lane)(constant) + constant##_REST))
 
+/* Beyond it, on either side, exp is 0 or infinite. */
+#define TENSOR_EXP_BOUND TENSOR_BY_LANE(105, 750)
+
+#define TENSOR_WIDEN TENSOR_FLOAT64_NAME(tensor_v_widen)
+#define TENSOR_NARROW TENSOR_FLOAT64_NAME(tensor_v_narrow)
 #define TENSOR_POLYNOMIAL_OF(terms, x) tensor_v_polynomial(x, terms, (int)TENSOR_COUNT_OF(terms))
 #define TENSOR_POLYNOMIAL(name, x) \
     TENSOR_POLYNOMIAL_OF(TENSOR_BY_LANE(tensor_##name##_terms32, tensor_##name##_terms64), x)
@@ -51,6 +58,7 @@
 #define tensor_v_polynomial TENSOR_NAME(tensor_v_polynomial)
 #define tensor_v_clamp_exponent TENSOR_NAME(tensor_v_clamp_exponent)
 #define tensor_v_exp_reduced TENSOR_NAME(tensor_v_exp_reduced)
+#define tensor_v_exp_in_range TENSOR_NAME(tensor_v_exp_in_range)
 #define tensor_v_exp_parts TENSOR_NAME(tensor_v_exp_parts)
 #define tensor_v_log_split TENSOR_NAME(tensor_v_log_split)
 #define tensor_v_log_tail TENSOR_NAME(tensor_v_log_tail)

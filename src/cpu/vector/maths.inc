@@ -5,10 +5,10 @@
 TENSOR_INLINE tensor_vector tensor_v_polynomial(tensor_vector x, const tensor_lane *terms, int count) {
     int top = count - 1;
     tensor_vector sum = tensor_v_splat(terms[top]);
-    if (count > 7) {
+    if (count > 4) {
         tensor_vector square = x * x, other = tensor_v_splat(terms[--top]);
         TENSOR_UNROLL(8)
-        for (; top >= 4; top -= 2) {
+        for (; top >= 2; top -= 2) {
             sum = tensor_v_fma(sum, square, tensor_v_splat(terms[top - 1]));
             other = tensor_v_fma(other, square, tensor_v_splat(terms[top - 2]));
         }
@@ -55,8 +55,9 @@ TENSOR_OUTLINED tensor_vector tensor_v_tanh(tensor_vector x) {
 
 /* With e = exp(-|x|), it is 1 - e / (1 + e) on the right and e times that on the left. Unlike 1 / (1 +
  * exp(-x)), this keeps the rounding of the quotient out of the leading term. */
-TENSOR_OUTLINED tensor_vector tensor_v_sigmoid(tensor_vector x) {
-    tensor_vector one = tensor_v_splat(1), e = tensor_v_exp(-tensor_v_abs(x));
+TENSOR_INLINE tensor_vector tensor_v_sigmoid(tensor_vector x) {
+    tensor_vector one = tensor_v_splat(1),
+                  e = tensor_v_exp_of_negative(tensor_v_from_bits(tensor_v_to_bits(x) | TENSOR_SIGN_BIT));
     tensor_vector leading = tensor_v_select(tensor_v_lt(x, tensor_v_splat(0)), e, one);
     return tensor_v_fma(-leading, e / (one + e), leading);
 }

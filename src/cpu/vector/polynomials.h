@@ -2,7 +2,7 @@
  *
  * Each is a near-minimax fit, by Lawson's reweighted least squares on 120 Chebyshev nodes in 90-digit
  * arithmetic, of the relative error of the function that it serves. Terms were rounded one at a time from the
- * lowest, and the rest fitted again after each. The fits are good to about a quarter of an ulp. */
+ * lowest, and the rest fitted again after each. Unless noted, a fit is good to a quarter of an ulp. */
 #ifndef TENSOR_CPU_VECTOR_POLYNOMIALS_H
 #define TENSOR_CPU_VECTOR_POLYNOMIALS_H
 
@@ -78,7 +78,16 @@ TENSOR_CONSTANT double tensor_erf_tail_terms64[] = {
     -3.374511520601733e-08, 8.609611007418168e-09, -1.3345758590847543e-09, 1.2089336210217252e-10,
     -4.93637091561817e-12};
 
-/* exp(x^2) erfc(x) / t in t = 2 / (2 + x), for 0 <= x <= 10.1, to the precision of float32. */
+/* 2 atanh(s) / (s log(2)) in s^2, for |s| <= 3 - 2 sqrt(2), to 35 bits. */
+TENSOR_CONSTANT double tensor_short_log2_terms64[] = {
+    2.8853900817901437, 0.9617966732795552, 0.5770835954821536, 0.4116721502990039, 0.34073971738401154};
+
+/* (2^r - 1) / r for |r| <= 1 / 2, to 28 bits. */
+TENSOR_CONSTANT double tensor_short_exp2_terms64[] = {
+    0.6931472031597674, 0.24022647997319255, 0.05550332079181123, 0.009618427360489422, 0.0013398986721445845,
+    0.00015356104142582504};
+
+/* exp(x^2) erfc(x) / t in t = 2 / (2 + x), for 0 <= x <= 10.1, to 27 bits. */
 TENSOR_CONSTANT double tensor_erfc_terms64[] = {
     0.2820882864545747, 0.2822578395553478, 0.2451248037039601, 0.18590313015230045, 0.053777172638264634,
     0.03800040041649596, -0.026057687194645778, -0.28529958974420955, 0.37855794331713155,

@@ -10,27 +10,17 @@ TENSOR_INLINE tensor_vector tensor_v_erfc(tensor_vector x) {
 #else
 #if TENSOR_LANE_BITS == 32
 TENSOR_INLINE tensor_vector tensor_v_pow_of_size(tensor_vector size, tensor_vector y) {
-    TENSOR_FLOAT64_NAME(tensor_vector) halves[2];
-    TENSOR_UNROLL(2)
-    for (int half = 0; half < 2; half++) {
-        halves[half] = TENSOR_FLOAT64_NAME(tensor_v_log)(TENSOR_FLOAT64_NAME(tensor_v_widen)(size, half));
-        halves[half] =
-            TENSOR_FLOAT64_NAME(tensor_v_exp)(halves[half] * TENSOR_FLOAT64_NAME(tensor_v_widen)(y, half));
-    }
-    return TENSOR_FLOAT64_NAME(tensor_v_narrow)(halves[0], halves[1]);
+    tensor_vector k, f = tensor_v_log_split(size, &k);
+    k = tensor_v_log_special(size, k);
+    return TENSOR_NARROW(
+        TENSOR_FLOAT64_NAME(tensor_v_short_pow)(TENSOR_WIDEN(f, 0), TENSOR_WIDEN(k, 0), TENSOR_WIDEN(y, 0)),
+        TENSOR_FLOAT64_NAME(tensor_v_short_pow)(TENSOR_WIDEN(f, 1), TENSOR_WIDEN(k, 1), TENSOR_WIDEN(y, 1)));
 }
 
 TENSOR_OUTLINED tensor_vector tensor_v_erfc(tensor_vector x) {
-    TENSOR_FLOAT64_NAME(tensor_vector) halves[2];
-    TENSOR_UNROLL(2)
-    for (int half = 0; half < 2; half++) {
-        TENSOR_FLOAT64_NAME(tensor_vector) size = TENSOR_FLOAT64_NAME(tensor_v_widen)(tensor_v_abs(x), half);
-        TENSOR_FLOAT64_NAME(tensor_vector) t = 2 / (2 + size);
-        halves[half] = TENSOR_FLOAT64_NAME(tensor_v_exp)(-size * size) * t *
-                       TENSOR_FLOAT64_NAME(tensor_v_polynomial)(t, tensor_erfc_terms64,
-                                                                (int)TENSOR_COUNT_OF(tensor_erfc_terms64));
-    }
-    tensor_vector right = TENSOR_FLOAT64_NAME(tensor_v_narrow)(halves[0], halves[1]);
+    tensor_vector size = tensor_v_abs(x);
+    tensor_vector right = TENSOR_NARROW(TENSOR_FLOAT64_NAME(tensor_v_short_erfc)(TENSOR_WIDEN(size, 0)),
+                                        TENSOR_FLOAT64_NAME(tensor_v_short_erfc)(TENSOR_WIDEN(size, 1)));
     return tensor_v_select(tensor_v_lt(x, tensor_v_splat(0)), tensor_v_splat(2) - right, right);
 }
 #else
