@@ -73,6 +73,6 @@ TENSOR_INLINE tensor_vector TENSOR_NAME(tensor_v_short_pow)(tensor_vector f, ten
 
 TENSOR_INLINE tensor_vector TENSOR_NAME(tensor_v_short_erfc)(tensor_vector size) {
     tensor_vector two = tensor_v_splat(2), t = two / (two + size);
-    return tensor_v_exp_of_negative(-size * size) * (t * TENSOR_POLYNOMIAL(erfc, t));
+    return tensor_v_exp_of_negative(-size * size) * (t * TENSOR_POLYNOMIAL(short_erfc, t));
 }
 #endif

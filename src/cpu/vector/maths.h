@@ -1,6 +1,6 @@
 /* Elementary functions of vectors. Each is within 2 ulp over its whole range, treats special values as libm
- * does, and gives a lane the same result wherever it sits and whatever its neighbours hold. The exception
- * is erfc of float64, which is as accurate as libm makes it. */
+ * does, and gives a lane the same result wherever it sits and whatever its neighbours hold. Portable C takes
+ * most of them from libm, and is as accurate as that is. */
 #ifndef TENSOR_CPU_VECTOR_MATHS_H
 #define TENSOR_CPU_VECTOR_MATHS_H
 
@@ -69,6 +69,7 @@
 #define tensor_v_odd_turns TENSOR_NAME(tensor_v_odd_turns)
 #define tensor_v_flip_sign TENSOR_NAME(tensor_v_flip_sign)
 #define tensor_v_sine_ahead TENSOR_NAME(tensor_v_sine_ahead)
+#define tensor_v_erfc_of_size TENSOR_NAME(tensor_v_erfc_of_size)
 #define tensor_v_pow_of_size TENSOR_NAME(tensor_v_pow_of_size)
 #define tensor_v_far_angles TENSOR_NAME(tensor_v_far_angles)
 #define tensor_vector_pair TENSOR_NAME(tensor_vector_pair)

@@ -7,14 +7,14 @@ TENSOR_INLINE tensor_vector tensor_v_polynomial(tensor_vector x, const tensor_la
     tensor_vector sum = tensor_v_splat(terms[top]);
     if (count > 4) {
         tensor_vector square = x * x, other = tensor_v_splat(terms[--top]);
-        TENSOR_UNROLL(8)
+        TENSOR_UNROLL(16)
         for (; top >= 2; top -= 2) {
             sum = tensor_v_fma(sum, square, tensor_v_splat(terms[top - 1]));
             other = tensor_v_fma(other, square, tensor_v_splat(terms[top - 2]));
         }
         sum = tensor_v_fma(sum, x, other);
     }
-    TENSOR_UNROLL(8)
+    TENSOR_UNROLL(16)
     for (; top > 0; top--)
         sum = tensor_v_fma(sum, x, tensor_v_splat(terms[top - 1]));
     return sum;

@@ -17,11 +17,9 @@ TENSOR_INLINE tensor_vector tensor_v_pow_of_size(tensor_vector size, tensor_vect
         TENSOR_FLOAT64_NAME(tensor_v_short_pow)(TENSOR_WIDEN(f, 1), TENSOR_WIDEN(k, 1), TENSOR_WIDEN(y, 1)));
 }
 
-TENSOR_OUTLINED tensor_vector tensor_v_erfc(tensor_vector x) {
-    tensor_vector size = tensor_v_abs(x);
-    tensor_vector right = TENSOR_NARROW(TENSOR_FLOAT64_NAME(tensor_v_short_erfc)(TENSOR_WIDEN(size, 0)),
-                                        TENSOR_FLOAT64_NAME(tensor_v_short_erfc)(TENSOR_WIDEN(size, 1)));
-    return tensor_v_select(tensor_v_lt(x, tensor_v_splat(0)), tensor_v_splat(2) - right, right);
+TENSOR_INLINE tensor_vector tensor_v_erfc_of_size(tensor_vector size) {
+    return TENSOR_NARROW(TENSOR_FLOAT64_NAME(tensor_v_short_erfc)(TENSOR_WIDEN(size, 0)),
+                         TENSOR_FLOAT64_NAME(tensor_v_short_erfc)(TENSOR_WIDEN(size, 1)));
 }
 #else
 /* To about 64 bits: k log(2) + 2 s + 2 s^3 / 3 are summed as pairs, and the rest of the series plainly. */
@@ -58,10 +56,29 @@ TENSOR_INLINE tensor_vector tensor_v_pow_of_size(tensor_vector size, tensor_vect
     return tensor_v_scale(large.high + (large.low + parts.low), n);
 }
 
-TENSOR_INLINE tensor_vector tensor_v_erfc(tensor_vector x) {
-    return tensor_v_apply(erfc, x);
+/* With t = 2 / (2 + size), it is t exp(-size^2 + t - 9 / 8 + a small polynomial), summed as pairs. */
+TENSOR_INLINE tensor_vector tensor_v_erfc_of_size(tensor_vector size) {
+    tensor_vector n, two = tensor_v_splat(2), bounded = tensor_v_min(tensor_v_splat(27.3), size);
+    tensor_vector_pair divisor = tensor_v_sum_exactly(two, bounded),
+                       square = tensor_v_multiply_exactly(-bounded, bounded);
+    tensor_vector t = two / divisor.high, half = tensor_v_splat(0.5);
+    tensor_vector t_low = tensor_v_fma(-t, divisor.low, tensor_v_fma(-t, divisor.high, two)) * (t * half);
+    tensor_vector_pair linear = tensor_v_sum_exactly(tensor_v_splat(-1.125), t);
+    tensor_vector_pair curve = tensor_v_sum_exactly(linear.high, TENSOR_POLYNOMIAL(erfc, t - half));
+    tensor_vector_pair exponent =
+        tensor_v_sum_exactly(tensor_v_min(square.high, curve.high), tensor_v_max(square.high, curve.high));
+    tensor_vector extra = (square.low + linear.low + t_low) + (curve.low + exponent.low);
+    tensor_vector_pair parts = tensor_v_exp_parts(exponent.high, extra, &n);
+    tensor_vector_pair large = tensor_v_sum_exactly(tensor_v_splat(1), parts.high);
+    return tensor_v_scale(
+        tensor_v_fma(t, large.high, tensor_v_fma(t, large.low + parts.low, t_low * large.high)), n);
 }
 #endif
+
+TENSOR_OUTLINED tensor_vector tensor_v_erfc(tensor_vector x) {
+    tensor_vector right = tensor_v_erfc_of_size(tensor_v_abs(x));
+    return tensor_v_select(tensor_v_lt(x, tensor_v_splat(0)), tensor_v_splat(2) - right, right);
+}
 
 TENSOR_OUTLINED tensor_vector tensor_v_pow(tensor_vector x, tensor_vector y) {
     tensor_vector zero = tensor_v_splat(0), one = tensor_v_splat(1), infinity = tensor_v_splat(INFINITY);
