@@ -24,6 +24,10 @@
 #include "cpu/product/gemm.c"
 
 /* cpu: indexing */
+#include "cpu/index/indices.c"
+#include "cpu/index/gather.c"
+#include "cpu/index/scatter.c"
+#include "cpu/index/compact.c"
 
 /* cpu: sequences and random numbers */
 #include "cpu/sequence.c"
@@ -58,6 +62,23 @@
 #include "ops/product/einsum.c"
 
 /* ops: joining and indexing */
+#include "ops/index/operands.c"
+#include "ops/index/picks.c"
+#include "ops/index/reduce_picks.c"
+#include "ops/index/slices.c"
+#include "ops/index/gather.c"
+#include "ops/index/embedding.c"
+#include "ops/index/mask.c"
+#include "ops/index/parse.c"
+#include "ops/index/subscript.c"
+#include "ops/index/join.c"
+#include "ops/index/flip.c"
+#include "ops/index/repeat.c"
+#include "ops/index/grid.c"
+#include "ops/index/pad.c"
+#include "ops/index/pixels.c"
+#include "ops/index/triangle.c"
+#include "ops/index/inlay.c"
 
 /* io */
 #include "base/cursor.c"
