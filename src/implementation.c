@@ -14,6 +14,8 @@
 #include "cpu/copy.c"
 
 /* cpu: elementwise */
+#include "cpu/map_loops.c"
+#include "cpu/map.c"
 
 /* cpu: reductions and ordering */
 
@@ -49,6 +51,17 @@
 #include "ops/sampling.c"
 
 /* ops: elementwise */
+#include "ops/map.c"
+#include "ops/map_derivatives.c"
+#include "ops/arithmetic.c"
+#include "ops/bounds.c"
+#include "ops/compare.c"
+#include "ops/exponential.c"
+#include "ops/trigonometry.c"
+#include "ops/rounding.c"
+#include "ops/rectifiers.c"
+#include "ops/activations.c"
+#include "ops/elementwise.c"
 
 /* ops: reductions and ordering */
 

@@ -1,0 +1,16 @@
+/* Mathematical constants. Strict C99 hides M_PI and its kin. */
+#ifndef TENSOR_CORE_CONSTANTS_H
+#define TENSOR_CORE_CONSTANTS_H
+
+#define TENSOR_PI 3.14159265358979323846
+#define TENSOR_LOG_OF_2 0.69314718055994530942
+#define TENSOR_LOG_OF_10 2.30258509299404568402
+#define TENSOR_SQRT_HALF 0.70710678118654752440
+#define TENSOR_ERF_SLOPE 1.12837916709551257390   /* of erf at 0: 2 / sqrt(pi) */
+#define TENSOR_NORMAL_PEAK 0.39894228040143267794 /* the normal density at 0: 1 / sqrt(2 pi) */
+
+/* The tanh form of GELU is x * sigmoid(LINEAR * x + CUBIC * x^3). */
+#define TENSOR_GELU_LINEAR (4 * TENSOR_NORMAL_PEAK)
+#define TENSOR_GELU_CUBIC (0.044715 * TENSOR_GELU_LINEAR)
+
+#endif

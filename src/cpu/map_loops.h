@@ -1,0 +1,24 @@
+/* The inner loops of the elementwise ops: one for each formula, and as plain as a loop can be. Tails,
+ * strides, broadcasts and other dtypes are the driver's business, in cpu/map.c. */
+#ifndef TENSOR_CPU_MAP_LOOPS_H
+#define TENSOR_CPU_MAP_LOOPS_H
+
+#include "core/kernels/map.h"
+
+/* The lanes of the widest vector. A loop may read and write up to the next multiple of this. */
+#define TENSOR_MAP_GROUP 16
+
+/* data[0] is the result. A step is an element's size, or 0 for an input that repeats: its data is then a
+ * whole group of that value. */
+typedef void tensor_map_loop_fn(char *const *data, const int64_t *steps, int64_t count);
+
+typedef struct {
+    tensor_map_loop_fn *run;
+    tensor_dtype result, first, others; /* in which it takes its result, its first input and the rest */
+    bool is_costly;                     /* so that fewer elements are worth a thread */
+} tensor_map_loop;
+
+/* The loop for inputs that promote to `dtype`. */
+TENSOR_PRIVATE tensor_map_loop tensor_map_loop_for(tensor_map op, tensor_dtype dtype);
+
+#endif
