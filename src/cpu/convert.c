@@ -3,117 +3,15 @@
 #include "cpu/convert.h"
 
 #include "core/number.h"
+#include "cpu/casts.h"
 #include "cpu/vector/vector.h"
 
-/* Elements in one pass of a loop: a full vector of the narrowest type. */
-#define TENSOR_CAST_CHUNK 64
 /* Elements that go through the buffers at once; three of them fill a quarter of a 48 KB level-1 cache. */
 #define TENSOR_CAST_BLOCK 512
+/* Fewer elements than this are stored one by one sooner than a cache line of them is prepared. */
+#define TENSOR_REPEAT_LEAST 16
 
-typedef void tensor_cast_fn(void *to, const void *from, int64_t chunks);
-
-/* These follow core/number.h, in forms without branches that compilers vectorise. */
-
-TENSOR_INLINE uint32_t tensor_cast_bfloat16_bits(uint32_t bits) {
-    bool is_nan = (int32_t)(bits & 0x7fffffffu) > 0x7f800000;
-    return (is_nan ? bits | 0x400000u : bits + 0x7fffu + (bits >> 16 & 1)) >> 16;
-}
-
-/* Cuts a double to 16 significant bits, and sets the last if anything was lost. The float32 of that rounds to
- * a 16-bit float, subnormals included, or truncates to a narrow integer, just as the double would. */
-TENSOR_INLINE double tensor_cast_shorten(uint64_t bits) {
-    const uint64_t lost = ((uint64_t)1 << (DBL_MANT_DIG - 16)) - 1;
-    double value;
-    bits = (bits | ((bits & lost) + lost)) & ~lost;
-    memcpy(&value, &bits, sizeof value);
-    return value;
-}
-
-/* The bits of a float32, truncated and saturated. The comparisons are of integers, which cannot trap. */
-TENSOR_INLINE int32_t tensor_cast_saturate32(uint32_t bits) {
-    int32_t magnitude = (int32_t)(bits & 0x7fffffffu);
-    uint32_t fits = 0 - (uint32_t)(magnitude < (127 + 31) << 23);
-    uint32_t is_number = 0 - (uint32_t)(magnitude <= 0x7f800000);
-    uint32_t limit = (uint32_t)INT32_MAX + (bits >> 31);
-    return (int32_t)((uint32_t)(int32_t)tensor_bits_float(bits & fits) | (limit & ~fits & is_number));
-}
-
-TENSOR_INLINE int64_t tensor_cast_saturate64(uint64_t bits) {
-    int64_t magnitude = (int64_t)(bits & INT64_MAX);
-    uint64_t fits = 0 - (uint64_t)(magnitude < (int64_t)(1023 + 63) << 52);
-    uint64_t is_number = 0 - (uint64_t)(magnitude <= (int64_t)0x7ff << 52);
-    uint64_t limit = (uint64_t)INT64_MAX + (bits >> 63);
-    double value;
-    bits &= fits;
-    memcpy(&value, &bits, sizeof value);
-    return (int64_t)((uint64_t)(int64_t)value | (limit & ~fits & is_number));
-}
-
-TENSOR_INLINE uint64_t tensor_cast_double_bits(double value) {
-    uint64_t bits;
-    memcpy(&bits, &value, sizeof bits);
-    return bits;
-}
-
-TENSOR_INLINE int32_t tensor_cast_clamp(float value, int32_t lowest, int32_t highest) {
-    int32_t whole = tensor_cast_saturate32(tensor_float_bits(value));
-    whole = whole < lowest ? lowest : whole;
-    return whole > highest ? highest : whole;
-}
-
-TENSOR_INLINE int64_t tensor_cast_whole(double value) {
-    return tensor_cast_saturate64(tensor_cast_double_bits(value));
-}
-
-/* X(name, source type, target type, the target in terms of the source x) */
-#define TENSOR_PLAIN_CASTS(X)                                                             \
-    X(byte_bool, uint8_t, uint8_t, x != 0)                                                \
-    X(int16_bool, int16_t, uint8_t, x != 0)                                               \
-    X(int32_bool, int32_t, uint8_t, x != 0)                                               \
-    X(int64_bool, int64_t, uint8_t, x != 0)                                               \
-    X(half_bool, uint16_t, uint8_t, (x & 0x7fff) != 0)                                    \
-    X(float32_bool, float, uint8_t, x != 0)                                               \
-    X(float64_bool, double, uint8_t, x != 0)                                              \
-    X(bool_int64, uint8_t, int64_t, x != 0)                                               \
-    X(uint8_int64, uint8_t, int64_t, x)                                                   \
-    X(int8_int64, int8_t, int64_t, x)                                                     \
-    X(int16_int64, int16_t, int64_t, x)                                                   \
-    X(int32_int64, int32_t, int64_t, x)                                                   \
-    X(int64_byte, int64_t, uint8_t, x)                                                    \
-    X(int64_int16, int64_t, int16_t, x)                                                   \
-    X(int64_int32, int64_t, int32_t, x)                                                   \
-    X(bool_float32, uint8_t, float, (int32_t)(x < 1 ? x : 1))                             \
-    X(uint8_float32, uint8_t, float, x)                                                   \
-    X(int8_float32, int8_t, float, x)                                                     \
-    X(int16_float32, int16_t, float, x)                                                   \
-    X(int32_float32, int32_t, float, x)                                                   \
-    X(int64_float32, int64_t, float, x)                                                   \
-    X(bfloat16_float32, uint16_t, float, tensor_bits_float((uint32_t)x << 16))            \
-    X(float64_float32, double, float, x)                                                  \
-    X(float64_short, double, float, tensor_cast_shorten(tensor_cast_double_bits(x)))      \
-    X(float32_uint8, float, uint8_t, tensor_cast_clamp(x, 0, UINT8_MAX))                  \
-    X(float32_int8, float, int8_t, tensor_cast_clamp(x, INT8_MIN, INT8_MAX))              \
-    X(float32_int16, float, int16_t, tensor_cast_clamp(x, INT16_MIN, INT16_MAX))          \
-    X(float32_int32, float, int32_t, tensor_cast_saturate32(tensor_float_bits(x)))        \
-    X(float32_bfloat16, float, uint16_t, tensor_cast_bfloat16_bits(tensor_float_bits(x))) \
-    X(float32_float64, float, double, x)                                                  \
-    X(int32_float64, int32_t, double, x)                                                  \
-    X(int64_float64, int64_t, double, x)                                                  \
-    X(float32_int64, float, int64_t, tensor_cast_whole((double)x))                        \
-    X(float64_int32, double, int32_t,                                                     \
-      tensor_greater(tensor_lesser(tensor_cast_whole(x), INT32_MAX), INT32_MIN))          \
-    X(float64_int64, double, int64_t, tensor_cast_whole(x))
-
-/* The last two have instructions of their own. */
-#define TENSOR_CASTS(X)                    \
-    TENSOR_PLAIN_CASTS(X)                  \
-    X(float16_float32, uint16_t, float, x) \
-    X(float32_float16, float, uint16_t, x)
-
-#define TENSOR_CAST_ID(name, from_type, to_type, expression) TENSOR_CAST_##name,
-typedef enum { TENSOR_CAST_NONE, TENSOR_CASTS(TENSOR_CAST_ID) TENSOR_CAST_COUNT } tensor_cast_id;
-
-#define TENSOR_TEMPLATE "cpu/convert.inc"
+#define TENSOR_TEMPLATE "cpu/casts.inc"
 #include "cpu/vector/each_isa.inc"
 
 /* The direct loops between one dtype and the types that routes pass through. */
@@ -158,6 +56,10 @@ static tensor_cast_route tensor_find_cast_route(tensor_dtype to, tensor_dtype fr
     if (!((to | from) & TENSOR_FLOATS)) return tensor_cast_route_of(source->to_int64, target->from_int64);
     if (to == TENSOR_FLOAT64 && source->to_float64)
         return tensor_cast_route_of(source->to_float64, TENSOR_CAST_NONE);
+    /* An integer that float32 would round is beyond float16, but not beyond bfloat16. */
+    if (to == TENSOR_BFLOAT16 && from & (TENSOR_INT32 | TENSOR_INT64))
+        return tensor_cast_route_of(from == TENSOR_INT32 ? TENSOR_CAST_int32_short : TENSOR_CAST_int64_short,
+                                    target->from_float32);
     if (from != TENSOR_FLOAT64) return tensor_cast_route_of(source->to_float32, target->from_float32);
     if (target->from_float64) return tensor_cast_route_of(target->from_float64, TENSOR_CAST_NONE);
     return tensor_cast_route_of(TENSOR_CAST_float64_short, target->from_float32);
@@ -194,7 +96,7 @@ static void tensor_move_elements(void *to, int64_t to_stride, const void *from, 
     const char *source = (const char *)from;
     if (to_stride == bytes && from_stride == bytes)
         memmove(to, from, (size_t)(count * bytes));
-    else if (to_stride == bytes && from_stride == 0 && count >= 16)
+    else if (to_stride == bytes && from_stride == 0 && count >= TENSOR_REPEAT_LEAST)
         tensor_repeat_element(target, source, count, bytes);
     else if (bytes == 4)
         tensor_move_sized(target, to_stride, source, from_stride, count, 4);
@@ -226,9 +128,9 @@ static void tensor_cast_block(tensor_cast_route route, const tensor_cast_side *t
         memset((char *)gathered + count * from->bytes, 0, (size_t)(padding * from->bytes));
         source = gathered;
     }
-    if (route.second) route.first(middle, source, chunks);
-    (route.second ? route.second : route.first)(scatters ? result : target, route.second ? middle : source,
-                                                chunks);
+    void *converted = scatters ? result : target;
+    route.first(route.second ? middle : converted, source, chunks);
+    if (route.second) route.second(converted, middle, chunks);
     if (scatters) tensor_move_elements(target, to->stride, result, to->bytes, count, to->bytes);
 }
 

@@ -1,4 +1,4 @@
-/* The direct conversions of cpu/convert.c for one instruction set. Each takes whole chunks. */
+/* The direct conversions of cpu/casts.h for one instruction set. Each takes whole chunks. */
 
 #define TENSOR_CAST_LOOP(name, from_type, to_type, expression)                                   \
     static void TENSOR_NAME(tensor_cast_##name)(void *to, const void *from, int64_t chunks) {    \
