@@ -1,9 +1,49 @@
-/* Kernels that reduce, scan and normalise along axes. */
+/* Kernels that reduce, scan and normalise along one axis. None is given an empty array. Operands may have any
+ * dtypes: elements are converted to `compute`, which is float32, float64 or int64, and results back. */
 #ifndef TENSOR_CORE_KERNELS_REDUCE_H
 #define TENSOR_CORE_KERNELS_REDUCE_H
 
-#include "core/plan.h"
+#include "core/lines.h"
 
-#define TENSOR_REDUCE_KERNELS(X)
+/* How a line becomes one value. In the extremes, NaN beats every number. */
+typedef enum {
+    TENSOR_FOLD_SUM,
+    TENSOR_FOLD_PRODUCT,
+    TENSOR_FOLD_SQUARES, /* the sum of squares; an operand 2 is first subtracted from each line. Floats only */
+    TENSOR_FOLD_MAX,     /* an operand 2 receives the index of the first extreme */
+    TENSOR_FOLD_MIN
+} tensor_fold;
+
+/* Operand 1 receives one value for each line. */
+typedef struct {
+    tensor_lines lines;
+    tensor_fold fold;
+    tensor_dtype compute;
+    double divisor; /* of a floating result */
+    bool root;      /* then takes its square root */
+} tensor_reduce_task;
+
+typedef enum {
+    TENSOR_SCAN_SUM,
+    TENSOR_SCAN_PRODUCT,
+    TENSOR_SCAN_LOGSUMEXP, /* floats only */
+    TENSOR_SCAN_MAX,       /* operand 2 receives the index of the last extreme so far */
+    TENSOR_SCAN_MIN
+} tensor_scan;
+
+/* Operand 1 receives the running totals, which are kept in float64 or int64. */
+typedef struct {
+    tensor_lines lines;
+    tensor_scan scan;
+} tensor_running_task;
+
+/* Forward, operand 1 receives the softmax of the source. Backward, the source is that result, operand 2 is its
+ * gradient, and operand 1 receives the gradient of the input. All have one floating dtype. */
+typedef struct {
+    tensor_lines lines;
+    bool logarithmic, backward;
+} tensor_softmax_lines_task;
+
+#define TENSOR_REDUCE_KERNELS(X) X(reduce)
 
 #endif

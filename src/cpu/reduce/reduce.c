@@ -1,0 +1,200 @@
+/* The reduce kernel. Short lines are folded a tile at a time. Long ones are cut into segments, whose totals
+ * form shorter lines to reduce in turn. That bounds the rounding error, gives every thread work even on one
+ * line, and depends on nothing but the sizes. */
+#include "base/object.h"
+#include "cpu/convert.h"
+#include "cpu/kernels.h"
+#include "cpu/reduce/fold.h"
+#include "cpu/reduce/tile.h"
+
+/* The totals of a tile. Across interleaved lines that makes runs of a page, which the prefetcher follows. */
+#define TENSOR_TOTALS_BYTES 4096
+/* Converted elements: one group of the widest tile, which fits the first-level cache. */
+#define TENSOR_STAGING_BYTES (TENSOR_FOLD_GROUP * TENSOR_TOTALS_BYTES)
+/* The segment of interleaved lines: 64 additions to each running total. */
+#define TENSOR_INTERLEAVED_SEGMENT (64 * TENSOR_FOLD_GROUP)
+/* A thread gets at least this many interleaved lines, so that it reads whole cache lines in some number. */
+#define TENSOR_INTERLEAVED_GRAIN 256
+
+typedef struct {
+    const tensor_reduce_task *task;
+    const tensor_fold_loops *loops;
+    bool interleaved;
+} tensor_fold_job;
+
+/* Room for any compute type, aligned for vectors. */
+#ifdef __GNUC__
+#define TENSOR_FOLD_BUFFER(name, bytes) char name[bytes] __attribute__((aligned(TENSOR_CACHE_LINE)))
+#else
+#define TENSOR_FOLD_BUFFER(name, bytes) tensor_element name[(bytes) / sizeof(tensor_element)]
+#endif
+
+static void tensor_fold_tile_along(const tensor_fold_job *job, tensor_fold_block *block, const tensor_tile_view *source, void *staging) {
+    tensor_dtype compute = job->task->compute;
+    int64_t bytes = tensor_dtype_bytes(compute);
+    block->length = job->task->lines.length;
+    if (source->dtype == compute && source->step == bytes) {
+        block->data = source->data;
+        block->stride = source->line_stride / bytes;
+    } else if ((source->dtype & (TENSOR_BOOL | TENSOR_UINT8)) && source->step == 1 && compute == TENSOR_INT64 && block->fold == TENSOR_FOLD_SUM) {
+        for (int64_t line = 0; line < block->count; line++)
+            ((int64_t *)block->totals)[line] = tensor_sum_bytes((const uint8_t *)source->data + line * source->line_stride, block->length);
+        return;
+    } else {
+        tensor_tile_view staged = tensor_tile_at(staging, compute, block->length * bytes, bytes);
+        tensor_copy_tile(&staged, source, block->count, block->length);
+        block->data = staging;
+        block->stride = block->length;
+    }
+    job->loops->along(block);
+}
+
+static void tensor_fold_tile_across(const tensor_fold_job *job, tensor_fold_block *block, tensor_tile_view source, void *staging) {
+    tensor_dtype compute = job->task->compute;
+    int64_t bytes = tensor_dtype_bytes(compute), length = job->task->lines.length;
+    int64_t stretch = TENSOR_TOTALS_BYTES / (block->count * bytes) * TENSOR_FOLD_GROUP;
+    bool in_place = source.dtype == compute && source.line_stride == bytes;
+    tensor_tile_view staged = tensor_tile_at(staging, compute, bytes, block->count * bytes);
+    const char *start = source.data;
+    block->stride = in_place ? source.step / bytes : block->count;
+    for (block->first = 0; block->first < length; block->first += stretch) {
+        source.data = (char *)start + block->first * source.step;
+        block->length = tensor_lesser(stretch, length - block->first);
+        block->data = in_place ? source.data : staged.data;
+        if (!in_place) tensor_copy_tile(&staged, &source, block->count, block->length);
+        job->loops->across(block);
+    }
+}
+
+static void tensor_fold_run(void *context, char *const *data, const int64_t *strides, int64_t count) {
+    const tensor_fold_job *job = (const tensor_fold_job *)context;
+    const tensor_reduce_task *task = job->task;
+    const tensor_plan *plan = &task->lines.plan;
+    TENSOR_FOLD_BUFFER(staging, TENSOR_STAGING_BYTES);
+    TENSOR_FOLD_BUFFER(totals, TENSOR_TOTALS_BYTES);
+    TENSOR_FOLD_BUFFER(extras, TENSOR_TOTALS_BYTES);
+    bool squares = task->fold == TENSOR_FOLD_SQUARES, has_extras = plan->operands == 3;
+    int64_t bytes = tensor_dtype_bytes(task->compute), width = TENSOR_TOTALS_BYTES / bytes;
+    if (!job->interleaved) width = tensor_lesser(width, TENSOR_STAGING_BYTES / (task->lines.length * bytes));
+    tensor_fold_block block = {task->fold, NULL, 0, 0, 0, 0, totals, has_extras && !squares ? extras : NULL, extras};
+    if (squares) memset(extras, 0, (size_t)tensor_lesser(count * bytes + TENSOR_CACHE_LINE, TENSOR_TOTALS_BYTES));
+
+    for (int64_t line = 0; line < count; line += width) {
+        tensor_tile_view source = tensor_tile_of(&task->lines, 0, data, line, 0);
+        block.count = tensor_lesser(width, count - line);
+        if (squares && has_extras)
+            tensor_cpu_convert(extras, task->compute, bytes, data[2] + line * strides[2], plan->dtypes[2], strides[2], block.count);
+        if (job->interleaved)
+            tensor_fold_tile_across(job, &block, source, staging);
+        else
+            tensor_fold_tile_along(job, &block, &source, staging);
+        if (job->loops->finish) job->loops->finish(&block, task->divisor, task->root);
+        tensor_cpu_convert(data[1] + line * strides[1], plan->dtypes[1], strides[1], totals, task->compute, bytes, block.count);
+        if (block.indices)
+            tensor_cpu_convert(data[2] + line * strides[2], plan->dtypes[2], strides[2], extras, task->compute, bytes, block.count);
+    }
+}
+
+static void tensor_fold_short_lines(tensor_fold_job job, const tensor_reduce_task *task) {
+    int64_t grain = tensor_divide_up(TENSOR_LINES_GRAIN, task->lines.length);
+    job.task = task;
+    tensor_plan_run(&task->lines.plan, job.interleaved ? tensor_greater(grain, TENSOR_INTERLEAVED_GRAIN) : grain, tensor_fold_run, &job);
+}
+
+/* ---- Long lines ---- */
+
+/* Points an operand at `data`, which holds one element for each line in the order of the plan. */
+static void tensor_point_at_partials(tensor_lines *lines, int operand, char *data, tensor_dtype dtype) {
+    tensor_plan *plan = &lines->plan;
+    int64_t stride = tensor_dtype_bytes(dtype);
+    plan->data[operand] = data;
+    plan->dtypes[operand] = dtype;
+    for (int axis = 0; axis < plan->axes; axis++) {
+        plan->strides[axis][operand] = stride;
+        stride *= plan->sizes[axis];
+    }
+    lines->steps[operand] = stride;
+}
+
+/* Makes `count` segments of every line into lines of their own. `strides` lead from one to the next. */
+static void tensor_add_segment_axis(tensor_plan *plan, int position, int64_t count, const int64_t *strides) {
+    for (int axis = plan->axes; axis > position; axis--) {
+        plan->sizes[axis] = plan->sizes[axis - 1];
+        memcpy(plan->strides[axis], plan->strides[axis - 1], sizeof plan->strides[axis]);
+    }
+    plan->sizes[position] = count;
+    memcpy(plan->strides[position], strides, (size_t)plan->operands * sizeof *strides);
+    plan->axes++;
+    plan->count *= count;
+}
+
+/* Reduces each segment of `task`, whose results have room for one element for each. */
+static void tensor_fold_segments(tensor_fold_job job, tensor_reduce_task *task, int64_t segment) {
+    tensor_lines *lines = &task->lines;
+    int64_t whole = lines->length / segment;
+    int64_t strides[TENSOR_LINE_OPERANDS] = {segment * lines->steps[0], lines->steps[1], lines->steps[2]};
+    if (lines->length % segment != 0) {
+        tensor_reduce_task tail = *task;
+        tail.lines.length %= segment;
+        for (int operand = 0; operand < lines->plan.operands; operand++)
+            tail.lines.plan.data[operand] += whole * strides[operand];
+        tensor_fold_short_lines(job, &tail);
+    }
+    lines->length = segment;
+    tensor_add_segment_axis(&lines->plan, job.interleaved || whole < lines->plan.sizes[0], whole, strides);
+    tensor_fold_short_lines(job, task);
+}
+
+typedef struct {
+    int64_t segment, step;
+} tensor_segment_indices;
+
+/* Operand 2 holds the number of the winning segment, and operand 0 the index within each segment. */
+static void tensor_join_indices_run(void *context, char *const *data, const int64_t *strides, int64_t count) {
+    const tensor_segment_indices *layout = (const tensor_segment_indices *)context;
+    for (int64_t line = 0; line < count; line++) {
+        int64_t *index = (int64_t *)(data[2] + line * strides[2]);
+        *index = *index * layout->segment + *(const int64_t *)(data[0] + line * strides[0] + *index * layout->step);
+    }
+}
+
+static bool tensor_fold_long_lines(tensor_fold_job job, int64_t segment) {
+    const tensor_reduce_task *task = job.task;
+    int64_t segments = tensor_divide_up(task->lines.length, segment), count = segments * task->lines.plan.count;
+    bool has_indices = task->lines.plan.operands == 3 && task->fold != TENSOR_FOLD_SQUARES;
+    char *totals = (char *)tensor_scratch(count, (size_t)tensor_dtype_bytes(task->compute));
+    char *indices = has_indices ? (char *)tensor_scratch(count, sizeof(int64_t)) : NULL;
+    if (!totals || (has_indices && !indices)) return false;
+
+    tensor_reduce_task pass = *task;
+    pass.divisor = 1;
+    pass.root = false;
+    pass.lines.steps[2] = 0;
+    tensor_point_at_partials(&pass.lines, 1, totals, task->compute);
+    if (has_indices) tensor_point_at_partials(&pass.lines, 2, indices, TENSOR_INT64);
+    tensor_fold_segments(job, &pass, segment);
+
+    pass = *task;
+    pass.lines.length = segments;
+    tensor_point_at_partials(&pass.lines, 0, totals, task->compute);
+    if (task->fold == TENSOR_FOLD_SQUARES) {
+        pass.fold = TENSOR_FOLD_SUM;
+        pass.lines.plan.operands = 2;
+    }
+    if (!tensor_cpu_reduce(&pass)) return false;
+    if (!has_indices) return true;
+
+    tensor_point_at_partials(&pass.lines, 0, indices, TENSOR_INT64);
+    tensor_segment_indices layout = {segment, pass.lines.steps[0]};
+    tensor_plan_run(&pass.lines.plan, TENSOR_LINES_GRAIN, tensor_join_indices_run, &layout);
+    return true;
+}
+
+bool tensor_cpu_reduce(const tensor_reduce_task *task) {
+    tensor_fold_job job = {task, tensor_pick_fold_loops(task->fold, task->compute), tensor_lines_interleave(&task->lines)};
+    bool rounds = task->compute != TENSOR_INT64;
+    int64_t segment = job.interleaved && rounds ? TENSOR_INTERLEAVED_SEGMENT : job.loops->longest;
+    if (task->lines.length > segment) return tensor_fold_long_lines(job, segment);
+    tensor_fold_short_lines(job, task);
+    return true;
+}

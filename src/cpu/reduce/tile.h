@@ -1,0 +1,36 @@
+/* Moves rectangles of elements between the strided operands of a kernel and its buffers. */
+#ifndef TENSOR_CPU_REDUCE_TILE_H
+#define TENSOR_CPU_REDUCE_TILE_H
+
+#include "core/lines.h"
+
+/* The least number of elements that is worth handing to another thread, at about a cycle for each vector. */
+#define TENSOR_LINES_GRAIN 65536
+
+/* Some neighbouring lines, or a stretch of each. Strides are in bytes. */
+typedef struct {
+    char *data;
+    tensor_dtype dtype;
+    int64_t line_stride, step;
+} tensor_tile_view;
+
+TENSOR_INLINE tensor_tile_view tensor_tile_at(void *data, tensor_dtype dtype, int64_t line_stride, int64_t step) {
+    tensor_tile_view tile = {(char *)data, dtype, line_stride, step};
+    return tile;
+}
+
+/* An operand within one run of its plan, from element `first` of line `line`. */
+TENSOR_INLINE tensor_tile_view tensor_tile_of(const tensor_lines *lines, int operand, char *const *data, int64_t line, int64_t first) {
+    int64_t line_stride = lines->plan.strides[0][operand], step = lines->steps[operand];
+    return tensor_tile_at(data[operand] + line * line_stride + first * step, lines->plan.dtypes[operand], line_stride, step);
+}
+
+/* True if neighbouring lines lie closer together than the elements of one, so that vectors go across them. */
+TENSOR_INLINE bool tensor_lines_interleave(const tensor_lines *lines) {
+    return lines->plan.sizes[0] > 1 && (lines->length == 1 || lines->plan.strides[0][0] < lines->steps[0]);
+}
+
+/* Converts `length` elements of each of `count` lines. */
+TENSOR_PRIVATE void tensor_copy_tile(const tensor_tile_view *to, const tensor_tile_view *from, int64_t count, int64_t length);
+
+#endif
