@@ -5,6 +5,9 @@
 
 /* core */
 
+/* core: lines */
+#include "core/lines.c"
+
 /* core: dictionaries */
 #include "core/table.c"
 #include "core/dict.c"
@@ -18,6 +21,9 @@
 #include "cpu/map.c"
 
 /* cpu: reductions and ordering */
+#include "cpu/reduce/tile.c"
+#include "cpu/reduce/fold.c"
+#include "cpu/reduce/reduce.c"
 
 /* cpu: products */
 #include "cpu/product/loops.c"
@@ -64,6 +70,9 @@
 #include "ops/elementwise.c"
 
 /* ops: reductions and ordering */
+#include "ops/reduce/axes.c"
+#include "ops/reduce/derivatives.c"
+#include "ops/reduce/sum.c"
 
 /* ops: products */
 #include "ops/product/launch.c"
