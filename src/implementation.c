@@ -24,6 +24,10 @@
 #include "cpu/reduce/tile.c"
 #include "cpu/reduce/fold.c"
 #include "cpu/reduce/reduce.c"
+#include "cpu/reduce/scan.c"
+#include "cpu/reduce/softmax.c"
+#include "cpu/reduce/rank.c"
+#include "cpu/reduce/search.c"
 
 /* cpu: products */
 #include "cpu/product/loops.c"
@@ -73,6 +77,15 @@
 #include "ops/reduce/axes.c"
 #include "ops/reduce/derivatives.c"
 #include "ops/reduce/sum.c"
+#include "ops/reduce/extremes.c"
+#include "ops/reduce/variance.c"
+#include "ops/reduce/norm.c"
+#include "ops/reduce/scan.c"
+#include "ops/reduce/softmax.c"
+#include "ops/reduce/sort.c"
+#include "ops/reduce/unique.c"
+#include "ops/reduce/search.c"
+#include "ops/reduce/histogram.c"
 
 /* ops: products */
 #include "ops/product/launch.c"

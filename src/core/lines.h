@@ -14,6 +14,7 @@ typedef struct {
 } tensor_lines;
 
 /* The arrays have one shape, except along `axis`. A 0-dim array is one line of one element. */
-TENSOR_PRIVATE void tensor_lines_build(tensor_lines *lines, const tensor_array *const *arrays, int count, int axis);
+TENSOR_PRIVATE void tensor_lines_build(tensor_lines *lines, const tensor_array *const *arrays, int count,
+                                       int axis);
 
 #endif

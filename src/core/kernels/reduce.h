@@ -9,15 +9,16 @@
 typedef enum {
     TENSOR_FOLD_SUM,
     TENSOR_FOLD_PRODUCT,
-    TENSOR_FOLD_SQUARES, /* the sum of squares; an operand 2 is first subtracted from each line. Floats only */
+    TENSOR_FOLD_SQUARES, /* the sum of squares; an operand 2 is first subtracted from each line. Floats only
+                          */
     TENSOR_FOLD_MAX,     /* an operand 2 receives the index of the first extreme */
     TENSOR_FOLD_MIN
-} tensor_fold;
+} tensor_fold_kind;
 
 /* Operand 1 receives one value for each line. */
 typedef struct {
     tensor_lines lines;
-    tensor_fold fold;
+    tensor_fold_kind fold;
     tensor_dtype compute;
     double divisor; /* of a floating result */
     bool root;      /* then takes its square root */
@@ -29,21 +30,21 @@ typedef enum {
     TENSOR_SCAN_LOGSUMEXP, /* floats only */
     TENSOR_SCAN_MAX,       /* operand 2 receives the index of the last extreme so far */
     TENSOR_SCAN_MIN
-} tensor_scan;
+} tensor_scan_kind;
 
 /* Operand 1 receives the running totals, which are kept in float64 or int64. */
 typedef struct {
     tensor_lines lines;
-    tensor_scan scan;
-} tensor_running_task;
+    tensor_scan_kind scan;
+} tensor_scan_task;
 
-/* Forward, operand 1 receives the softmax of the source. Backward, the source is that result, operand 2 is its
- * gradient, and operand 1 receives the gradient of the input. All have one floating dtype. */
+/* Forward, operand 1 receives the softmax of the source. Backward, the source is that result, operand 2 is
+ * its gradient, and operand 1 receives the gradient of the input. All have one floating dtype. */
 typedef struct {
     tensor_lines lines;
     bool logarithmic, backward;
-} tensor_softmax_lines_task;
+} tensor_softmax_task;
 
-#define TENSOR_REDUCE_KERNELS(X) X(reduce)
+#define TENSOR_REDUCE_KERNELS(X) X(reduce) X(scan) X(softmax)
 
 #endif

@@ -25,7 +25,8 @@ TENSOR_INLINE int tensor_lowest_set_bit(uint64_t bits) {
 #define TENSOR_TEMPLATE "cpu/reduce/fold.inc"
 #include "cpu/vector/each_float.inc"
 
-static void tensor_track_integers(const tensor_fold_block *block, int64_t line, const int64_t *x, int64_t step) {
+static void tensor_track_integers(const tensor_fold_block *block, int64_t line, const int64_t *x,
+                                  int64_t step) {
     int64_t *totals = (int64_t *)block->totals, *indices = (int64_t *)block->indices;
     /* Inverting every bit reverses the order, and unlike negation cannot overflow. */
     int64_t flip = block->fold == TENSOR_FOLD_MIN ? -1 : 0;
@@ -68,9 +69,11 @@ static void tensor_fold_integers_across(const tensor_fold_block *block) {
     tensor_fold_integers(block, 1, block->stride);
 }
 
-const tensor_fold_loops *tensor_pick_fold_loops(tensor_fold fold, tensor_dtype compute) {
-    static const tensor_fold_loops integers = {tensor_fold_integers_along, tensor_fold_integers_across, NULL, TENSOR_INTEGER_LINE};
-    static const tensor_fold_loops *const floats[TENSOR_ISA_COUNT][2] = TENSOR_FLOAT_TABLE(&tensor_float_folds);
+const tensor_fold_loops *tensor_pick_fold_loops(tensor_fold_kind fold, tensor_dtype compute) {
+    static const tensor_fold_loops integers = {tensor_fold_integers_along, tensor_fold_integers_across, NULL,
+                                               TENSOR_INTEGER_LINE};
+    static const tensor_fold_loops *const floats[TENSOR_ISA_COUNT][2] =
+        TENSOR_FLOAT_TABLE(&tensor_float_folds);
     if (compute == TENSOR_INT64) return &integers;
     /* Products are too rare to be compiled for every instruction set. */
     if (fold == TENSOR_FOLD_PRODUCT) return floats[TENSOR_ISA_GENERIC][compute == TENSOR_FLOAT64];

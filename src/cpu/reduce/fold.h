@@ -11,7 +11,7 @@
 /* A stretch of `count` lines. All arrays hold the compute type, and have one entry for each line. Those
  * beside `data` are padded to whole vectors. */
 typedef struct {
-    tensor_fold fold;
+    tensor_fold_kind fold;
     const void *data;
     int64_t count, length;
     int64_t stride; /* in elements: between lines, or if they interleave, between the elements of one */
@@ -29,7 +29,7 @@ typedef struct {
     int64_t longest; /* the longest line that `along` sums accurately */
 } tensor_fold_loops;
 
-TENSOR_PRIVATE const tensor_fold_loops *tensor_pick_fold_loops(tensor_fold fold, tensor_dtype compute);
+TENSOR_PRIVATE const tensor_fold_loops *tensor_pick_fold_loops(tensor_fold_kind fold, tensor_dtype compute);
 /* The sum of contiguous uint8 or bool elements, which are not worth widening. */
 TENSOR_PRIVATE int64_t tensor_sum_bytes(const uint8_t *bytes, int64_t count);
 

@@ -1,5 +1,6 @@
 /* Folds of floating lines: see cpu/reduce/fold.h. A minimum is the maximum of the negated elements, until
- * tensor_finish_folds negates it back. Each loop takes `fold` as a constant, and is compiled once for each. */
+ * tensor_finish_folds negates it back. Each loop takes `fold` as a constant, and is compiled once for each.
+ */
 
 #define tensor_fold_identity TENSOR_NAME(tensor_fold_identity)
 #define tensor_fold_term TENSOR_NAME(tensor_fold_term)
@@ -7,27 +8,29 @@
 #define tensor_fold_each_line TENSOR_NAME(tensor_fold_each_line)
 #define tensor_fold_group TENSOR_NAME(tensor_fold_group)
 
-TENSOR_INLINE tensor_vector tensor_fold_identity(tensor_fold fold) {
+TENSOR_INLINE tensor_vector tensor_fold_identity(tensor_fold_kind fold) {
     return tensor_v_splat(fold == TENSOR_FOLD_MAX ? -INFINITY : fold == TENSOR_FOLD_PRODUCT ? 1 : 0);
 }
 
 /* `operand` is the center for squares, and the sign for extremes. */
-TENSOR_INLINE tensor_vector tensor_fold_term(tensor_fold fold, tensor_vector x, tensor_vector operand) {
+TENSOR_INLINE tensor_vector tensor_fold_term(tensor_fold_kind fold, tensor_vector x, tensor_vector operand) {
     if (fold == TENSOR_FOLD_SQUARES) return (x - operand) * (x - operand);
-    return fold == TENSOR_FOLD_MAX ? x * operand : x;
+    if (fold == TENSOR_FOLD_MAX) return x * operand;
+    return x;
 }
 
-TENSOR_INLINE tensor_vector tensor_fold_pair(tensor_fold fold, tensor_vector a, tensor_vector b) {
+TENSOR_INLINE tensor_vector tensor_fold_pair(tensor_fold_kind fold, tensor_vector a, tensor_vector b) {
     if (fold == TENSOR_FOLD_MAX) return tensor_v_maximum(a, b);
     return fold == TENSOR_FOLD_PRODUCT ? a * b : a + b;
 }
 
-TENSOR_INLINE void tensor_fold_each_line(tensor_fold fold, const tensor_fold_block *block) {
+TENSOR_INLINE void tensor_fold_each_line(tensor_fold_kind fold, const tensor_fold_block *block) {
     const int64_t lanes = TENSOR_LANES, length = block->length;
     tensor_vector operand = tensor_v_splat(block->fold == TENSOR_FOLD_MIN ? -1 : 1);
     for (int64_t line = 0; line < block->count; line++) {
         const tensor_lane *x = (const tensor_lane *)block->data + line * block->stride;
-        if (fold == TENSOR_FOLD_SQUARES) operand = tensor_v_splat(((const tensor_lane *)block->centers)[line]);
+        if (fold == TENSOR_FOLD_SQUARES)
+            operand = tensor_v_splat(((const tensor_lane *)block->centers)[line]);
         tensor_vector total = tensor_fold_identity(fold);
         int64_t i = 0;
         for (; i + 4 * lanes <= length; i += 4 * lanes) {
@@ -35,14 +38,17 @@ TENSOR_INLINE void tensor_fold_each_line(tensor_fold fold, const tensor_fold_blo
             tensor_vector b = tensor_fold_term(fold, tensor_v_load(x + i + lanes), operand);
             tensor_vector c = tensor_fold_term(fold, tensor_v_load(x + i + 2 * lanes), operand);
             tensor_vector d = tensor_fold_term(fold, tensor_v_load(x + i + 3 * lanes), operand);
-            total = tensor_fold_pair(fold, total, tensor_fold_pair(fold, tensor_fold_pair(fold, a, b), tensor_fold_pair(fold, c, d)));
+            total = tensor_fold_pair(
+                fold, total,
+                tensor_fold_pair(fold, tensor_fold_pair(fold, a, b), tensor_fold_pair(fold, c, d)));
         }
         for (; i < length; i += lanes) {
             int64_t part = tensor_lesser(length - i, lanes);
             tensor_vector term = tensor_fold_term(fold, tensor_v_load_part(x + i, part), operand);
             total = tensor_v_select(tensor_v_first(part), tensor_fold_pair(fold, total, term), total);
         }
-        ((tensor_lane *)block->totals)[line] = fold == TENSOR_FOLD_MAX ? tensor_v_greatest(total) : tensor_v_sum(total);
+        ((tensor_lane *)block->totals)[line] =
+            fold == TENSOR_FOLD_MAX ? tensor_v_greatest(total) : tensor_v_sum(total);
     }
 }
 
@@ -53,7 +59,8 @@ static int64_t TENSOR_NAME(tensor_find_extreme)(const tensor_lane *x, int64_t le
         uint64_t found = 0;
         for (int64_t i = 0; i < count; i += TENSOR_LANES) {
             tensor_vector part = tensor_v_load_part(x + start + i, tensor_lesser(count - i, TENSOR_LANES));
-            tensor_vector_mask matches = tensor_v_or(tensor_v_eq(part, tensor_v_splat(wanted)), tensor_v_isnan(part));
+            tensor_vector_mask matches =
+                tensor_v_or(tensor_v_eq(part, tensor_v_splat(wanted)), tensor_v_isnan(part));
             found |= (uint64_t)tensor_v_mask_bits(matches) << i;
         }
         if (found) return start + tensor_lowest_set_bit(found);
@@ -73,13 +80,15 @@ static void TENSOR_NAME(tensor_fold_along)(const tensor_fold_block *given) {
     for (int64_t line = 0; block.indices && line < block.count; line++) {
         const tensor_lane *x = (const tensor_lane *)block.data + line * block.stride;
         tensor_lane total = ((const tensor_lane *)block.totals)[line];
-        int64_t index = TENSOR_NAME(tensor_find_extreme)(x, block.length, block.fold == TENSOR_FOLD_MIN ? -total : total);
+        int64_t index =
+            TENSOR_NAME(tensor_find_extreme)(x, block.length, block.fold == TENSOR_FOLD_MIN ? -total : total);
         ((tensor_lane *)block.indices)[line] = (tensor_lane)index;
     }
 }
 
 /* Folds elements `begin` to `end` of interleaved lines into their totals. */
-TENSOR_INLINE void tensor_fold_group(tensor_fold fold, const tensor_fold_block *block, int64_t begin, int64_t end) {
+TENSOR_INLINE void tensor_fold_group(tensor_fold_kind fold, const tensor_fold_block *block, int64_t begin,
+                                     int64_t end) {
     tensor_vector operand = tensor_v_splat(block->fold == TENSOR_FOLD_MIN ? -1 : 1);
     for (int64_t line = 0; line < block->count; line += TENSOR_LANES) {
         const tensor_lane *x = (const tensor_lane *)block->data + line;
@@ -88,18 +97,23 @@ TENSOR_INLINE void tensor_fold_group(tensor_fold fold, const tensor_fold_block *
         if (fold == TENSOR_FOLD_SQUARES) operand = tensor_v_load((const tensor_lane *)block->centers + line);
         tensor_vector total = tensor_fold_identity(fold);
         for (int64_t i = begin; i < end; i++)
-            total = tensor_fold_pair(fold, total, tensor_fold_term(fold, tensor_v_load_part(x + i * block->stride, part), operand));
-        tensor_v_store(totals, block->first + begin > 0 ? tensor_fold_pair(fold, tensor_v_load(totals), total) : total);
+            total = tensor_fold_pair(
+                fold, total,
+                tensor_fold_term(fold, tensor_v_load_part(x + i * block->stride, part), operand));
+        tensor_v_store(totals, block->first + begin > 0 ? tensor_fold_pair(fold, tensor_v_load(totals), total)
+                                                        : total);
     }
 }
 
 /* The same for extremes with their indices. */
-TENSOR_INLINE void TENSOR_NAME(tensor_track_group)(const tensor_fold_block *block, int64_t begin, int64_t end) {
+TENSOR_INLINE void TENSOR_NAME(tensor_track_group)(const tensor_fold_block *block, int64_t begin,
+                                                   int64_t end) {
     tensor_vector sign = tensor_v_splat(block->fold == TENSOR_FOLD_MIN ? -1 : 1);
     bool resumes = block->first + begin > 0;
     for (int64_t line = 0; line < block->count; line += TENSOR_LANES) {
         const tensor_lane *x = (const tensor_lane *)block->data + line;
-        tensor_lane *totals = (tensor_lane *)block->totals + line, *indices = (tensor_lane *)block->indices + line;
+        tensor_lane *totals = (tensor_lane *)block->totals + line,
+                    *indices = (tensor_lane *)block->indices + line;
         int64_t part = tensor_lesser(block->count - line, TENSOR_LANES);
         tensor_vector best = resumes ? tensor_v_load(totals) : tensor_v_splat(-INFINITY);
         tensor_vector index = resumes ? tensor_v_load(indices) : tensor_v_splat(0);
@@ -147,7 +161,8 @@ static void TENSOR_NAME(tensor_finish_folds)(const tensor_fold_block *block, dou
 }
 
 static const tensor_fold_loops TENSOR_NAME(tensor_float_folds) = {
-    TENSOR_NAME(tensor_fold_along), TENSOR_NAME(tensor_fold_across), TENSOR_NAME(tensor_finish_folds), (int64_t)TENSOR_LANES * TENSOR_FOLD_VECTORS};
+    TENSOR_NAME(tensor_fold_along), TENSOR_NAME(tensor_fold_across), TENSOR_NAME(tensor_finish_folds),
+    (int64_t)TENSOR_LANES *TENSOR_FOLD_VECTORS};
 
 #undef tensor_fold_identity
 #undef tensor_fold_term

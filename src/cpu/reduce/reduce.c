@@ -2,6 +2,7 @@
  * form shorter lines to reduce in turn. That bounds the rounding error, gives every thread work even on one
  * line, and depends on nothing but the sizes. */
 #include "base/object.h"
+#include "core/number.h"
 #include "cpu/convert.h"
 #include "cpu/kernels.h"
 #include "cpu/reduce/fold.h"
@@ -13,8 +14,6 @@
 #define TENSOR_STAGING_BYTES (TENSOR_FOLD_GROUP * TENSOR_TOTALS_BYTES)
 /* The segment of interleaved lines: 64 additions to each running total. */
 #define TENSOR_INTERLEAVED_SEGMENT (64 * TENSOR_FOLD_GROUP)
-/* A thread gets at least this many interleaved lines, so that it reads whole cache lines in some number. */
-#define TENSOR_INTERLEAVED_GRAIN 256
 
 typedef struct {
     const tensor_reduce_task *task;
@@ -29,16 +28,19 @@ typedef struct {
 #define TENSOR_FOLD_BUFFER(name, bytes) tensor_element name[(bytes) / sizeof(tensor_element)]
 #endif
 
-static void tensor_fold_tile_along(const tensor_fold_job *job, tensor_fold_block *block, const tensor_tile_view *source, void *staging) {
+static void tensor_fold_tile_along(const tensor_fold_job *job, tensor_fold_block *block,
+                                   const tensor_tile_view *source, void *staging) {
     tensor_dtype compute = job->task->compute;
     int64_t bytes = tensor_dtype_bytes(compute);
     block->length = job->task->lines.length;
     if (source->dtype == compute && source->step == bytes) {
         block->data = source->data;
         block->stride = source->line_stride / bytes;
-    } else if ((source->dtype & (TENSOR_BOOL | TENSOR_UINT8)) && source->step == 1 && compute == TENSOR_INT64 && block->fold == TENSOR_FOLD_SUM) {
+    } else if ((source->dtype & (TENSOR_BOOL | TENSOR_UINT8)) && source->step == 1 &&
+               compute == TENSOR_INT64 && block->fold == TENSOR_FOLD_SUM) {
         for (int64_t line = 0; line < block->count; line++)
-            ((int64_t *)block->totals)[line] = tensor_sum_bytes((const uint8_t *)source->data + line * source->line_stride, block->length);
+            ((int64_t *)block->totals)[line] =
+                tensor_sum_bytes((const uint8_t *)source->data + line * source->line_stride, block->length);
         return;
     } else {
         tensor_tile_view staged = tensor_tile_at(staging, compute, block->length * bytes, bytes);
@@ -49,7 +51,8 @@ static void tensor_fold_tile_along(const tensor_fold_job *job, tensor_fold_block
     job->loops->along(block);
 }
 
-static void tensor_fold_tile_across(const tensor_fold_job *job, tensor_fold_block *block, tensor_tile_view source, void *staging) {
+static void tensor_fold_tile_across(const tensor_fold_job *job, tensor_fold_block *block,
+                                    tensor_tile_view source, void *staging) {
     tensor_dtype compute = job->task->compute;
     int64_t bytes = tensor_dtype_bytes(compute), length = job->task->lines.length;
     int64_t stretch = TENSOR_TOTALS_BYTES / (block->count * bytes) * TENSOR_FOLD_GROUP;
@@ -76,29 +79,34 @@ static void tensor_fold_run(void *context, char *const *data, const int64_t *str
     bool squares = task->fold == TENSOR_FOLD_SQUARES, has_extras = plan->operands == 3;
     int64_t bytes = tensor_dtype_bytes(task->compute), width = TENSOR_TOTALS_BYTES / bytes;
     if (!job->interleaved) width = tensor_lesser(width, TENSOR_STAGING_BYTES / (task->lines.length * bytes));
-    tensor_fold_block block = {task->fold, NULL, 0, 0, 0, 0, totals, has_extras && !squares ? extras : NULL, extras};
-    if (squares) memset(extras, 0, (size_t)tensor_lesser(count * bytes + TENSOR_CACHE_LINE, TENSOR_TOTALS_BYTES));
+    tensor_fold_block block = {task->fold, NULL, 0, 0, 0, 0, totals, has_extras && !squares ? extras : NULL,
+                               extras};
+    if (squares)
+        memset(extras, 0, (size_t)tensor_lesser(count * bytes + TENSOR_CACHE_LINE, TENSOR_TOTALS_BYTES));
 
     for (int64_t line = 0; line < count; line += width) {
         tensor_tile_view source = tensor_tile_of(&task->lines, 0, data, line, 0);
         block.count = tensor_lesser(width, count - line);
         if (squares && has_extras)
-            tensor_cpu_convert(extras, task->compute, bytes, data[2] + line * strides[2], plan->dtypes[2], strides[2], block.count);
+            tensor_cpu_convert(extras, task->compute, bytes, data[2] + line * strides[2], plan->dtypes[2],
+                               strides[2], block.count);
         if (job->interleaved)
             tensor_fold_tile_across(job, &block, source, staging);
         else
             tensor_fold_tile_along(job, &block, &source, staging);
         if (job->loops->finish) job->loops->finish(&block, task->divisor, task->root);
-        tensor_cpu_convert(data[1] + line * strides[1], plan->dtypes[1], strides[1], totals, task->compute, bytes, block.count);
+        tensor_cpu_convert(data[1] + line * strides[1], plan->dtypes[1], strides[1], totals, task->compute,
+                           bytes, block.count);
         if (block.indices)
-            tensor_cpu_convert(data[2] + line * strides[2], plan->dtypes[2], strides[2], extras, task->compute, bytes, block.count);
+            tensor_cpu_convert(data[2] + line * strides[2], plan->dtypes[2], strides[2], extras,
+                               task->compute, bytes, block.count);
     }
 }
 
 static void tensor_fold_short_lines(tensor_fold_job job, const tensor_reduce_task *task) {
-    int64_t grain = tensor_divide_up(TENSOR_LINES_GRAIN, task->lines.length);
     job.task = task;
-    tensor_plan_run(&task->lines.plan, job.interleaved ? tensor_greater(grain, TENSOR_INTERLEAVED_GRAIN) : grain, tensor_fold_run, &job);
+    tensor_plan_run(&task->lines.plan, tensor_lines_grain(&task->lines, TENSOR_LINES_GRAIN), tensor_fold_run,
+                    &job);
 }
 
 /* ---- Long lines ---- */
@@ -154,13 +162,15 @@ static void tensor_join_indices_run(void *context, char *const *data, const int6
     const tensor_segment_indices *layout = (const tensor_segment_indices *)context;
     for (int64_t line = 0; line < count; line++) {
         int64_t *index = (int64_t *)(data[2] + line * strides[2]);
-        *index = *index * layout->segment + *(const int64_t *)(data[0] + line * strides[0] + *index * layout->step);
+        *index = *index * layout->segment +
+                 *(const int64_t *)(data[0] + line * strides[0] + *index * layout->step);
     }
 }
 
 static bool tensor_fold_long_lines(tensor_fold_job job, int64_t segment) {
     const tensor_reduce_task *task = job.task;
-    int64_t segments = tensor_divide_up(task->lines.length, segment), count = segments * task->lines.plan.count;
+    int64_t segments = tensor_divide_up(task->lines.length, segment),
+            count = segments * task->lines.plan.count;
     bool has_indices = task->lines.plan.operands == 3 && task->fold != TENSOR_FOLD_SQUARES;
     char *totals = (char *)tensor_scratch(count, (size_t)tensor_dtype_bytes(task->compute));
     char *indices = has_indices ? (char *)tensor_scratch(count, sizeof(int64_t)) : NULL;
@@ -191,7 +201,8 @@ static bool tensor_fold_long_lines(tensor_fold_job job, int64_t segment) {
 }
 
 bool tensor_cpu_reduce(const tensor_reduce_task *task) {
-    tensor_fold_job job = {task, tensor_pick_fold_loops(task->fold, task->compute), tensor_lines_interleave(&task->lines)};
+    tensor_fold_job job = {task, tensor_pick_fold_loops(task->fold, task->compute),
+                           tensor_lines_interleave(&task->lines)};
     bool rounds = task->compute != TENSOR_INT64;
     int64_t segment = job.interleaved && rounds ? TENSOR_INTERLEAVED_SEGMENT : job.loops->longest;
     if (task->lines.length > segment) return tensor_fold_long_lines(job, segment);

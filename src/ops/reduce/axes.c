@@ -11,7 +11,8 @@ static bool tensor_has_axis(tensor_axes axes, int axis) {
     return axes >> axis & 1;
 }
 
-static void tensor_start_reduction(tensor_reduction *reduction, const tensor_t *t, tensor_axes axes, bool keepdim) {
+static void tensor_start_reduction(tensor_reduced_axes *reduction, const tensor_t *t, tensor_axes axes,
+                                   bool keepdim) {
     const tensor_dims *shape = &tensor_array_of(t)->shape;
     reduction->axes = axes & (((tensor_axes)1 << shape->count) - 1);
     reduction->keepdim = keepdim;
@@ -21,26 +22,31 @@ static void tensor_start_reduction(tensor_reduction *reduction, const tensor_t *
         if (tensor_has_axis(axes, axis)) reduction->count *= shape->at[axis];
 }
 
-bool tensor_reduction_over(tensor_reduction *reduction, const tensor_t *t, tensor_dims *dims, bool keepdim) {
+bool tensor_reduction_over(tensor_reduced_axes *reduction, const tensor_t *t, tensor_dims *dims,
+                           bool keepdim) {
     tensor_axes axes = ~(tensor_axes)0;
     if (!tensor_valid(t)) return false;
-    if (dims->count != 0 && !(tensor_check_dims(dims) && tensor_wrap_axes(dims, tensor_array_of(t)->shape.count, &axes))) return false;
+    if (dims->count != 0 &&
+        !(tensor_check_dims(dims) && tensor_wrap_axes(dims, tensor_array_of(t)->shape.count, &axes)))
+        return false;
     tensor_start_reduction(reduction, t, axes, keepdim);
     return true;
 }
 
-bool tensor_reduction_along(tensor_reduction *reduction, const tensor_t *t, int *dim, bool keepdim) {
+bool tensor_reduction_along(tensor_reduced_axes *reduction, const tensor_t *t, int *dim, bool keepdim) {
     if (!tensor_valid(t) || !tensor_wrap_dim(dim, tensor_array_of(t)->shape.count)) return false;
     tensor_start_reduction(reduction, t, (tensor_axes)1 << *dim, keepdim);
     return true;
 }
 
-bool tensor_check_reduction_has_elements(const tensor_reduction *reduction, const tensor_t *t) {
-    return TENSOR_REQUIRE(reduction->count > 0, TENSOR_ERROR_SHAPE,
-                          "cannot choose an element along an empty dimension of %s: reduce only dimensions that have elements", tensor_shape_text(t));
+bool tensor_check_reduction_has_elements(const tensor_reduced_axes *reduction, const tensor_t *t) {
+    return TENSOR_REQUIRE(
+        reduction->count > 0, TENSOR_ERROR_SHAPE,
+        "cannot choose an element along an empty dimension of %s: reduce only dimensions that have elements",
+        tensor_shape_text(t));
 }
 
-tensor_dims tensor_reduction_dims(const tensor_reduction *reduction) {
+tensor_dims tensor_reduction_dims(const tensor_reduced_axes *reduction) {
     tensor_dims dims = TENSOR_ZEROED;
     for (int axis = 0; reduction->axes >> axis; axis++)
         if (tensor_has_axis(reduction->axes, axis)) dims.at[dims.count++] = axis;
@@ -60,13 +66,15 @@ tensor_dtype tensor_total_dtype(const tensor_t *t, const tensor_reduce_options *
 
 const tensor_t *tensor_cast_if_lossy(const tensor_t *t, tensor_dtype dtype) {
     tensor_dtype own = tensor_array_of(t)->dtype;
-    if (own == dtype || (dtype == tensor_compute_dtype(dtype) && tensor_promote(own, dtype) == dtype)) return t;
+    if (own == dtype || (dtype == tensor_compute_dtype(dtype) && tensor_promote(own, dtype) == dtype))
+        return t;
     return tensor_to(t, dtype);
 }
 
 /* ---- Running the kernel ---- */
 
-tensor_t *tensor_new_reduced(const tensor_t *t, const tensor_reduction *reduction, tensor_dtype dtype, tensor_array *kept) {
+tensor_t *tensor_new_reduced(const tensor_t *t, const tensor_reduced_axes *reduction, tensor_dtype dtype,
+                             tensor_array *kept) {
     const tensor_array *source = tensor_array_of(t);
     tensor_dims shape;
     shape.count = 0;
@@ -115,7 +123,8 @@ static int tensor_next_axis(const tensor_array *array, tensor_axes axes, int oth
 }
 
 /* Room for `source` with one axis reduced, in the same memory order. */
-static const tensor_array *tensor_new_partial_totals(const tensor_array *source, int axis, tensor_dtype dtype) {
+static const tensor_array *tensor_new_partial_totals(const tensor_array *source, int axis,
+                                                     tensor_dtype dtype) {
     tensor_array reduced = *source;
     const tensor_array *model = &reduced;
     tensor_dims strides;
@@ -125,7 +134,8 @@ static const tensor_array *tensor_new_partial_totals(const tensor_array *source,
     return totals ? tensor_array_of(totals) : NULL;
 }
 
-static bool tensor_fold_into(const tensor_array *target, tensor_array source, tensor_axes axes, const tensor_fold_recipe *recipe) {
+static bool tensor_fold_into(const tensor_array *target, tensor_array source, tensor_axes axes,
+                             const tensor_fold_recipe *recipe) {
     const tensor_array *centers = recipe->centers ? tensor_array_of(recipe->centers) : NULL;
     int any_axis = 0;
     while (axes >> any_axis > 1)
@@ -137,7 +147,8 @@ static bool tensor_fold_into(const tensor_array *target, tensor_array source, te
         axes = tensor_merge_axes(&source, axes);
         int axis = tensor_next_axis(&source, axes, any_axis);
         axes &= ~((tensor_axes)1 << axis);
-        const tensor_array *operands[] = {&source, axes ? tensor_new_partial_totals(&source, axis, task.compute) : target, centers};
+        const tensor_array *operands[] = {
+            &source, axes ? tensor_new_partial_totals(&source, axis, task.compute) : target, centers};
         if (!operands[1]) return false;
         tensor_lines_build(&task.lines, operands, centers ? 3 : 2, axis);
         task.divisor = axes ? 1 : recipe->divisor;
@@ -150,12 +161,13 @@ static bool tensor_fold_into(const tensor_array *target, tensor_array source, te
     }
 }
 
-tensor_fold_recipe tensor_plain_fold(tensor_fold fold, tensor_dtype result) {
+tensor_fold_recipe tensor_plain_fold(tensor_fold_kind fold, tensor_dtype result) {
     tensor_fold_recipe recipe = {fold, tensor_compute_dtype(result), result, 1, false, NULL};
     return recipe;
 }
 
-tensor_t *tensor_fold_axes(const tensor_t *t, const tensor_reduction *reduction, const tensor_fold_recipe *recipe) {
+tensor_t *tensor_fold_axes(const tensor_t *t, const tensor_reduced_axes *reduction,
+                           const tensor_fold_recipe *recipe) {
     tensor_array target;
     tensor_t *result = tensor_new_reduced(t, reduction, recipe->result, &target);
     if (!result) return NULL;
@@ -168,7 +180,8 @@ tensor_t *tensor_fold_axes(const tensor_t *t, const tensor_reduction *reduction,
 
 /* ---- The _out forms ---- */
 
-tensor_t *tensor_reduce_to_out(tensor_t *out, tensor_reduce_fn *reduce, const tensor_t *t, const tensor_dims *dims, bool keepdim) {
+tensor_t *tensor_reduce_to_out(tensor_t *out, tensor_reduce_fn *reduce, const tensor_t *t,
+                               const tensor_dims *dims, bool keepdim) {
     if (!tensor_valid(out)) return NULL;
     tensor_reduce_options options = {tensor_array_of(out)->dtype};
     return tensor_deliver(out, reduce(t, *dims, keepdim, &options));
@@ -177,10 +190,12 @@ tensor_t *tensor_reduce_to_out(tensor_t *out, tensor_reduce_fn *reduce, const te
 static bool tensor_check_exact_out(const tensor_t *out, const tensor_t *result) {
     if (!tensor_check_out(out, TENSOR_LIST(result))) return false;
     const tensor_array *given = tensor_array_of(out), *wanted = tensor_array_of(result);
-    return TENSOR_REQUIRE(given->dtype == wanted->dtype && (tensor_body_of(out)->numel == 0 || tensor_dims_equal(&given->shape, &wanted->shape)),
-                          given->dtype == wanted->dtype ? TENSOR_ERROR_SHAPE : TENSOR_ERROR_DTYPE,
-                          "out is %s %s but the result is %s %s: give it that dtype, and that shape or no elements",
-                          tensor_dtype_text(out), tensor_shape_text(out), tensor_dtype_text(result), tensor_shape_text(result));
+    return TENSOR_REQUIRE(
+        given->dtype == wanted->dtype &&
+            (tensor_body_of(out)->numel == 0 || tensor_dims_equal(&given->shape, &wanted->shape)),
+        given->dtype == wanted->dtype ? TENSOR_ERROR_SHAPE : TENSOR_ERROR_DTYPE,
+        "out is %s %s but the result is %s %s: give it that dtype, and that shape or no elements",
+        tensor_dtype_text(out), tensor_shape_text(out), tensor_dtype_text(result), tensor_shape_text(result));
 }
 
 tensor_t *tensor_deliver_exactly(tensor_t *out, const tensor_t *result) {
@@ -189,7 +204,8 @@ tensor_t *tensor_deliver_exactly(tensor_t *out, const tensor_t *result) {
 
 tensor_ranked tensor_deliver_ranked(tensor_ranked out, tensor_ranked result) {
     bool delivered = tensor_valid(result.values) && tensor_valid(result.indices) &&
-                     tensor_check_exact_out(out.values, result.values) && tensor_check_exact_out(out.indices, result.indices) &&
+                     tensor_check_exact_out(out.values, result.values) &&
+                     tensor_check_exact_out(out.indices, result.indices) &&
                      tensor_deliver(out.values, result.values) && tensor_deliver(out.indices, result.indices);
     return delivered ? out : tensor_pair(NULL, NULL);
 }

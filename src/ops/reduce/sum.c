@@ -9,20 +9,22 @@
 
 /* The gradient of a sum that was divided by `parameter`. */
 static tensor_t *tensor_sum_backward(const tensor_step *step, int input) {
-    double divisor = ((const tensor_reduction *)step->state)->parameter;
+    double divisor = ((const tensor_reduced_axes *)step->state)->parameter;
     tensor_t *grad = tensor_restore_axes(step, step->grad);
     if (divisor != 1) grad = tensor_div(grad, tensor_scalar(divisor));
     return tensor_expand(grad, step->inputs[input].shape);
 }
 
-static tensor_t *tensor_add_up(const tensor_t *t, tensor_dims *dims, bool keepdim, tensor_dtype dtype, bool average) {
-    tensor_reduction reduction;
+static tensor_t *tensor_add_up(const tensor_t *t, tensor_dims *dims, bool keepdim, tensor_dtype dtype,
+                               bool average) {
+    tensor_reduced_axes reduction;
     if (!dtype || !tensor_reduction_over(&reduction, t, dims, keepdim)) return NULL;
     t = tensor_cast_if_lossy(t, dtype);
     if (!t) return NULL;
     tensor_fold_recipe recipe = tensor_plain_fold(TENSOR_FOLD_SUM, dtype);
     recipe.divisor = reduction.parameter = average ? (double)reduction.count : 1;
-    return tensor_record(tensor_fold_axes(t, &reduction, &recipe), tensor_sum_backward, TENSOR_LIST(t), TENSOR_NO_TENSORS, TENSOR_STATE(reduction));
+    return tensor_record(tensor_fold_axes(t, &reduction, &recipe), tensor_sum_backward, TENSOR_LIST(t),
+                         TENSOR_NO_TENSORS, TENSOR_STATE(reduction));
 }
 
 tensor_t *tensor_sum(const tensor_t *t) {
@@ -33,7 +35,8 @@ tensor_t *tensor_sum_dim(const tensor_t *t, tensor_dims dims, bool keepdim) {
     return TENSOR_CALL(tensor_add_up(t, &dims, keepdim, tensor_total_dtype(t, NULL), false));
 }
 
-tensor_t *tensor_sum_with(const tensor_t *t, tensor_dims dims, bool keepdim, const tensor_reduce_options *options) {
+tensor_t *tensor_sum_with(const tensor_t *t, tensor_dims dims, bool keepdim,
+                          const tensor_reduce_options *options) {
     return TENSOR_CALL(tensor_add_up(t, &dims, keepdim, tensor_total_dtype(t, options), false));
 }
 
@@ -42,7 +45,8 @@ tensor_t *tensor_sum_dim_out(tensor_t *out, const tensor_t *t, tensor_dims dims,
 }
 
 static tensor_dtype tensor_mean_dtype(const tensor_t *t, const tensor_reduce_options *options) {
-    tensor_dtype dtype = tensor_valid(t) ? tensor_requested_dtype(options, tensor_array_of(t)->dtype) : (tensor_dtype)TENSOR_DEFAULT;
+    tensor_dtype dtype = tensor_valid(t) ? tensor_requested_dtype(options, tensor_array_of(t)->dtype)
+                                         : (tensor_dtype)TENSOR_DEFAULT;
     const char *what = options && options->dtype ? "the result" : "the input";
     return dtype && tensor_check_dtype_in(dtype, TENSOR_FLOATS, what) ? dtype : (tensor_dtype)TENSOR_DEFAULT;
 }
@@ -55,7 +59,8 @@ tensor_t *tensor_mean_dim(const tensor_t *t, tensor_dims dims, bool keepdim) {
     return TENSOR_CALL(tensor_mean_with(t, dims, keepdim, NULL));
 }
 
-tensor_t *tensor_mean_with(const tensor_t *t, tensor_dims dims, bool keepdim, const tensor_reduce_options *options) {
+tensor_t *tensor_mean_with(const tensor_t *t, tensor_dims dims, bool keepdim,
+                           const tensor_reduce_options *options) {
     return TENSOR_CALL(tensor_add_up(t, &dims, keepdim, tensor_mean_dtype(t, options), true));
 }
 
@@ -77,7 +82,8 @@ tensor_t *tensor_nansum_dim(const tensor_t *t, tensor_dims dims, bool keepdim) {
     return TENSOR_CALL(tensor_nansum_with(t, dims, keepdim, NULL));
 }
 
-tensor_t *tensor_nansum_with(const tensor_t *t, tensor_dims dims, bool keepdim, const tensor_reduce_options *options) {
+tensor_t *tensor_nansum_with(const tensor_t *t, tensor_dims dims, bool keepdim,
+                             const tensor_reduce_options *options) {
     return TENSOR_CALL(tensor_sum_with(tensor_without_nan(t), dims, keepdim, options));
 }
 
@@ -85,7 +91,8 @@ tensor_t *tensor_nansum_dim_out(tensor_t *out, const tensor_t *t, tensor_dims di
     return TENSOR_CALL(tensor_reduce_to_out(out, tensor_nansum_with, t, &dims, keepdim));
 }
 
-static tensor_t *tensor_average_numbers(const tensor_t *t, const tensor_dims *dims, bool keepdim, tensor_dtype dtype) {
+static tensor_t *tensor_average_numbers(const tensor_t *t, const tensor_dims *dims, bool keepdim,
+                                        tensor_dtype dtype) {
     if (!dtype || !tensor_check_dtype_in(tensor_array_of(t)->dtype, TENSOR_FLOATS, "the input")) return NULL;
     /* The total may overflow a half where the mean does not. */
     tensor_reduce_options wide = {tensor_compute_dtype(dtype)};
@@ -101,7 +108,8 @@ tensor_t *tensor_nanmean_dim(const tensor_t *t, tensor_dims dims, bool keepdim) 
     return TENSOR_CALL(tensor_nanmean_with(t, dims, keepdim, NULL));
 }
 
-tensor_t *tensor_nanmean_with(const tensor_t *t, tensor_dims dims, bool keepdim, const tensor_reduce_options *options) {
+tensor_t *tensor_nanmean_with(const tensor_t *t, tensor_dims dims, bool keepdim,
+                              const tensor_reduce_options *options) {
     return TENSOR_CALL(tensor_average_numbers(t, &dims, keepdim, tensor_mean_dtype(t, options)));
 }
 
@@ -131,7 +139,8 @@ tensor_t *tensor_sum_to_size(const tensor_t *t, tensor_dims shape) {
 
 static tensor_t *tensor_sum_diagonal(const tensor_t *t) {
     if (!tensor_valid(t)) return NULL;
-    if (tensor_dim(t) != 2) return TENSOR_FAIL(TENSOR_ERROR_SHAPE, "needs a matrix, but the shape is %s", tensor_shape_text(t));
+    if (tensor_dim(t) != 2)
+        return TENSOR_FAIL(TENSOR_ERROR_SHAPE, "needs a matrix, but the shape is %s", tensor_shape_text(t));
     return tensor_sum(tensor_diagonal(t, 0, 0, 1));
 }
 
@@ -150,7 +159,7 @@ tensor_t *tensor_count_nonzero_dim(const tensor_t *t, tensor_dims dims) {
 }
 
 static tensor_t *tensor_quantify(const tensor_t *t, tensor_dims *dims, bool keepdim, bool every) {
-    tensor_reduction reduction;
+    tensor_reduced_axes reduction;
     if (!tensor_reduction_over(&reduction, t, dims, keepdim)) return NULL;
     tensor_t *count = tensor_sum_dim(tensor_bool(t), *dims, keepdim);
     tensor_t *truth = tensor_ge(count, tensor_scalar_int(every ? reduction.count : 1));
@@ -158,7 +167,9 @@ static tensor_t *tensor_quantify(const tensor_t *t, tensor_dims *dims, bool keep
 }
 
 static tensor_t *tensor_deliver_truth(tensor_t *out, const tensor_t *truth) {
-    if (!tensor_valid(out) || !tensor_check_dtype_in(tensor_array_of(out)->dtype, TENSOR_BOOL | TENSOR_UINT8, "out")) return NULL;
+    if (!tensor_valid(out) ||
+        !tensor_check_dtype_in(tensor_array_of(out)->dtype, TENSOR_BOOL | TENSOR_UINT8, "out"))
+        return NULL;
     return tensor_deliver(out, tensor_bool(truth));
 }
 
