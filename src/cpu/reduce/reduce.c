@@ -44,7 +44,7 @@ static void tensor_fold_tile_along(const tensor_fold_job *job, tensor_fold_block
         return;
     } else {
         tensor_tile_view staged = tensor_tile_at(staging, compute, block->length * bytes, bytes);
-        tensor_copy_tile(&staged, source, block->count, block->length);
+        tensor_convert_lines(&staged, source, block->count, block->length);
         block->data = staging;
         block->stride = block->length;
     }
@@ -64,7 +64,7 @@ static void tensor_fold_tile_across(const tensor_fold_job *job, tensor_fold_bloc
         source.data = (char *)start + block->first * source.step;
         block->length = tensor_lesser(stretch, length - block->first);
         block->data = in_place ? source.data : staged.data;
-        if (!in_place) tensor_copy_tile(&staged, &source, block->count, block->length);
+        if (!in_place) tensor_convert_lines(&staged, &source, block->count, block->length);
         job->loops->across(block);
     }
 }

@@ -100,7 +100,7 @@ static void tensor_scan_tile(const tensor_scan_task *task, char *const *data, in
             tensor_tile_at(values, floating ? TENSOR_FLOAT64 : TENSOR_INT64,
                            line_stride * (int64_t)sizeof *values, step * (int64_t)sizeof *values);
         tensor_tile_view operand = tensor_tile_of(lines, 0, data, line, first);
-        tensor_copy_tile(&staged, &operand, count, length);
+        tensor_convert_lines(&staged, &operand, count, length);
         for (int64_t i = 0; i < count; i++) {
             tensor_scan_stretch stretch = {values + i * line_stride, indices + i * line_stride, first, length,
                                            step};
@@ -110,11 +110,11 @@ static void tensor_scan_tile(const tensor_scan_task *task, char *const *data, in
                 tensor_scan_totals(task->scan, floating, stretch.values, length, step, &carries[i].total);
         }
         operand = tensor_tile_of(lines, 1, data, line, first);
-        tensor_copy_tile(&operand, &staged, count, length);
+        tensor_convert_lines(&operand, &staged, count, length);
         if (!has_indices) continue;
         staged = tensor_tile_at(indices, TENSOR_INT64, staged.line_stride, staged.step);
         operand = tensor_tile_of(lines, 2, data, line, first);
-        tensor_copy_tile(&operand, &staged, count, length);
+        tensor_convert_lines(&operand, &staged, count, length);
     }
 }
 

@@ -90,11 +90,11 @@ static void tensor_softmax_converted(void *context, char *const *data, void *mem
         tiles[2].data += width * lines->length * bytes;
         for (int input = 0; input < lines->plan.operands; input += 2) {
             tensor_tile_view given = tensor_tile_of(lines, input, data, line, 0);
-            tensor_copy_tile(&tiles[input], &given, width, lines->length);
+            tensor_convert_lines(&tiles[input], &given, width, lines->length);
         }
         tensor_softmax_tiles(job, tiles, width);
         tensor_tile_view result = tensor_tile_of(lines, 1, data, line, 0);
-        tensor_copy_tile(&result, &staged, width, lines->length);
+        tensor_convert_lines(&result, &staged, width, lines->length);
     }
 }
 

@@ -61,8 +61,8 @@ bool tensor_run_lines(const tensor_lines *lines, int64_t grain, int64_t bytes, t
     return true;
 }
 
-void tensor_copy_tile(const tensor_tile_view *to, const tensor_tile_view *from, int64_t count,
-                      int64_t length) {
+void tensor_convert_lines(const tensor_tile_view *to, const tensor_tile_view *from, int64_t count,
+                          int64_t length) {
     bool along_lines = to->step + from->step <= to->line_stride + from->line_stride;
     if (count == 1 || length == 1) along_lines = count == 1;
     int64_t run = along_lines ? length : count, runs = along_lines ? count : length;

@@ -43,7 +43,7 @@ TENSOR_PRIVATE bool tensor_run_lines(const tensor_lines *lines, int64_t grain, i
                                      tensor_lines_fn *run, void *context);
 
 /* Converts `length` elements of each of `count` lines. */
-TENSOR_PRIVATE void tensor_copy_tile(const tensor_tile_view *to, const tensor_tile_view *from, int64_t count,
-                                     int64_t length);
+TENSOR_PRIVATE void tensor_convert_lines(const tensor_tile_view *to, const tensor_tile_view *from,
+                                         int64_t count, int64_t length);
 
 #endif

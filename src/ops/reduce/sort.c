@@ -56,8 +56,8 @@ tensor_t *tensor_msort_out(tensor_t *out, const tensor_t *t) {
     return TENSOR_CALL(tensor_deliver_exactly(out, tensor_msort(t)));
 }
 
-static bool tensor_check_rank(int64_t k, int64_t least, const tensor_reduced_axes *reduction,
-                              const tensor_t *t, int dim) {
+static bool tensor_check_k(int64_t k, int64_t least, const tensor_reduced_axes *reduction, const tensor_t *t,
+                           int dim) {
     return TENSOR_REQUIRE(k >= least && k <= reduction->count, TENSOR_ERROR_INDEX,
                           "k is %" PRId64 ", but along dimension %d of %s it must be from %" PRId64
                           " to %" PRId64,
@@ -66,7 +66,7 @@ static bool tensor_check_rank(int64_t k, int64_t least, const tensor_reduced_axe
 
 static tensor_ranked tensor_take_best(const tensor_t *t, int64_t k, int dim, bool largest) {
     tensor_reduced_axes reduction;
-    if (!tensor_reduction_along(&reduction, t, &dim, true) || !tensor_check_rank(k, 0, &reduction, t, dim))
+    if (!tensor_reduction_along(&reduction, t, &dim, true) || !tensor_check_k(k, 0, &reduction, t, dim))
         return tensor_pair(NULL, NULL);
     tensor_dims shape = tensor_shape(t);
     shape.at[dim] = k;
@@ -88,7 +88,7 @@ static tensor_ranked tensor_rank_one(const tensor_t *t, int dim, bool keepdim, t
                                      int64_t k) {
     tensor_reduced_axes reduction;
     if (!tensor_reduction_along(&reduction, t, &dim, keepdim) ||
-        !tensor_check_reduction_has_elements(&reduction, t) || !tensor_check_rank(k, 1, &reduction, t, dim))
+        !tensor_check_reduction_has_elements(&reduction, t) || !tensor_check_k(k, 1, &reduction, t, dim))
         return tensor_pair(NULL, NULL);
     tensor_array values, indices;
     tensor_ranked result = tensor_pair(tensor_new_reduced(t, &reduction, tensor_array_of(t)->dtype, &values),
