@@ -61,17 +61,17 @@
 #include "ops/sampling.c"
 
 /* ops: elementwise */
-#include "ops/map.c"
-#include "ops/map_derivatives.c"
-#include "ops/arithmetic.c"
-#include "ops/bounds.c"
-#include "ops/compare.c"
-#include "ops/exponential.c"
-#include "ops/trigonometry.c"
-#include "ops/rounding.c"
-#include "ops/rectifiers.c"
-#include "ops/activations.c"
-#include "ops/elementwise.c"
+#include "ops/elementwise/map.c"
+#include "ops/elementwise/derivatives.c"
+#include "ops/elementwise/arithmetic.c"
+#include "ops/elementwise/bounds.c"
+#include "ops/elementwise/compare.c"
+#include "ops/elementwise/exponential.c"
+#include "ops/elementwise/trigonometry.c"
+#include "ops/elementwise/rounding.c"
+#include "ops/elementwise/rectifiers.c"
+#include "ops/elementwise/activations.c"
+#include "ops/elementwise/user.c"
 
 /* ops: reductions and ordering */
 #include "ops/reduce/axes.c"

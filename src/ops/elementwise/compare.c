@@ -1,6 +1,6 @@
 /* Comparisons, tests of floats, where, logic and bits. */
 #include "ops/api/reductions.h"
-#include "ops/map.h"
+#include "ops/elementwise/map.h"
 
 TENSOR_RECIPE(eq) = {TENSOR_MAP_EQ, NULL, NULL, {0}};
 TENSOR_BINARY_OP(eq)

@@ -1,7 +1,7 @@
 /* Circular and hyperbolic functions, with their derivatives. */
 #include "autograd/api/mode.h"
 #include "core/constants.h"
-#include "ops/map.h"
+#include "ops/elementwise/map.h"
 
 static tensor_t *tensor_sin_backward(const tensor_step *step, int input) {
     (void)input;

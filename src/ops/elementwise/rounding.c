@@ -1,6 +1,6 @@
 /* Rounding, and ops on the sign, exponent and special values of floats, with their derivatives. */
 #include "core/constants.h"
-#include "ops/map.h"
+#include "ops/elementwise/map.h"
 
 TENSOR_RECIPE(floor) = {TENSOR_MAP_FLOOR, NULL, NULL, {0}};
 TENSOR_UNARY_OP(floor)

@@ -5,7 +5,7 @@
 #include "core/constants.h"
 #include "ops/api/copy.h"
 #include "ops/api/views.h"
-#include "ops/map.h"
+#include "ops/elementwise/map.h"
 
 /* These derivatives take many steps, so 16-bit inputs go through them in float32 and round once. */
 static tensor_t *tensor_saved_widened(const tensor_step *step, int index) {

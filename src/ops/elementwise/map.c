@@ -1,5 +1,5 @@
 /* The one path of all elementwise ops: check, promote, broadcast, launch and record. */
-#include "ops/map.h"
+#include "ops/elementwise/map.h"
 
 #include "autograd/api/mode.h"
 #include "core/backend.h"

@@ -1,7 +1,7 @@
 /* Sums, products, quotients and powers, with their derivatives. */
 #include "ops/api/copy.h"
 #include "ops/api/reductions.h"
-#include "ops/map.h"
+#include "ops/elementwise/map.h"
 
 /* ---- Sums */
 

@@ -2,7 +2,7 @@
 #include "ops/api/elementwise.h"
 
 #include "core/backend.h"
-#include "ops/map.h"
+#include "ops/elementwise/map.h"
 
 /* Each of these hands the operands to a loop under its own pointer type. */
 #define TENSOR_USER_LOOP(member, type)                                                         \

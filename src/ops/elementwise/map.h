@@ -8,8 +8,8 @@
  *     TENSOR_RECIPE(exp) = {TENSOR_MAP_EXP, NULL, tensor_exp_backward, {TENSOR_SAVE_RESULT}};
  *     TENSOR_UNARY_OP(exp)
  */
-#ifndef TENSOR_OPS_MAP_H
-#define TENSOR_OPS_MAP_H
+#ifndef TENSOR_OPS_ELEMENTWISE_MAP_H
+#define TENSOR_OPS_ELEMENTWISE_MAP_H
 
 #include "core/kernels/map.h"
 #include "ops/api/arithmetic.h"

@@ -1,5 +1,5 @@
 /* What the derivatives of elementwise ops share. */
-#include "ops/map.h"
+#include "ops/elementwise/map.h"
 
 #include "ops/api/copy.h"
 #include "ops/output.h"

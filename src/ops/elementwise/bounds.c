@@ -1,5 +1,5 @@
 /* The greater or lesser of two, and clamping, with their derivatives. */
-#include "ops/map.h"
+#include "ops/elementwise/map.h"
 
 /* The winner takes the gradient, and a tie splits it. */
 static tensor_t *tensor_share_gradient(const tensor_step *step, const tensor_t *tied, const tensor_t *lost) {

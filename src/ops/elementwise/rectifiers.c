@@ -1,7 +1,7 @@
 /* The activations that are linear or quadratic piece by piece, with their derivatives. */
 #include "ops/api/activations.h"
 #include "ops/api/views.h"
-#include "ops/map.h"
+#include "ops/elementwise/map.h"
 
 /* `grad` where low < t < high, and 0 elsewhere. A bound of NaN is no bound. */
 static tensor_t *tensor_pass_between(const tensor_t *grad, const tensor_t *t, double low, double high);
