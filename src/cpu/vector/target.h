@@ -26,20 +26,24 @@
 #endif
 
 /* TENSOR_UNROLL(n) and TENSOR_INDEPENDENT go before a loop. The second promises that no pass reads what
- * another writes, which with a constant count lets the compiler vectorise a loop over scalars. */
+ * another writes, which with a constant count lets the compiler vectorise a loop over scalars.
+ * TENSOR_UNROLL_ALL is for a count of up to 32 that becomes constant only once the function is inlined. */
 #if defined(__clang__)
 #define TENSOR_TARGET_BEGIN(features) \
     TENSOR_PRAGMA(clang attribute push(__attribute__((target(features))), apply_to = function))
 #define TENSOR_TARGET_END TENSOR_PRAGMA(clang attribute pop)
 #define TENSOR_UNROLL(count) TENSOR_PRAGMA(unroll count)
+#define TENSOR_UNROLL_ALL TENSOR_PRAGMA(clang loop unroll(full))
 #define TENSOR_INDEPENDENT
 #elif defined(__GNUC__)
 #define TENSOR_TARGET_BEGIN(features) TENSOR_PRAGMA(GCC push_options) TENSOR_PRAGMA(GCC target(features))
 #define TENSOR_TARGET_END TENSOR_PRAGMA(GCC pop_options)
 #define TENSOR_UNROLL(count) TENSOR_PRAGMA(GCC unroll count)
+#define TENSOR_UNROLL_ALL TENSOR_UNROLL(32)
 #define TENSOR_INDEPENDENT TENSOR_PRAGMA(GCC ivdep)
 #else
 #define TENSOR_UNROLL(count)
+#define TENSOR_UNROLL_ALL
 #define TENSOR_INDEPENDENT
 #endif
 /* clang-format on */
