@@ -1,40 +1,37 @@
 /* The product as dot products, for a `b` that has too few columns to fill a tile. */
 
-/* Four runs of `a` against four of `b`. The runs start `a_step` and `b_step` elements apart. */
-TENSOR_INLINE void TENSOR_NAME(tensor_dots_add)(tensor_vector *sums, const tensor_lane *a, int64_t a_step,
-                                                const tensor_lane *b, int64_t b_step, int64_t count) {
-    int64_t at = 0;
-    for (; at + TENSOR_LANES <= count; at += TENSOR_LANES) {
-        TENSOR_UNROLL(4)
-        for (int run = 0; run < TENSOR_DOT_ROWS; run++)
-            sums[run] = tensor_v_fma(tensor_v_load(a + run * a_step + at),
-                                     tensor_v_load(b + run * b_step + at), sums[run]);
-    }
-    if (TENSOR_LANES == 1 || at == count) return;
-    TENSOR_UNROLL(4)
-    for (int run = 0; run < TENSOR_DOT_ROWS; run++)
-        sums[run] = tensor_v_fma(tensor_v_load_part(a + run * a_step + at, count - at),
-                                 tensor_v_load_part(b + run * b_step + at, count - at), sums[run]);
-}
-
+/* Four rows share each load of `b`. */
 TENSOR_INLINE void TENSOR_NAME(tensor_dots_of_rows)(tensor_lane *dots, const tensor_lane *a,
                                                     int64_t row_stride, const tensor_lane *b, int64_t depth) {
     tensor_vector zero = tensor_v_splat(0);
     tensor_vector sums[TENSOR_DOT_ROWS] = {zero, zero, zero, zero};
-    TENSOR_NAME(tensor_dots_add)(sums, a, row_stride, b, 0, depth);
+    int64_t at = 0;
+    for (; at + TENSOR_LANES <= depth; at += TENSOR_LANES) {
+        TENSOR_UNROLL(4)
+        for (int row = 0; row < TENSOR_DOT_ROWS; row++)
+            sums[row] =
+                tensor_v_fma(tensor_v_load(a + row * row_stride + at), tensor_v_load(b + at), sums[row]);
+    }
+    tensor_vector rest = tensor_v_load_part(b + at, depth - at);
     TENSOR_UNROLL(4)
     for (int row = 0; row < TENSOR_DOT_ROWS; row++)
-        dots[row] = tensor_v_sum(sums[row]);
+        dots[row] = tensor_v_sum(
+            tensor_v_fma(tensor_v_load_part(a + row * row_stride + at, depth - at), rest, sums[row]));
 }
 
-/* A lone row goes by quarters, so that four sums hide each other's latency all the same. */
+/* A lone row has four sums too, which hide each other's latency. */
 TENSOR_INLINE tensor_lane TENSOR_NAME(tensor_dot_of_row)(const tensor_lane *a, const tensor_lane *b,
                                                          int64_t depth) {
     tensor_vector zero = tensor_v_splat(0);
-    tensor_vector sums[TENSOR_DOT_ROWS] = {zero, zero, zero, zero};
-    int64_t quarter = depth / TENSOR_DOT_ROWS / TENSOR_LANES * TENSOR_LANES;
-    TENSOR_NAME(tensor_dots_add)(sums, a, quarter, b, quarter, quarter);
-    for (int64_t at = quarter * TENSOR_DOT_ROWS; at < depth; at += TENSOR_LANES) {
+    tensor_vector sums[4] = {zero, zero, zero, zero};
+    int64_t at = 0;
+    for (const int64_t step = (int64_t)4 * TENSOR_LANES; at + step <= depth; at += step) {
+        TENSOR_UNROLL(4)
+        for (int64_t i = 0; i < 4; i++)
+            sums[i] = tensor_v_fma(tensor_v_load(a + at + i * TENSOR_LANES),
+                                   tensor_v_load(b + at + i * TENSOR_LANES), sums[i]);
+    }
+    for (; at < depth; at += TENSOR_LANES) {
         int64_t count = depth - at < TENSOR_LANES ? depth - at : TENSOR_LANES;
         sums[0] = tensor_v_fma(tensor_v_load_part(a + at, count), tensor_v_load_part(b + at, count), sums[0]);
     }

@@ -6,8 +6,12 @@
 #include "cpu/kernels.h"
 #include "cpu/product/schedule.h"
 
-/* Up to this many multiply-adds, a schedule would take longer to make than it could save. */
-#define TENSOR_GEMM_TINY 32768
+/* Up to this many multiply-adds, a schedule would take longer to make than it could save. The second
+ * limit is on the elements of a `b` that has to be copied first. The third is on those of `a` where the
+ * columns do not fill a vector, and another loop soon wins. */
+#define TENSOR_GEMM_TINY 131072
+#define TENSOR_GEMM_TINY_COPY 256
+#define TENSOR_GEMM_TINY_NARROW 512
 /* Rows of `b` that are read across all the panels at once, which keeps the reads nearly sequential. */
 #define TENSOR_GEMM_PACK_ROWS 16
 /* An output up to this size gives threads too little to share, so a long depth is cut into slices. A slice
@@ -224,10 +228,31 @@ static bool tensor_gemm_run_sliced(const tensor_gemm *whole, const tensor_gemm_l
 }
 
 static bool tensor_gemm_is_tiny(const tensor_gemm *gemm, const tensor_gemm_loops *loops) {
-    return gemm->at[TENSOR_GEMM_OUT].dtype == loops->dtype && gemm->at[TENSOR_GEMM_OUT].column_stride == 1 &&
-           gemm->at[TENSOR_GEMM_B].column_stride == 1 && gemm->at[TENSOR_GEMM_ADDEND].column_stride <= 1 &&
-           gemm->depth <= loops->block_depth && gemm->rows * gemm->columns <= TENSOR_GEMM_TINY &&
-           gemm->rows * gemm->columns * gemm->depth <= TENSOR_GEMM_TINY;
+    int64_t area = gemm->rows * gemm->columns;
+    if (area > TENSOR_GEMM_TINY || gemm->depth > TENSOR_GEMM_SLICE_DEPTH ||
+        area * gemm->depth > TENSOR_GEMM_TINY)
+        return false;
+    if (gemm->columns < loops->lanes &&
+        tensor_greater(gemm->rows, TENSOR_TILE_ROWS) * gemm->depth > TENSOR_GEMM_TINY_NARROW)
+        return false;
+    return gemm->at[TENSOR_GEMM_OUT].dtype == loops->dtype &&
+           (gemm->at[TENSOR_GEMM_OUT].column_stride == 1 || gemm->columns == 1) &&
+           gemm->at[TENSOR_GEMM_ADDEND].column_stride <= 1 &&
+           (gemm->at[TENSOR_GEMM_B].column_stride == 1 ||
+            gemm->depth * gemm->columns <= TENSOR_GEMM_TINY_COPY);
+}
+
+static void tensor_gemm_run_tiny(const tensor_gemm *gemm, const tensor_gemm_loops *loops) {
+    tensor_element elements[TENSOR_GEMM_TINY_COPY];
+    tensor_gemm repacked;
+    if (gemm->at[TENSOR_GEMM_B].column_stride != 1) {
+        tensor_matrix copy = {(char *)elements, gemm->columns, 1, loops->dtype};
+        tensor_gemm_move(loops, copy, gemm->at[TENSOR_GEMM_B], gemm->depth, gemm->columns);
+        repacked = *gemm;
+        repacked.at[TENSOR_GEMM_B] = copy;
+        gemm = &repacked;
+    }
+    loops->tiles(gemm, loops->panel_columns);
 }
 
 TENSOR_PRIVATE bool tensor_cpu_gemm(const tensor_gemm_task *task) {
@@ -235,7 +260,7 @@ TENSOR_PRIVATE bool tensor_cpu_gemm(const tensor_gemm_task *task) {
     const tensor_gemm_loops *loops = tensor_gemm_loops_for(gemm->at[TENSOR_GEMM_OUT].dtype);
     if (task->batch.count > 0) return tensor_gemm_run(task, loops);
     if (tensor_gemm_is_tiny(gemm, loops)) {
-        loops->tiles(gemm, loops->panel_columns);
+        tensor_gemm_run_tiny(gemm, loops);
         return true;
     }
     int64_t area = gemm->rows * gemm->columns;

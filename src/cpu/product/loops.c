@@ -4,6 +4,10 @@
 #include "core/number.h"
 #include "cpu/vector/vector.h"
 
+#ifdef TENSOR_X86_KERNELS
+#include <cpuid.h>
+#endif
+
 #define TENSOR_TEMPLATE "cpu/product/loops.inc"
 #include "cpu/vector/each_float.inc"
 
@@ -44,6 +48,26 @@ TENSOR_PRIVATE const tensor_gemm_loops *tensor_gemm_loops_for(tensor_dtype dtype
     static const tensor_gemm_loops *const floating[TENSOR_ISA_COUNT][2] =
         TENSOR_FLOAT_TABLE(&tensor_gemm_loops);
     static const tensor_gemm_loops integer = {
-        TENSOR_INT64, 8, 1, TENSOR_INTEGER_PANEL, 256, 96, tensor_gemm_integer_tiles, NULL, NULL, NULL};
+        TENSOR_INT64, 8, 1, TENSOR_INTEGER_PANEL, tensor_gemm_integer_tiles, NULL, NULL};
     return dtype & TENSOR_FLOATS ? TENSOR_PICK(floating, dtype) : &integer;
+}
+
+/* The smallest L2 cache of any recent core, which stands in where the CPU does not tell. */
+#define TENSOR_LEAST_CACHE_BYTES ((int64_t)256 << 10)
+
+TENSOR_PRIVATE int64_t tensor_gemm_cache_bytes(void) {
+#ifdef TENSOR_X86_KERNELS
+    /* Asking takes microseconds in a virtual machine. Threads that race store the same answer. */
+    static int64_t known;
+    int64_t bytes = TENSOR_ATOMIC_LOAD(&known);
+    if (bytes == 0) {
+        unsigned eax = 0, ebx = 0, ecx = 0, edx = 0;
+        __get_cpuid(0x80000006u, &eax, &ebx, &ecx, &edx);
+        bytes = tensor_greater((int64_t)(ecx >> 16) << 10, TENSOR_LEAST_CACHE_BYTES);
+        TENSOR_ATOMIC_STORE(&known, bytes);
+    }
+    return bytes;
+#else
+    return TENSOR_LEAST_CACHE_BYTES;
+#endif
 }

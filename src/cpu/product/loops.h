@@ -1,4 +1,4 @@
-/* The inner loops of the matrix product for one compute type and instruction set, with their block sizes. */
+/* The inner loops of the matrix product for one compute type and instruction set, with their tile sizes. */
 #ifndef TENSOR_CPU_PRODUCT_LOOPS_H
 #define TENSOR_CPU_PRODUCT_LOOPS_H
 
@@ -15,8 +15,6 @@ typedef struct {
     tensor_dtype dtype;
     int bytes, lanes;
     int panel_columns; /* the width of a full tile */
-    /* A packed block of `b` has this size, and is meant to stay in the L2 cache. */
-    int block_depth, block_columns;
 
     /* A whole product, as tiles whose sums stay in registers and run through the depth in order. The rows of
      * `out` and `b` are contiguous; the addend's column stride is 1 or 0. Each panel of `b` starts
@@ -24,14 +22,15 @@ typedef struct {
     void (*tiles)(const tensor_gemm *gemm, int64_t panel_stride);
     /* The same as dot products. The rows of `a` and the columns of `b` are contiguous. May be NULL. */
     void (*dots)(const tensor_gemm *gemm);
-    /* Copies [rows, columns] into contiguous rows, from contiguous rows. May be NULL. */
+    /* Copies [rows, columns], fastest into contiguous rows. May be NULL. */
     void (*copy)(tensor_matrix to, tensor_matrix from, int64_t rows, int64_t columns);
-    /* The same from contiguous columns, where both sizes are at least `lanes`. May be NULL. */
-    void (*transpose)(tensor_matrix to, tensor_matrix from, int64_t rows, int64_t columns);
 } tensor_gemm_loops;
 
 /* Those that compute for tensors of `dtype` on this machine. */
 TENSOR_PRIVATE const tensor_gemm_loops *tensor_gemm_loops_for(tensor_dtype dtype);
+
+/* The size of one core's L2 cache. */
+TENSOR_PRIVATE int64_t tensor_gemm_cache_bytes(void);
 
 /* Copies [rows, columns] between any layouts. One side has the compute type. */
 TENSOR_PRIVATE void tensor_gemm_move(const tensor_gemm_loops *loops, tensor_matrix to, tensor_matrix from,

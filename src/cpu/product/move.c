@@ -35,15 +35,12 @@ TENSOR_PRIVATE void tensor_gemm_move(const tensor_gemm_loops *loops, tensor_matr
         tensor_gemm_move(loops, tensor_matrix_transposed(to), tensor_matrix_transposed(from), columns, rows);
         return;
     }
-    bool same_dtype = to.dtype == from.dtype;
     bool is_straight = to.column_stride == 1 && from.column_stride == 1 && columns > 1;
-    bool is_crossed = to.column_stride == 1 && from.row_stride == 1 && !is_straight && loops->transpose &&
-                      tensor_lesser(rows, columns) >= loops->lanes;
-    if (is_straight && same_dtype && loops->copy)
+    bool is_crossed =
+        to.column_stride == 1 && from.column_stride > 1 && from.row_stride == 1 && rows > 1 && columns > 1;
+    if (loops->copy && to.dtype == from.dtype)
         loops->copy(to, from, rows, columns);
-    else if (is_crossed && same_dtype)
-        loops->transpose(to, from, rows, columns);
-    else if (is_crossed && columns > 1)
+    else if (loops->copy && is_crossed)
         tensor_gemm_move_squares(loops, to, from, rows, columns);
     else if (is_straight || columns >= rows)
         tensor_gemm_convert_rows(to, from, rows, columns);

@@ -1,7 +1,7 @@
 /* The copies that pack a block of a matrix: straight, and transposing. */
 
-static void TENSOR_NAME(tensor_gemm_copy)(tensor_matrix to, tensor_matrix from, int64_t rows,
-                                          int64_t columns) {
+TENSOR_INLINE void TENSOR_NAME(tensor_copy_straight)(tensor_matrix to, tensor_matrix from, int64_t rows,
+                                                     int64_t columns) {
     for (int64_t row = 0; row < rows; row++) {
         tensor_lane *target = (tensor_lane *)to.data + row * to.row_stride;
         const tensor_lane *source = (const tensor_lane *)from.data + row * from.row_stride;
@@ -88,7 +88,7 @@ TENSOR_INLINE void TENSOR_NAME(tensor_transpose_square)(tensor_lane *to, int64_t
 }
 
 /* The last square along each side steps back to fit, and copies some elements again. */
-static void TENSOR_NAME(tensor_gemm_transpose_copy)(tensor_matrix to, tensor_matrix from, int64_t rows,
+TENSOR_INLINE void TENSOR_NAME(tensor_copy_crossed)(tensor_matrix to, tensor_matrix from, int64_t rows,
                                                     int64_t columns) {
     for (int64_t left = 0; left < columns; left += TENSOR_LANES) {
         if (left > columns - TENSOR_LANES) left = columns - TENSOR_LANES;
@@ -98,6 +98,21 @@ static void TENSOR_NAME(tensor_gemm_transpose_copy)(tensor_matrix to, tensor_mat
             ((tensor_lane *)to.data + top * to.row_stride + left, to.row_stride,
              (const tensor_lane *)from.data + left * from.column_stride + top, from.column_stride);
         }
+    }
+}
+
+static void TENSOR_NAME(tensor_gemm_copy)(tensor_matrix to, tensor_matrix from, int64_t rows,
+                                          int64_t columns) {
+    bool by_vectors = TENSOR_LANES > 1 && to.column_stride == 1;
+    if (by_vectors && from.column_stride == 1) {
+        TENSOR_NAME(tensor_copy_straight)(to, from, rows, columns);
+    } else if (by_vectors && from.row_stride == 1 && rows >= TENSOR_LANES && columns >= TENSOR_LANES) {
+        TENSOR_NAME(tensor_copy_crossed)(to, from, rows, columns);
+    } else {
+        for (int64_t row = 0; row < rows; row++)
+            for (int64_t column = 0; column < columns; column++)
+                ((tensor_lane *)to.data)[row * to.row_stride + column * to.column_stride] =
+                    ((const tensor_lane *)from.data)[row * from.row_stride + column * from.column_stride];
     }
 }
 

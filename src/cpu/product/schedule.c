@@ -13,18 +13,25 @@
 /* With at most this many rows, packing `b` would cost more than it saves. It is read in place, a few long
  * rows at a time, as prefetchers like it. */
 #define TENSOR_GEMM_FEW_ROWS 12
-#define TENSOR_GEMM_STREAM_DEPTH 16
+#define TENSOR_GEMM_STREAM_DEPTH 32
 #define TENSOR_GEMM_STREAM_COLUMNS 2048
-/* Runs of a dot product: long enough to pay for the sum of the lanes, short enough for the L1 cache. */
+/* Runs of a dot product that are read again: long enough to pay for summing the lanes, short enough for L1.
+ */
 #define TENSOR_GEMM_DOT_DEPTH 2048
 /* A matrix that spans no more than this stays in the L1 cache whatever its layout. */
 #define TENSOR_GEMM_SMALL_BYTES 32768
+/* Bounds on a packed block of `b`. Within them, measured speeds differ by a few percent. */
+#define TENSOR_GEMM_LEAST_BLOCK_DEPTH 256
+#define TENSOR_GEMM_BLOCK_DEPTH 1024
+#define TENSOR_GEMM_LEAST_BLOCK_COLUMNS 128
+#define TENSOR_GEMM_BLOCK_COLUMNS 512
 /* Rows of `a` copied at a time for tiles: whole tiles, and whole squares for the transposition. */
 #define TENSOR_GEMM_COPIED_ROWS 48
 /* Rows of a part: enough to pay for packing `b`, and few enough to stay cached from one block of the depth to
  * the next. An output that goes through a buffer shares the L2 cache with `b`. */
 #define TENSOR_GEMM_PART_ROWS 2040
 #define TENSOR_GEMM_BUFFERED_ROWS 264
+#define TENSOR_GEMM_BUFFERED_COLUMNS 256
 /* With this many jobs for each worker, an odd one out no longer matters. */
 #define TENSOR_GEMM_JOBS_PER_WORKER 4
 
@@ -99,8 +106,25 @@ static void tensor_gemm_block_for_dots(tensor_gemm_schedule *schedule) {
         !tensor_has_contiguous_rows(tensor_matrix_transposed(gemm->at[TENSOR_GEMM_B]), gemm->depth);
     schedule->in_panels = false;
     schedule->a_rows = TENSOR_DOT_ROWS;
-    schedule->block_depth = TENSOR_GEMM_DOT_DEPTH;
+    bool reuses_runs = schedule->copies_a || schedule->copies_b || gemm->columns > 1;
+    schedule->block_depth =
+        reuses_runs ? TENSOR_GEMM_DOT_DEPTH : (int64_t)TENSOR_GEMM_BLOCK_DEPTH * schedule->loops->lanes;
     schedule->part_columns = TENSOR_GEMM_DOT_COLUMNS;
+}
+
+/* A block of `b` takes half of the L2 cache. A deep one visits the output less often, but `a` is read again
+ * for each, so where that means a copy the block is wide instead. */
+static void tensor_gemm_fit_block_to_cache(tensor_gemm_schedule *schedule) {
+    int64_t elements = tensor_gemm_cache_bytes() / 2 / schedule->loops->bytes;
+    int64_t widest = schedule->copies_out ? TENSOR_GEMM_BUFFERED_COLUMNS : TENSOR_GEMM_BLOCK_COLUMNS;
+    int64_t narrowest = schedule->copies_a ? widest : TENSOR_GEMM_LEAST_BLOCK_COLUMNS;
+    int64_t depth = tensor_lesser(tensor_greater(elements / narrowest, TENSOR_GEMM_LEAST_BLOCK_DEPTH),
+                                  TENSOR_GEMM_BLOCK_DEPTH);
+    int64_t columns =
+        tensor_lesser(elements / tensor_greater(tensor_lesser(depth, schedule->task.first.depth), 1), widest);
+    int64_t panel = schedule->loops->panel_columns;
+    schedule->block_depth = depth;
+    schedule->part_columns = tensor_greater(columns / panel, 1) * panel;
 }
 
 static void tensor_gemm_block_for_tiles(tensor_gemm_schedule *schedule) {
@@ -119,8 +143,9 @@ static void tensor_gemm_block_for_tiles(tensor_gemm_schedule *schedule) {
     schedule->copies_addend |=
         addend.column_stride != 0 && !tensor_has_contiguous_rows(addend, gemm->columns);
     schedule->a_rows = TENSOR_GEMM_COPIED_ROWS;
-    schedule->block_depth = streams ? TENSOR_GEMM_STREAM_DEPTH : loops->block_depth;
-    schedule->part_columns = streams ? TENSOR_GEMM_STREAM_COLUMNS : loops->block_columns;
+    schedule->block_depth = TENSOR_GEMM_STREAM_DEPTH;
+    schedule->part_columns = TENSOR_GEMM_STREAM_COLUMNS;
+    if (!streams) tensor_gemm_fit_block_to_cache(schedule);
 }
 
 /* Cuts the output until the workers can share the parts evenly. Each part reads its own rows of `a` and
