@@ -1,0 +1,5 @@
+"""The bindings, one file for each family of ops."""
+
+from . import create, elementwise, index, nn, product, reduce, views
+
+__all__ = ["create", "elementwise", "index", "nn", "product", "reduce", "views"]

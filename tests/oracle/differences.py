@@ -1,0 +1,103 @@
+"""The documented differences from PyTorch. These rules are the only excuses, and each use is counted.
+
+A rule looks at a case that disagrees with PyTorch. It returns True only if the case is of its kind and the
+library gave the documented answer, which it works out with PyTorch by another route.
+"""
+
+import torch
+from binding import Binding
+from cases import Case, map_tensors
+from compare import Comparison
+from sides import Outcome, PyTorch, whole_storage
+
+COMPARISONS = {"eq", "ne", "lt", "le", "gt", "ge", "equal"}
+CASTS = {"to", "byte", "char", "short", "int", "long"}
+NARROW_FLOATS = (torch.float16, torch.bfloat16, torch.float32)
+
+
+class Widened(PyTorch):
+    """PyTorch on the same values in a wider dtype."""
+
+    def __init__(self, case: Case, binding: Binding, narrow: tuple, wide: torch.dtype) -> None:
+        def widen(value):
+            return wide if isinstance(value, torch.dtype) and value in narrow else value
+
+        kwargs = {name: widen(value) for name, value in case.kwargs.items()}
+        super().__init__(case.but(args=tuple(map(widen, case.args)), kwargs=kwargs), binding)
+        self.widen = widen
+
+    def storage_for(self, tensor):
+        return whole_storage(tensor).to(self.widen(tensor.dtype))
+
+
+def _agrees(case: Case, binding: Binding, ours: Outcome, theirs: Outcome, exact=None) -> bool:
+    return Comparison(case, binding, ours, theirs, exact).first_difference() is None
+
+
+def more_accurate(case: Case, binding: Binding, ours: Outcome, theirs: Outcome) -> bool:
+    """Halves compute in float32, sums stay accurate, and float64 rounds to a half once.
+
+    Each element that is not close to PyTorch's must be close to PyTorch's float64 answer, or nearer to it.
+    """
+    if ours.error or theirs.error:
+        return False
+    narrow = NARROW_FLOATS
+    if (
+        all(result.values.is_floating_point() for result in theirs.results)
+        and not case.dtype.is_floating_point
+    ):
+        narrow += (case.dtype,)  # integers that the op takes as floats
+    exact = Widened(case, binding, narrow, torch.float64).run()
+    if exact.error or exact.backward_error or len(exact.gradients) != len(theirs.gradients):
+        return False
+    return _agrees(case, binding, ours, theirs, exact)
+
+
+def reads_before_writing(case: Case, binding: Binding, ours: Outcome, theirs: Outcome) -> bool:
+    """An output that overlaps an input gives the result of reading all inputs first."""
+    if ours.error or "the written-to tensor refer to a single memory location" not in str(theirs.error):
+        return False
+    written = 1 if case.form == "in-place" else 0
+    args = case.args[:written] + map_tensors(torch.clone, case.args[written:])
+    apart = PyTorch(case.but(args=args), binding).run()
+    pairs = zip(ours.results, apart.results, strict=False)
+    return not apart.error and all(torch.allclose(a.values, b.values, equal_nan=True) for a, b in pairs)
+
+
+def compares_true_values(case: Case, binding: Binding, ours: Outcome, _theirs: Outcome) -> bool:
+    """An integer comparison compares the true values."""
+    if case.op.name not in COMPARISONS or any(tensor.is_floating_point() for tensor in case.tensors()):
+        return False
+    wide = Widened(case, binding, (torch.uint8, torch.int8, torch.int16, torch.int32), torch.int64).run()
+    if wide.error or ours.error:
+        return False
+    if case.form == "in-place":
+        wide.results[0].values = wide.results[0].values.to(case.args[0].dtype)
+    wide.storages = [s.to(like.dtype) for s, like in zip(wide.storages, ours.storages, strict=True)]
+    return _agrees(case, binding, ours, wide)
+
+
+def saturate(tensor: torch.Tensor, dtype: torch.dtype) -> torch.Tensor:
+    limits, wide = torch.iinfo(dtype), tensor.double().nan_to_num(0).trunc()
+    inside = wide.masked_fill((wide <= limits.min) | (wide >= limits.max), 0).to(dtype)
+    return inside.masked_fill(wide <= limits.min, limits.min).masked_fill(wide >= limits.max, limits.max)
+
+
+def saturates(case: Case, binding: Binding, ours: Outcome, theirs: Outcome) -> bool:
+    """Float to integer saturates, and NaN becomes 0."""
+    if case.op.name not in CASTS or theirs.error or not case.args[0].is_floating_point():
+        return False
+    documented = PyTorch(case, binding).run()
+    result = documented.results[0]
+    if result.values.is_floating_point() or result.values.dtype == torch.bool:
+        return False
+    result.values.copy_(saturate(case.args[0].detach(), result.values.dtype))
+    return _agrees(case, binding, ours, documented)
+
+
+RULES = [reads_before_writing, compares_true_values, saturates, more_accurate]
+
+
+def excuse(case: Case, binding: Binding, ours: Outcome, theirs: Outcome) -> str | None:
+    """The name of the rule that accounts for a disagreement."""
+    return next((rule.__name__ for rule in RULES if rule(case, binding, ours, theirs)), None)

@@ -1,0 +1,91 @@
+"""Runs the library on PyTorch's own op tests, and reports. docs/testing.md describes it."""
+
+import argparse
+import collections
+import os
+import sys
+import textwrap
+
+import binding
+import entries
+import torch
+import verdicts
+
+LEAST_EXPRESSIBLE = 0.95
+LEAST_NAMES = 200
+
+
+def _parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", default="", help="entries or families, separated by commas")
+    parser.add_argument("--quick", action="store_true", help="four dtypes, and no reference inputs")
+    parser.add_argument("--show", type=int, default=4, help="failures to print for each entry")
+    parser.add_argument("--jobs", type=int, default=len(os.sched_getaffinity(0)))
+    return parser.parse_args()
+
+
+def _counts(counter: collections.Counter) -> str:
+    return "; ".join(f"{name} ({count})" for name, count in counter.most_common())
+
+
+def _print_entry(tally: verdicts.Tally, show: int) -> None:
+    counts = f"{tally.passed:8}{len(tally.failures):8}{tally.inexpressible.total():15}"
+    print(f"{tally.name:40}{counts}{tally.seconds:9.1f}")
+    if tally.excused:
+        print(f"    documented difference: {_counts(tally.excused)}")
+    if tally.inexpressible:
+        print(f"    inexpressible: {_counts(tally.inexpressible)}")
+    # Neighbours tend to fail for one cause, so the few that are shown are spread over all.
+    for failure in tally.failures[:: max(1, len(tally.failures) // max(1, show))][:show]:
+        print(f"    FAIL {failure}")
+    sys.stdout.flush()
+
+
+def _print_totals(tallies: list[verdicts.Tally]) -> float:
+    """Returns the share of the cases that could be expressed."""
+    passed = sum(tally.passed for tally in tallies)
+    failed = sum(len(tally.failures) for tally in tallies)
+    inexpressible = sum(tally.inexpressible.total() for tally in tallies)
+    share = (passed + failed) / max(1, passed + failed + inexpressible)
+    excused = sum((tally.excused for tally in tallies), collections.Counter())
+    print(
+        f"\nCases: passed {passed}, failed {failed}, inexpressible {inexpressible} ({share:.2%} expressible)"
+    )
+    print(f"Passed as a documented difference: {_counts(excused) or 'none'}")
+    return share
+
+
+def _print_coverage(names: set[str]) -> None:
+    bound = len(entries.ALL_NAMES) - len(entries.LACKING)
+    print(textwrap.fill(f"Lacking: {' '.join(entries.LACKING)}", 110, subsequent_indent="    "))
+    print(f"OpInfo names: {bound} of {len(entries.ALL_NAMES)}, or {len(names)} without aliases and fillers")
+
+
+def main() -> int:
+    arguments = _parse_arguments()
+    torch.set_num_threads(1)  # OpenMP's threads do not survive a fork
+    ops = entries.select(arguments.only.split(",")) if arguments.only else entries.BOUND
+    print(f"{'PyTorch ' + torch.__version__:40}  passed  failed  inexpressible  seconds", flush=True)
+    tallies = []
+    for tally in verdicts.judge(ops, arguments.quick, arguments.jobs):
+        _print_entry(tally, arguments.show)
+        tallies.append(tally)
+
+    share = _print_totals(tallies)
+    good = {tally.name for tally in tallies if tally.passed and not tally.failures}
+    problems = [f"{tally.name} fails or was never judged" for tally in tallies if tally.name not in good]
+    if share < LEAST_EXPRESSIBLE:
+        problems.append(f"under {LEAST_EXPRESSIBLE:.0%} of the cases can be expressed")
+    if not arguments.only:
+        names = entries.distinct_names([op for op in ops if binding.short_name(op.full_name) in good])
+        _print_coverage(names)
+        problems += [f"the binding of {name} has no entry or no function" for name in entries.DANGLING]
+        problems += [f"under {LEAST_NAMES} names"] if len(names) < LEAST_NAMES else []
+    for problem in problems:
+        print(f"FAIL: {problem}")
+    print(f"{len(good)} passed, {len(problems)} failed, 0 skipped")
+    return 1 if problems else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
