@@ -47,6 +47,8 @@
 #include "cpu/draw.c"
 
 /* cpu: fused kernels */
+#include "cpu/fused/lstm.c"
+#include "cpu/fused/update.c"
 
 /* autograd */
 
@@ -125,6 +127,21 @@
 #include "io/safetensors.c"
 #include "io/dlpack.c"
 
-/* nn and optim */
+/* nn and optim, with the ops of layers and losses */
+#include "ops/batch_norm.c"
+#include "ops/dropout.c"
+#include "ops/losses.c"
+#include "ops/lstm.c"
+#include "nn/module.c"
+#include "nn/walk.c"
+#include "nn/forward.c"
+#include "nn/cast.c"
+#include "nn/state.c"
+#include "nn/layers.c"
+#include "nn/batch_norm.c"
+#include "nn/lstm.c"
+#include "optim/optim.c"
+#include "optim/step.c"
+#include "optim/clip.c"
 
 /* clang-format on */
