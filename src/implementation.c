@@ -83,6 +83,7 @@
 #include "ops/reduce/variance.c"
 #include "ops/reduce/norm.c"
 #include "ops/reduce/scan.c"
+#include "ops/reduce/diff.c"
 #include "ops/reduce/softmax.c"
 #include "ops/reduce/sort.c"
 #include "ops/reduce/unique.c"

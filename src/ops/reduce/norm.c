@@ -1,4 +1,4 @@
-/* Vector norms, and logsumexp, which is the norm of the logarithmic world. */
+/* Vector norms and logsumexp: sums with a function applied before and its inverse after. */
 #include "autograd/api/mode.h"
 #include "ops/api/arithmetic.h"
 #include "ops/api/compare.h"
