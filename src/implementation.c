@@ -2,8 +2,24 @@
 
 /* clang-format off */
 /* base */
+#include "base/platform.c"
+#include "base/error.c"
+#include "base/system_memory.c"
+#include "base/memory.c"
+#include "base/object.c"
+#include "base/machine.c"
+#include "base/pool.c"
 
 /* core */
+#include "core/dtype.c"
+#include "core/number.c"
+#include "core/array.c"
+#include "core/plan.c"
+#include "core/backend.c"
+#include "core/storage.c"
+#include "core/options.c"
+#include "core/body.c"
+#include "core/inspect.c"
 
 /* core: lines */
 #include "core/lines.c"
@@ -49,10 +65,26 @@
 /* cpu: fused kernels */
 #include "cpu/fused/lstm.c"
 #include "cpu/fused/update.c"
+#include "cpu/backend.c"
 
 /* autograd */
+#include "autograd/graph.c"
+#include "autograd/mode.c"
+#include "autograd/hooks.c"
+#include "autograd/schedule.c"
+#include "autograd/engine.c"
 
 /* ops: recording, copies and views */
+#include "ops/record.c"
+#include "ops/view_history.c"
+#include "ops/output.c"
+#include "ops/copy.c"
+#include "ops/elements.c"
+#include "ops/reshape.c"
+#include "ops/axes.c"
+#include "ops/slices.c"
+#include "ops/split.c"
+#include "ops/gradients.c"
 
 /* ops: creation */
 #include "ops/creation.c"
@@ -145,4 +177,4 @@
 #include "optim/step.c"
 #include "optim/clip.c"
 
-/* clang-format on */
+    /* clang-format on */

@@ -21,6 +21,7 @@ struct tensor_counted {
     size_t bytes;
     const tensor_kind *kind;
     tensor_counted *next_dying;
+    bool has_handles; /* it is a tensor_object, and counts among the live objects */
 };
 
 typedef struct tensor_handle {
@@ -44,6 +45,8 @@ TENSOR_PRIVATE void *tensor_counted_new(const tensor_kind *kind, size_t bytes);
 /* Both ignore NULL. Destruction never recurses, however long the chain of references. */
 TENSOR_PRIVATE void tensor_counted_hold(tensor_counted *counted);
 TENSOR_PRIVATE void tensor_counted_drop(tensor_counted *counted);
+/* For a pointer that holds no reference: false if the last one is gone and destruction has begun. */
+TENSOR_PRIVATE bool tensor_counted_try_hold(tensor_counted *counted);
 
 /* A zeroed object whose handle, tensor_first_handle(object), is in the innermost scope. */
 TENSOR_PRIVATE void *tensor_object_new(const tensor_kind *kind, size_t bytes);

@@ -25,11 +25,13 @@
 #define TENSOR_INLINE static inline __attribute__((always_inline, unused))
 #define TENSOR_HELPER static inline __attribute__((unused))
 #define TENSOR_COLD __attribute__((cold, noinline))
+#define TENSOR_NO_INLINE __attribute__((noinline))
 #define TENSOR_LIKELY(condition) __builtin_expect(!!(condition), 1)
 #else
 #define TENSOR_INLINE static inline
 #define TENSOR_HELPER static inline
 #define TENSOR_COLD
+#define TENSOR_NO_INLINE
 #define TENSOR_LIKELY(condition) (condition)
 #endif
 

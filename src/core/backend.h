@@ -50,6 +50,9 @@ TENSOR_PRIVATE void tensor_cpu_fill_backend(tensor_backend *backend);
 
 /* Of a device that is known to be valid, such as a tensor's. */
 TENSOR_PRIVATE const tensor_backend *tensor_backend_of(tensor_device device);
+/* Below TENSOR_MAX_DEVICES, for tables: 0 is the CPU. */
+#define TENSOR_MAX_DEVICES 65
+TENSOR_PRIVATE int tensor_device_number(tensor_device device);
 /* True if it names one device whose backend is installed; raises otherwise. */
 TENSOR_PRIVATE bool tensor_check_device(tensor_device device);
 /* "cpu" or "cuda:1", for a message. */

@@ -43,6 +43,9 @@ TENSOR_INLINE bool tensor_valid(const tensor_t *t) {
     return tensor_object_of(t, tensor_body_kind()) != NULL;
 }
 
+/* For a call that only reads a field and so needs no frame: the body, or NULL with an error in its name. */
+TENSOR_PRIVATE const tensor_body *tensor_inspect(const tensor_t *t, const char *call);
+
 /* All are tensors, and on one device. A 0-dim tensor on the CPU goes with any device. */
 TENSOR_PRIVATE bool tensor_all_valid(tensor_list tensors);
 

@@ -1,0 +1,109 @@
+# `make help` lists the targets and settings.
+
+CFLAGS ?= -O2
+WARNINGS := -Wall -Wextra -Wpedantic
+LDLIBS += -lm -pthread
+PEERS ?= $(HOME)/.cache/tensor.h/peers
+
+ifdef SANITIZE
+override CFLAGS += -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+endif
+BUILD ?= build$(if $(PARTS),/parts)$(if $(SANITIZE),/sanitize)$(if $(GREATEST),/greatest)
+
+SOURCES := $(shell find src -type f)
+COMPILE = $(CC) $(WARNINGS) $(CFLAGS) -I$(INCLUDE) -MMD -MP
+
+# The library is the joined header, compiled as a user compiles it. With PARTS=1 it is the parts, each compiled
+# alone, so that an edit rebuilds only what it touches.
+ifdef PARTS
+JOINED := $(BUILD)/joined/tensor.h
+INCLUDE := src
+LIBRARY := $(patsubst %.c,$(BUILD)/%.o,$(filter-out src/implementation.c,$(filter %.c,$(SOURCES))))
+SHARED_LIBRARY := $(LIBRARY)
+LDFLAGS += -no-pie -Wl,--unresolved-symbols=ignore-all
+else
+JOINED := tensor.h
+INCLUDE := .
+HEADER := tensor.h
+LIBRARY := $(BUILD)/tensor.o
+SHARED_LIBRARY := $(BUILD)/tensor.pic.o
+endif
+
+TOURS := $(patsubst %.c,$(BUILD)/%,$(wildcard examples/*.c))
+CHAR_LSTM := $(BUILD)/examples/char_lstm
+SUITES ?= $(patsubst tests/test_%.c,%,$(wildcard tests/test_*.c))
+TESTS := $(SUITES:%=$(BUILD)/tests/test_%)
+
+.PHONY: all run test check-joined clean help
+.DELETE_ON_ERROR:
+.SECONDARY:
+
+all: $(TOURS) $(CHAR_LSTM)
+
+$(JOINED): $(SOURCES)
+	@mkdir -p $(@D)
+	awk -f src/join.awk src/tensor.h > $@
+
+$(BUILD)/tensor.o $(BUILD)/tensor.pic.o: tensor.h
+	@mkdir -p $(@D)
+	$(CC) $(WARNINGS) $(CFLAGS) $(if $(findstring .pic.,$@),-fPIC) -DTENSOR_IMPLEMENTATION -x c -c $< -o $@
+
+$(BUILD)/src/%.o: src/%.c
+	@mkdir -p $(@D)
+	@echo "compile $<"
+	@$(COMPILE) -fPIC -c $< -o $@
+
+$(BUILD)/libtensor.so: $(SHARED_LIBRARY)
+	@$(CC) $(CFLAGS) -shared $^ $(LDLIBS) -o $@
+
+$(BUILD)/%.o: %.c $(HEADER)
+	@mkdir -p $(@D)
+	@echo "compile $<"
+	@$(COMPILE) $(if $(GREATEST),-DUSE_GREATEST -isystem $(GREATEST)) -c $< -o $@
+
+$(TOURS): %: %.o $(LIBRARY)
+	@$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LDLIBS) -o $@
+
+$(CHAR_LSTM): $(patsubst %.c,$(BUILD)/objects/%.o,$(wildcard examples/char_lstm/*.c)) $(LIBRARY)
+	@mkdir -p $(@D)
+	@$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LDLIBS) -o $@
+
+$(BUILD)/objects/%.o: %.c $(HEADER)
+	@mkdir -p $(@D)
+	@echo "compile $<"
+	@$(COMPILE) -c $< -o $@
+
+$(BUILD)/tests/test_%: $(BUILD)/tests/test_%.o $(BUILD)/tests/support.o $(LIBRARY)
+	@$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LDLIBS) -o $@
+
+run: $(CHAR_LSTM)
+	@$(CHAR_LSTM) $(if $(TEXT),"$(TEXT)",README.md $(wildcard docs/*.md src/*/api/*.h))
+
+test: $(TESTS)
+	@sh tests/run.sh $(TESTS)
+
+check-joined: $(JOINED)
+	gcc -std=c99 $(WARNINGS) -DTENSOR_IMPLEMENTATION -fsyntax-only -x c $<
+	clang -std=c99 $(WARNINGS) -DTENSOR_IMPLEMENTATION -fsyntax-only -x c $<
+	g++ -std=c++17 $(WARNINGS) -DTENSOR_IMPLEMENTATION -fsyntax-only -x c++ $<
+
+clean:
+	rm -rf build
+
+help:
+	@echo "make              build the examples into build/examples"
+	@echo "make run          train a character-level LSTM; TEXT=path gives it your own text"
+	@echo "make test         run the C suites and the examples; needs only a C compiler"
+	@echo "make test-oracle  compare every op with PyTorch on PyTorch's own test inputs"
+	@echo "make bench        time against libtorch and OpenBLAS; ONLY=name runs one group"
+	@echo "make lint         formatters, linters and compilers' warnings"
+	@echo "make clean        remove build/"
+	@echo
+	@echo "SUITES='a b'      only tests/test_a.c and tests/test_b.c"
+	@echo "SANITIZE=1        with AddressSanitizer and UndefinedBehaviorSanitizer"
+	@echo "GREATEST=dir      with the greatest.h in that folder"
+	@echo "PARTS=1           compile src/ part by part: quick to rebuild, slower to run"
+	@echo "PEERS=dir         where PyTorch and OpenBLAS are installed from conda-forge ($(PEERS))"
+
+-include tests/oracle/oracle.mk tests/bench/bench.mk .ci/lint.mk
+-include $(shell find $(BUILD) -name '*.d' 2>/dev/null)

@@ -1,0 +1,316 @@
+/* The caching allocator. Sizes are rounded up to classes. A freed block waits in its thread's own list if it
+ * is small and there is room, and otherwise in a shared cache that gives up its oldest blocks first. */
+#include "base/memory.h"
+#include "base/call.h"
+#include "base/system_memory.h"
+
+#define TENSOR_SMALL_BYTES ((size_t)TENSOR_SMALL_CLASSES * TENSOR_CACHE_LINE)
+/* Four classes to each doubling waste at most a fifth of a block. */
+#define TENSOR_CLASSES_PER_DOUBLING 4
+#define TENSOR_SIZE_CLASSES (TENSOR_SMALL_CLASSES + 64 * TENSOR_CLASSES_PER_DOUBLING)
+/* Under this size, no rounding or padding overflows. */
+#define TENSOR_LARGEST_BLOCK (SIZE_MAX / 2)
+/* For each of a thread's lists: some dozens of tensors, and under 1 MiB over all classes. */
+#define TENSOR_FREE_LIST_BYTES ((size_t)31 << 10)
+
+#ifdef TENSOR_ADDRESS_SANITIZER
+/* Nothing is cached or rounded up, so that the sanitizer sees every overrun and stale pointer. */
+#define TENSOR_CACHING false
+#else
+#define TENSOR_CACHING true
+#endif
+
+/* A block in the shared cache is in two lists, both newest first: that of its class, and that of all. */
+enum { TENSOR_BY_CLASS, TENSOR_BY_AGE };
+
+typedef struct tensor_cached_block {
+    struct tensor_cached_block *newer[2], *older[2];
+    size_t bytes;
+} tensor_cached_block;
+
+typedef struct {
+    tensor_cached_block *newest, *oldest;
+} tensor_block_list;
+
+/* Guarded by TENSOR_LOCK_MEMORY. */
+static struct {
+    tensor_block_list classes[TENSOR_SIZE_CLASSES], all;
+    size_t bytes;
+    tensor_thread *threads;
+    ptrdiff_t live_objects; /* what threads that have left had counted */
+} tensor_cache;
+
+static size_t tensor_cache_limit = (size_t)1 << (sizeof(size_t) > 4 ? 30 : 27);
+
+/* ---- The shared cache ---- */
+
+/* Rounds *bytes up to its class. */
+static size_t tensor_size_class(size_t *bytes) {
+    if (*bytes <= TENSOR_SMALL_BYTES) {
+        size_t lines = (*bytes + TENSOR_CACHE_LINE - 1) / TENSOR_CACHE_LINE + (*bytes == 0);
+        *bytes = lines * TENSOR_CACHE_LINE;
+        return lines - 1;
+    }
+    size_t first = TENSOR_SMALL_CLASSES;
+    size_t start = TENSOR_SMALL_BYTES;
+    for (; *bytes > 2 * start; start *= 2)
+        first += TENSOR_CLASSES_PER_DOUBLING;
+    size_t step = start / TENSOR_CLASSES_PER_DOUBLING;
+    size_t steps = (*bytes - start + step - 1) / step;
+    *bytes = start + steps * step;
+    return first + steps - 1;
+}
+
+static void tensor_link_block(tensor_block_list *list, tensor_cached_block *block, int order) {
+    block->newer[order] = NULL;
+    block->older[order] = list->newest;
+    *(list->newest ? &list->newest->newer[order] : &list->oldest) = block;
+    list->newest = block;
+}
+
+static void tensor_unlink_block(tensor_block_list *list, tensor_cached_block *block, int order) {
+    tensor_cached_block *newer = block->newer[order];
+    tensor_cached_block *older = block->older[order];
+    *(newer ? &newer->older[order] : &list->newest) = older;
+    *(older ? &older->newer[order] : &list->oldest) = newer;
+}
+
+static void tensor_cache_remove(tensor_cached_block *block) {
+    tensor_unlink_block(&tensor_cache.classes[tensor_size_class(&block->bytes)], block, TENSOR_BY_CLASS);
+    tensor_unlink_block(&tensor_cache.all, block, TENSOR_BY_AGE);
+    tensor_cache.bytes -= block->bytes;
+}
+
+static void tensor_cache_trim(size_t limit) {
+    while (tensor_cache.bytes > limit) {
+        tensor_cached_block *block = tensor_cache.all.oldest;
+        tensor_cache_remove(block);
+        tensor_system_deallocate(block, block->bytes);
+    }
+}
+
+static void tensor_cache_add(void *memory, size_t bytes) {
+    size_t size_class = tensor_size_class(&bytes);
+    if (bytes > tensor_cache_limit) {
+        tensor_system_deallocate(memory, bytes);
+        return;
+    }
+    tensor_cache_trim(tensor_cache_limit - bytes);
+    tensor_cached_block *block = (tensor_cached_block *)memory;
+    block->bytes = bytes;
+    tensor_link_block(&tensor_cache.classes[size_class], block, TENSOR_BY_CLASS);
+    tensor_link_block(&tensor_cache.all, block, TENSOR_BY_AGE);
+    tensor_cache.bytes += bytes;
+}
+
+/* ---- The list of threads ---- */
+
+static void tensor_surrender_blocks(tensor_thread *thread) {
+    for (size_t size_class = 0; size_class < TENSOR_SMALL_CLASSES; size_class++) {
+        tensor_free_list *list = &thread->small[size_class];
+        while (list->first) {
+            void *block = list->first;
+            memcpy(&list->first, block, sizeof list->first);
+            tensor_cache_add(block, (size_class + 1) * TENSOR_CACHE_LINE);
+        }
+        list->bytes = 0;
+    }
+}
+
+static void tensor_dismiss_thread(tensor_thread *thread) {
+    tensor_thread **link = &tensor_cache.threads;
+    while (*link != thread)
+        link = &(*link)->next;
+    *link = thread->next;
+    tensor_surrender_blocks(thread);
+    tensor_cache.live_objects += thread->live_objects;
+    thread->live_objects = 0;
+    thread->enrolled = false;
+}
+
+#ifdef TENSOR_NO_THREADS
+static bool tensor_watch_thread_exit(void) {
+    return true;
+}
+#else
+static pthread_key_t tensor_exit_key;
+static bool tensor_has_exit_key;
+
+static void tensor_on_thread_exit(void *thread) {
+    tensor_lock(TENSOR_LOCK_MEMORY);
+    if (tensor_this_thread.enrolled) tensor_dismiss_thread((tensor_thread *)thread);
+    tensor_unlock(TENSOR_LOCK_MEMORY);
+}
+
+/* The other threads are gone, perhaps in the middle of changing their lists, so their blocks are let be. */
+static void tensor_forget_other_threads(void) {
+    for (tensor_thread *thread = tensor_cache.threads; thread; thread = thread->next)
+        if (thread != &tensor_this_thread) tensor_cache.live_objects += thread->live_objects;
+    tensor_cache.threads = tensor_this_thread.enrolled ? &tensor_this_thread : NULL;
+    tensor_this_thread.next = NULL;
+}
+
+static void tensor_make_exit_key(void) {
+    tensor_has_exit_key = pthread_key_create(&tensor_exit_key, tensor_on_thread_exit) == 0 &&
+                          pthread_atfork(NULL, NULL, tensor_forget_other_threads) == 0;
+}
+
+static bool tensor_watch_thread_exit(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, tensor_make_exit_key);
+    return tensor_has_exit_key && pthread_setspecific(tensor_exit_key, &tensor_this_thread) == 0;
+}
+#endif
+
+/* A thread whose exit cannot be watched stays out of the list, and uses only what is shared. */
+static TENSOR_COLD void tensor_enrol_and_count(tensor_thread *thread, ptrdiff_t change) {
+    bool watched = tensor_watch_thread_exit();
+    tensor_lock(TENSOR_LOCK_MEMORY);
+    tensor_cache.live_objects += change;
+    if (watched) {
+        thread->next = tensor_cache.threads;
+        tensor_cache.threads = thread;
+        thread->enrolled = true;
+    }
+    tensor_unlock(TENSOR_LOCK_MEMORY);
+}
+
+void tensor_count_objects(ptrdiff_t change) {
+    tensor_thread *thread = &tensor_this_thread;
+    if (TENSOR_LIKELY(thread->enrolled))
+        TENSOR_ATOMIC_STORE(&thread->live_objects, thread->live_objects + change);
+    else
+        tensor_enrol_and_count(thread, change);
+}
+
+size_t tensor_live_objects(void) {
+    tensor_lock(TENSOR_LOCK_MEMORY);
+    ptrdiff_t count = tensor_cache.live_objects;
+    for (tensor_thread *thread = tensor_cache.threads; thread; thread = thread->next)
+        count += TENSOR_ATOMIC_LOAD(&thread->live_objects);
+    tensor_unlock(TENSOR_LOCK_MEMORY);
+    return count > 0 ? (size_t)count : 0;
+}
+
+size_t tensor_cached_bytes(void) {
+    tensor_lock(TENSOR_LOCK_MEMORY);
+    size_t bytes = tensor_cache.bytes;
+    for (tensor_thread *thread = tensor_cache.threads; thread; thread = thread->next)
+        for (size_t size_class = 0; size_class < TENSOR_SMALL_CLASSES; size_class++)
+            bytes += TENSOR_ATOMIC_LOAD(&thread->small[size_class].bytes);
+    tensor_unlock(TENSOR_LOCK_MEMORY);
+    return bytes;
+}
+
+void tensor_empty_caches(void) {
+    tensor_lock(TENSOR_LOCK_MEMORY);
+    while (tensor_cache.threads)
+        tensor_dismiss_thread(tensor_cache.threads);
+    tensor_cache_trim(0);
+    tensor_unlock(TENSOR_LOCK_MEMORY);
+}
+
+/* ---- Allocation ---- */
+
+static void *tensor_allocate_shared(size_t bytes) {
+    if (!TENSOR_CACHING) return tensor_system_allocate(bytes + (bytes == 0));
+    size_t size_class = tensor_size_class(&bytes);
+    tensor_lock(TENSOR_LOCK_MEMORY);
+    void *block = tensor_cache.classes[size_class].newest;
+    if (block) tensor_cache_remove((tensor_cached_block *)block);
+    tensor_unlock(TENSOR_LOCK_MEMORY);
+    if (!block) block = tensor_system_allocate(bytes);
+    if (block) return block;
+
+    tensor_lock(TENSOR_LOCK_MEMORY);
+    bool freed_some = tensor_cache.bytes > 0;
+    tensor_cache_trim(0);
+    tensor_unlock(TENSOR_LOCK_MEMORY);
+    return freed_some ? tensor_system_allocate(bytes) : NULL;
+}
+
+static TENSOR_NO_INLINE void *tensor_allocate_slowly(size_t bytes) {
+    void *block = bytes <= TENSOR_LARGEST_BLOCK ? tensor_allocate_shared(bytes) : NULL;
+    if (!block)
+        tensor_raise(TENSOR_ERROR_MEMORY, "out of memory: cannot allocate %" PRIu64 " bytes",
+                     (uint64_t)bytes);
+    return block;
+}
+
+static TENSOR_NO_INLINE void tensor_deallocate_slowly(void *block, size_t bytes) {
+    if (!TENSOR_CACHING) {
+        tensor_system_deallocate(block, bytes + (bytes == 0));
+        return;
+    }
+    tensor_lock(TENSOR_LOCK_MEMORY);
+    tensor_cache_add(block, bytes);
+    tensor_unlock(TENSOR_LOCK_MEMORY);
+}
+
+void *tensor_allocate(size_t bytes) {
+    size_t size_class = (bytes - 1) / TENSOR_CACHE_LINE;
+    if (size_class >= TENSOR_SMALL_CLASSES) return tensor_allocate_slowly(bytes);
+    tensor_free_list *list = &tensor_this_thread.small[size_class];
+    void *block = list->first;
+    if (!block) return tensor_allocate_slowly(bytes);
+    memcpy(&list->first, block, sizeof list->first);
+    TENSOR_ATOMIC_STORE(&list->bytes, list->bytes - (size_class + 1) * TENSOR_CACHE_LINE);
+    return block;
+}
+
+void tensor_deallocate(void *block, size_t bytes) {
+    if (!block) return;
+    size_t size_class = (bytes - 1) / TENSOR_CACHE_LINE;
+    if (TENSOR_CACHING && size_class < TENSOR_SMALL_CLASSES && tensor_this_thread.enrolled) {
+        tensor_free_list *list = &tensor_this_thread.small[size_class];
+        size_t total = list->bytes + (size_class + 1) * TENSOR_CACHE_LINE;
+        if (total <= TENSOR_FREE_LIST_BYTES && TENSOR_ATOMIC_LOAD(&tensor_cache_limit) > 0) {
+            memcpy(block, &list->first, sizeof list->first);
+            list->first = block;
+            TENSOR_ATOMIC_STORE(&list->bytes, total);
+            return;
+        }
+    }
+    tensor_deallocate_slowly(block, bytes);
+}
+
+void *tensor_grow(void *items, size_t *capacity, size_t needed, size_t item_bytes) {
+    if (items && needed <= *capacity) return items;
+    size_t wanted = needed > 2 * *capacity ? needed + 3 : 2 * *capacity + 4;
+    bool fits = needed < TENSOR_LARGEST_BLOCK && wanted <= TENSOR_LARGEST_BLOCK / item_bytes;
+    void *grown = tensor_allocate(fits ? wanted * item_bytes : SIZE_MAX);
+    if (!grown) return NULL;
+    if (items) memcpy(grown, items, *capacity * item_bytes);
+    tensor_deallocate(items, *capacity * item_bytes);
+    *capacity = wanted;
+    return grown;
+}
+
+/* ---- Settings ---- */
+
+size_t tensor_set_cache_limit(size_t bytes) {
+    tensor_lock(TENSOR_LOCK_MEMORY);
+    size_t before = tensor_cache_limit;
+    TENSOR_ATOMIC_STORE(&tensor_cache_limit, bytes);
+    if (tensor_this_thread.enrolled) tensor_dismiss_thread(&tensor_this_thread);
+    tensor_cache_trim(bytes);
+    tensor_unlock(TENSOR_LOCK_MEMORY);
+    return before;
+}
+
+static bool tensor_change_allocator(tensor_allocator allocator) {
+    if (!allocator.allocate != !allocator.deallocate)
+        return TENSOR_REFUSE(TENSOR_ERROR_ARGUMENT, "give both allocate and deallocate, or neither");
+    size_t live = tensor_live_objects();
+    if (live > 0)
+        return TENSOR_REFUSE(TENSOR_ERROR_ARGUMENT,
+                             "%" PRIu64 " objects still use the old allocator: set it before making any",
+                             (uint64_t)live);
+    tensor_empty_caches();
+    tensor_system_use(allocator);
+    return true;
+}
+
+bool tensor_set_allocator(tensor_allocator allocator) {
+    return TENSOR_CALL_BOOL(tensor_change_allocator(allocator));
+}

@@ -1,0 +1,276 @@
+/* The thread pool. The caller opens a job, works on it, closes it, and waits only for the workers that joined
+ * in the meantime, so a worker that is asleep or has no core holds nobody up. */
+#include "base/pool.h"
+#include "base/call.h"
+#include "base/machine.h"
+#include "base/memory.h"
+
+#ifndef TENSOR_NO_THREADS
+#include <sched.h>
+#endif
+
+static void tensor_run_alone(int64_t count, tensor_task_fn *run, void *context) {
+    for (int64_t task = 0; task < count; task++)
+        run(context, task, 0);
+}
+
+#ifdef TENSOR_NO_THREADS
+
+void tensor_parallel_tasks(int64_t count, int workers, tensor_task_fn *run, void *context) {
+    (void)workers;
+    tensor_run_alone(count, run, context);
+}
+
+static void tensor_stop_workers(void) {
+}
+
+static void tensor_store_thread_count(int count) {
+    (void)count;
+}
+
+int tensor_get_num_threads(void) {
+    return 1;
+}
+
+#else
+
+/* Waking a sleeper costs some 70 us, so a worker first polls for a few times that long. */
+#define TENSOR_POLLS_BEFORE_SLEEP 8192
+/* Polling gives way this often, in case the thread it waits for needs this core. */
+#define TENSOR_POLLS_PER_YIELD 256
+/* Kernels keep blocks on the stack, and some libcs give a thread only 128 KiB. */
+#define TENSOR_WORKER_STACK_BYTES ((size_t)2 << 20)
+
+/* The state of the job is one word, so that joining can test and count at once. */
+#define TENSOR_JOB_JOINED ((uint64_t)0xffff) /* workers that are inside */
+#define TENSOR_JOB_SEATS_SHIFT 16            /* workers below this number may join; 0 once it is closed */
+#define TENSOR_JOB_SEATS (TENSOR_JOB_JOINED << TENSOR_JOB_SEATS_SHIFT)
+#define TENSOR_JOB_SERIAL_SHIFT 32
+
+typedef struct {
+    int64_t next, end; /* the tasks that it starts on */
+    int sleeping;
+    pthread_t thread;
+    pthread_mutex_t mutex;
+    pthread_cond_t wake;
+} __attribute__((aligned(TENSOR_CACHE_LINE))) tensor_worker;
+
+/* Worker 0 is whichever thread has set `busy`, and only that one writes to the rest. */
+static struct {
+    uint64_t state;
+    tensor_task_fn *run;
+    void *context;
+    int seats;
+    int stopping;
+    tensor_worker workers[TENSOR_MAX_THREADS];
+    int started; /* workers 1 to this have a thread */
+    int busy;
+} tensor_pool;
+
+static int tensor_thread_count;
+
+static void tensor_pause(int polls) {
+    if (polls % TENSOR_POLLS_PER_YIELD == 0) sched_yield();
+#if defined(__x86_64__) || defined(__i386__)
+    __builtin_ia32_pause();
+#elif defined(__aarch64__)
+    __asm__ volatile("isb");
+#endif
+}
+
+static void tensor_do_tasks(int self) {
+    for (int offset = 0; offset < tensor_pool.seats; offset++) {
+        tensor_worker *owner = &tensor_pool.workers[(self + offset) % tensor_pool.seats];
+        while (TENSOR_ATOMIC_LOAD(&owner->next) < owner->end) {
+            int64_t task = TENSOR_ATOMIC_ADD(&owner->next, 1) - 1;
+            if (task < owner->end) tensor_pool.run(tensor_pool.context, task, self);
+        }
+    }
+}
+
+static bool tensor_job_invites(uint64_t state, int self, uint64_t last_serial) {
+    return state >> TENSOR_JOB_SERIAL_SHIFT != last_serial &&
+           (uint64_t)self < (state & TENSOR_JOB_SEATS) >> TENSOR_JOB_SEATS_SHIFT;
+}
+
+/* Sequential consistency here and in tensor_wake means that one of the two sees the other's store. */
+static void tensor_sleep(int self, uint64_t last_serial) {
+    tensor_worker *worker = &tensor_pool.workers[self];
+    pthread_mutex_lock(&worker->mutex);
+    __atomic_store_n(&worker->sleeping, 1, __ATOMIC_SEQ_CST);
+    uint64_t state = __atomic_load_n(&tensor_pool.state, __ATOMIC_SEQ_CST);
+    if (!tensor_job_invites(state, self, last_serial) &&
+        !__atomic_load_n(&tensor_pool.stopping, __ATOMIC_SEQ_CST))
+        while (TENSOR_ATOMIC_LOAD(&worker->sleeping))
+            pthread_cond_wait(&worker->wake, &worker->mutex);
+    TENSOR_ATOMIC_STORE(&worker->sleeping, 0);
+    pthread_mutex_unlock(&worker->mutex);
+}
+
+static void tensor_wake(tensor_worker *worker) {
+    if (!__atomic_load_n(&worker->sleeping, __ATOMIC_SEQ_CST)) return;
+    pthread_mutex_lock(&worker->mutex);
+    TENSOR_ATOMIC_STORE(&worker->sleeping, 0);
+    pthread_mutex_unlock(&worker->mutex);
+    pthread_cond_signal(&worker->wake);
+}
+
+static void *tensor_worker_main(void *worker) {
+    int self = (int)((tensor_worker *)worker - tensor_pool.workers);
+    uint64_t last_serial = UINT64_MAX;
+    for (int polls = 1; !TENSOR_ATOMIC_LOAD(&tensor_pool.stopping); polls++) {
+        uint64_t state = TENSOR_ATOMIC_LOAD(&tensor_pool.state);
+        if (tensor_job_invites(state, self, last_serial) &&
+            TENSOR_ATOMIC_REPLACE(&tensor_pool.state, &state, state + 1)) {
+            last_serial = state >> TENSOR_JOB_SERIAL_SHIFT;
+            tensor_do_tasks(self);
+            TENSOR_ATOMIC_SUBTRACT(&tensor_pool.state, 1);
+            polls = 0;
+        } else if (polls < TENSOR_POLLS_BEFORE_SLEEP) {
+            tensor_pause(polls);
+        } else {
+            tensor_sleep(self, last_serial);
+            polls = 0;
+        }
+    }
+    return NULL;
+}
+
+/* The child of a fork has none of the threads, and starts its own when it needs them. */
+static void tensor_forget_workers(void) {
+    tensor_pool.state = 0;
+    tensor_pool.started = tensor_pool.busy = tensor_pool.stopping = 0;
+}
+
+static bool tensor_start_worker(tensor_worker *worker) {
+    static bool watches_fork;
+    if (!watches_fork) watches_fork = pthread_atfork(NULL, NULL, tensor_forget_workers) == 0;
+    pthread_attr_t attributes;
+    if (!watches_fork || pthread_attr_init(&attributes) != 0) return false;
+    pthread_attr_setstacksize(&attributes, TENSOR_WORKER_STACK_BYTES);
+    pthread_mutex_init(&worker->mutex, NULL);
+    pthread_cond_init(&worker->wake, NULL);
+    worker->sleeping = 0;
+    bool started = pthread_create(&worker->thread, &attributes, tensor_worker_main, worker) == 0;
+    pthread_attr_destroy(&attributes);
+    return started;
+}
+
+static bool tensor_take_pool(void) {
+    int idle = 0;
+    return TENSOR_ATOMIC_REPLACE(&tensor_pool.busy, &idle, 1);
+}
+
+static void tensor_run_job(int64_t count, int seats, tensor_task_fn *run, void *context) {
+    tensor_pool.run = run;
+    tensor_pool.context = context;
+    tensor_pool.seats = seats;
+    for (int seat = 0; seat < seats; seat++) {
+        tensor_pool.workers[seat].next = count * seat / seats;
+        tensor_pool.workers[seat].end = count * (seat + 1) / seats;
+    }
+    uint64_t seat_bits = (uint64_t)seats << TENSOR_JOB_SEATS_SHIFT;
+    __atomic_add_fetch(&tensor_pool.state, ((uint64_t)1 << TENSOR_JOB_SERIAL_SHIFT) + seat_bits,
+                       __ATOMIC_SEQ_CST);
+    for (int seat = 1; seat < seats; seat++)
+        tensor_wake(&tensor_pool.workers[seat]);
+
+    tensor_do_tasks(0);
+    uint64_t state = TENSOR_ATOMIC_SUBTRACT(&tensor_pool.state, seat_bits);
+    for (int polls = 1; state & TENSOR_JOB_JOINED; polls = polls % TENSOR_POLLS_PER_YIELD + 1) {
+        tensor_pause(polls);
+        state = TENSOR_ATOMIC_LOAD(&tensor_pool.state);
+    }
+}
+
+void tensor_parallel_tasks(int64_t count, int workers, tensor_task_fn *run, void *context) {
+    int seats = (int)tensor_lesser(tensor_lesser(count, workers), tensor_get_num_threads());
+    if (seats <= 1 || !tensor_take_pool()) {
+        tensor_run_alone(count, run, context);
+        return;
+    }
+    /* If the system refuses a thread, the ones that exist do its share. */
+    while (tensor_pool.started < seats - 1 &&
+           tensor_start_worker(&tensor_pool.workers[tensor_pool.started + 1]))
+        tensor_pool.started++;
+    tensor_run_job(count, (int)tensor_lesser(seats, tensor_pool.started + 1), run, context);
+    TENSOR_ATOMIC_STORE(&tensor_pool.busy, 0);
+}
+
+static void tensor_stop_workers(void) {
+    if (!tensor_take_pool()) return;
+    __atomic_store_n(&tensor_pool.stopping, 1, __ATOMIC_SEQ_CST);
+    for (; tensor_pool.started > 0; tensor_pool.started--) {
+        tensor_worker *worker = &tensor_pool.workers[tensor_pool.started];
+        tensor_wake(worker);
+        pthread_join(worker->thread, NULL);
+        pthread_cond_destroy(&worker->wake);
+        pthread_mutex_destroy(&worker->mutex);
+    }
+    TENSOR_ATOMIC_STORE(&tensor_pool.stopping, 0);
+    TENSOR_ATOMIC_STORE(&tensor_pool.busy, 0);
+}
+
+static void tensor_store_thread_count(int count) {
+    TENSOR_ATOMIC_STORE(&tensor_thread_count, count);
+}
+
+int tensor_get_num_threads(void) {
+    int count = TENSOR_ATOMIC_LOAD(&tensor_thread_count);
+    if (TENSOR_LIKELY(count > 0)) return count;
+    const char *setting = getenv("TENSOR_NUM_THREADS");
+    long wanted = setting ? strtol(setting, NULL, 10) : 0;
+    count = (int)tensor_lesser(wanted > 0 ? wanted : tensor_machine_cores(), TENSOR_MAX_THREADS);
+    tensor_store_thread_count(count);
+    return count;
+}
+
+#endif
+
+/* Enough that a slow thread can be helped out, and few enough that claiming them costs nothing. */
+#define TENSOR_RANGES_PER_THREAD 4
+
+typedef struct {
+    tensor_range_fn *run;
+    void *context;
+    int64_t count, grain, grains, ranges;
+} tensor_range_job;
+
+static void tensor_run_range(void *context, int64_t range, int worker) {
+    const tensor_range_job *job = (const tensor_range_job *)context;
+    int64_t share = job->grains / job->ranges;
+    int64_t spare = job->grains % job->ranges;
+    int64_t begin = (range * share + tensor_lesser(range, spare)) * job->grain;
+    int64_t end = range == job->ranges - 1 ? job->count : begin + (share + (range < spare)) * job->grain;
+    job->run(job->context, begin, end);
+    (void)worker;
+}
+
+void tensor_parallel_for(int64_t count, int64_t grain, tensor_range_fn *run, void *context) {
+    if (grain < 1) grain = 1;
+    int threads = count / 2 < grain ? 1 : tensor_get_num_threads();
+    if (threads == 1) {
+        if (count > 0) run(context, 0, count);
+        return;
+    }
+    int64_t grains = count / grain;
+    /* The same number of ranges for each thread, or one would be left with the odd one. */
+    int64_t ranges =
+        grains < threads ? grains : tensor_lesser(grains / threads, TENSOR_RANGES_PER_THREAD) * threads;
+    tensor_range_job job = {run, context, count, grain, grains, ranges};
+    tensor_parallel_tasks(ranges, threads, tensor_run_range, &job);
+}
+
+bool tensor_set_num_threads(int count) {
+    if (!TENSOR_CALL_BOOL(TENSOR_REQUIRE(count >= 1 && count <= TENSOR_MAX_THREADS, TENSOR_ERROR_ARGUMENT,
+                                         "the count must be from 1 to %d, not %d", TENSOR_MAX_THREADS,
+                                         count)))
+        return false;
+    tensor_store_thread_count(count);
+    return true;
+}
+
+void tensor_shutdown(void) {
+    tensor_stop_workers();
+    tensor_empty_caches();
+}

@@ -1,0 +1,47 @@
+/* The allocator under the cache. */
+#include "base/system_memory.h"
+
+static tensor_allocator tensor_user_allocator;
+
+#if defined(__linux__) && defined(__GNUC__)
+/* Under another name, because the user's feature-test macros may hide the real declaration. */
+extern int tensor_libc_madvise(void *address, size_t bytes, int advice) __asm__("madvise");
+
+/* The first touch of a large block is eight times faster on huge pages, and later ones miss the TLB less. */
+static void tensor_advise_huge_pages(char *block, size_t bytes) {
+    const size_t huge_page = (size_t)2 << 20;
+    const int advice = 14; /* MADV_HUGEPAGE */
+    if (bytes < 2 * huge_page) return;
+    size_t skipped = (huge_page - (uintptr_t)block % huge_page) % huge_page;
+    tensor_libc_madvise(block + skipped, (bytes - skipped) / huge_page * huge_page, advice);
+}
+#else
+static void tensor_advise_huge_pages(char *block, size_t bytes) {
+    (void)block;
+    (void)bytes;
+}
+#endif
+
+void *tensor_system_allocate(size_t bytes) {
+    if (tensor_user_allocator.allocate)
+        return tensor_user_allocator.allocate(bytes, TENSOR_CACHE_LINE, tensor_user_allocator.user);
+
+    /* C99 has no aligned allocation. The byte before the block says how far back malloc's pointer lies. */
+    char *start = (char *)malloc(bytes + TENSOR_CACHE_LINE);
+    if (!start) return NULL;
+    char *block = start + (TENSOR_CACHE_LINE - (uintptr_t)start % TENSOR_CACHE_LINE);
+    block[-1] = (char)(block - start);
+    tensor_advise_huge_pages(block, bytes);
+    return block;
+}
+
+void tensor_system_deallocate(void *block, size_t bytes) {
+    if (tensor_user_allocator.deallocate)
+        tensor_user_allocator.deallocate(block, bytes, tensor_user_allocator.user);
+    else
+        free((char *)block - ((char *)block)[-1]);
+}
+
+void tensor_system_use(tensor_allocator allocator) {
+    tensor_user_allocator = allocator;
+}

@@ -1,0 +1,89 @@
+/* Storages, and the count of the bytes in them. */
+#include "core/storage.h"
+#include "base/call.h"
+#include "base/memory.h"
+#include "core/backend.h"
+
+/* On the CPU, up to this many bytes follow the header in the same block, which saves an allocation. */
+#define TENSOR_INLINE_DATA_BYTES 1024
+#define TENSOR_STORAGE_HEADER_BYTES ((size_t)2 * TENSOR_CACHE_LINE)
+typedef char tensor_storage_header_fits[sizeof(tensor_storage) <= TENSOR_STORAGE_HEADER_BYTES ? 1 : -1];
+
+static struct { size_t live, peak; } tensor_device_bytes[TENSOR_MAX_DEVICES];
+
+static void tensor_count_bytes(tensor_device device, size_t bytes) {
+    int number = tensor_device_number(device);
+    size_t live = TENSOR_ATOMIC_ADD(&tensor_device_bytes[number].live, bytes);
+    size_t peak = TENSOR_ATOMIC_LOAD(&tensor_device_bytes[number].peak);
+    while (live > peak)
+        if (TENSOR_ATOMIC_REPLACE(&tensor_device_bytes[number].peak, &peak, live)) break;
+}
+
+static bool tensor_data_is_inline(size_t bytes, tensor_device device) {
+    return device == TENSOR_CPU && bytes <= TENSOR_INLINE_DATA_BYTES;
+}
+
+static void tensor_storage_destroy(tensor_counted *self) {
+    tensor_storage *storage = (tensor_storage *)self;
+    if (storage->is_foreign) {
+        if (storage->destroy) storage->destroy(storage->user);
+        return;
+    }
+    TENSOR_ATOMIC_SUBTRACT(&tensor_device_bytes[tensor_device_number(storage->device)].live, storage->bytes);
+    if (!tensor_data_is_inline(storage->bytes, storage->device))
+        tensor_backend_of(storage->device)->deallocate(storage->device, storage->data, storage->bytes);
+}
+
+static tensor_storage *tensor_storage_header(size_t block_bytes, size_t bytes, tensor_device device) {
+    static const tensor_kind kind = {"storage", tensor_storage_destroy};
+    tensor_storage *storage = (tensor_storage *)tensor_counted_new(&kind, block_bytes);
+    if (!storage) return NULL;
+    storage->data = (char *)storage + TENSOR_STORAGE_HEADER_BYTES;
+    storage->bytes = bytes;
+    storage->device = device;
+    storage->is_foreign = storage->is_read_only = false;
+    storage->version = 0;
+    storage->writer = NULL;
+    storage->destroy = NULL;
+    storage->user = NULL;
+    return storage;
+}
+
+static tensor_storage *tensor_storage_apart(size_t bytes, tensor_device device) {
+    const tensor_backend *backend = tensor_backend_of(device);
+    void *data = backend->allocate(device, bytes);
+    if (!data) return NULL;
+    tensor_storage *storage = tensor_storage_header(TENSOR_STORAGE_HEADER_BYTES, bytes, device);
+    if (storage)
+        storage->data = (char *)data;
+    else
+        backend->deallocate(device, data, bytes);
+    return storage;
+}
+
+tensor_storage *tensor_storage_new(size_t bytes, tensor_device device) {
+    tensor_storage *storage = tensor_data_is_inline(bytes, device)
+                                  ? tensor_storage_header(TENSOR_STORAGE_HEADER_BYTES + bytes, bytes, device)
+                                  : tensor_storage_apart(bytes, device);
+    if (storage) tensor_count_bytes(device, bytes);
+    return storage;
+}
+
+tensor_storage *tensor_storage_wrap(void *data, size_t bytes, tensor_device device) {
+    tensor_storage *storage = tensor_storage_header(TENSOR_STORAGE_HEADER_BYTES, bytes, device);
+    if (!storage) return NULL;
+    if (data) storage->data = (char *)data;
+    storage->is_foreign = true;
+    return storage;
+}
+
+tensor_memory tensor_memory_stats(tensor_device device) {
+    tensor_memory stats = {0, 0, 0, 0};
+    if (device == TENSOR_DEFAULT) device = tensor_get_default_device();
+    if (!TENSOR_CALL_BOOL(tensor_check_device(device))) return stats;
+    stats.live_objects = tensor_live_objects();
+    stats.live_bytes = TENSOR_ATOMIC_LOAD(&tensor_device_bytes[tensor_device_number(device)].live);
+    stats.peak_bytes = TENSOR_ATOMIC_LOAD(&tensor_device_bytes[tensor_device_number(device)].peak);
+    stats.cached_bytes = tensor_backend_of(device)->cached_bytes(device);
+    return stats;
+}
