@@ -28,6 +28,9 @@ TENSOR_PRIVATE void *tensor_leave(void *result);
 /* The same for several results, each a handle or NULL. */
 TENSOR_PRIVATE void tensor_leave_with(tensor_t *const *results, size_t count);
 
+/* The same for results that go to the user's array, which is left alone if `made` is NULL: a failure. */
+TENSOR_PRIVATE bool tensor_leave_into(tensor_t **results, tensor_t *const *made, size_t count);
+
 TENSOR_HELPER bool tensor_leave_bool(bool result) {
     tensor_leave(NULL);
     return result;

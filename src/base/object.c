@@ -223,6 +223,16 @@ void tensor_leave_with(tensor_t *const *results, size_t count) {
     }
 }
 
+bool tensor_leave_into(tensor_t **results, tensor_t *const *made, size_t count) {
+    if (!made ||
+        !TENSOR_REQUIRE(results || count == 0, TENSOR_ERROR_ARGUMENT, "the array for the results is NULL"))
+        return tensor_leave_bool(false);
+    for (size_t index = 0; index < count; index++)
+        results[index] = made[index];
+    tensor_leave_with(results, count);
+    return true;
+}
+
 tensor_callback tensor_callback_begin(void) {
     tensor_thread *thread = &tensor_this_thread;
     tensor_callback callback = {thread->call, tensor_scope_begin(), thread->error_count};

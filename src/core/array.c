@@ -75,6 +75,15 @@ bool tensor_wrap_dim(int *dim, int count) {
     return true;
 }
 
+bool tensor_wrap_index(int64_t *index, int64_t size, int axis) {
+    if (*index < -size || *index >= size)
+        return TENSOR_REFUSE(TENSOR_ERROR_INDEX,
+                             "index %" PRId64 " is out of range for dimension %d, of size %" PRId64, *index,
+                             axis, size);
+    if (*index < 0) *index += size;
+    return true;
+}
+
 bool tensor_wrap_axes(tensor_dims *dims, int count, tensor_axes *axes) {
     if (!tensor_check_dims(dims)) return false;
     *axes = 0;
@@ -181,6 +190,35 @@ bool tensor_array_may_overlap_itself(const tensor_array *array) {
         reach += (array->shape.at[axis] - 1) * array->strides.at[axis];
     }
     return false;
+}
+
+/* Whether steps along the first `count` axes of `order` can add up to `distance`, not all of them being 0
+ * unless `moved`. `reach[i]` is how far the axes before i can go together. */
+static bool tensor_steps_reach(const tensor_array *array, const int *order, const int64_t *reach, int count,
+                               int64_t distance, bool moved) {
+    if (count == 0) return moved && distance == 0;
+    int64_t stride = array->strides.at[order[count - 1]];
+    int64_t most = array->shape.at[order[count - 1]] - 1;
+    int64_t first = moved ? tensor_greater(-most, (distance - reach[count - 1]) / stride) : 0;
+    int64_t last = tensor_lesser(most, (distance + reach[count - 1]) / stride);
+    for (int64_t steps = first; steps <= last; steps++)
+        if (tensor_steps_reach(array, order, reach, count - 1, distance - steps * stride,
+                               moved || steps != 0))
+            return true;
+    return false;
+}
+
+bool tensor_array_overlaps_itself(const tensor_array *array) {
+    if (!tensor_array_may_overlap_itself(array)) return false;
+    int order[TENSOR_MAX_DIMS] = {0};
+    int64_t reach[TENSOR_MAX_DIMS] = {0};
+    int count = tensor_axes_by_stride(array, order);
+    if (array->strides.at[order[0]] == 0 || tensor_array_span(array) < tensor_dims_product(&array->shape))
+        return true;
+    for (int index = 1; index < count; index++)
+        reach[index] =
+            reach[index - 1] + (array->shape.at[order[index - 1]] - 1) * array->strides.at[order[index - 1]];
+    return tensor_steps_reach(array, order, reach, count, 0, false);
 }
 
 bool tensor_array_is_dense(const tensor_array *array) {

@@ -45,6 +45,22 @@ TENSOR_INLINE int64_t tensor_dims_product(const tensor_dims *shape) {
 TENSOR_PRIVATE bool tensor_dims_insert(tensor_dims *dims, int position, int64_t value);
 TENSOR_PRIVATE void tensor_dims_remove(tensor_dims *dims, int position);
 
+TENSOR_HELPER bool tensor_array_insert_axis(tensor_array *array, int axis, int64_t size, int64_t stride) {
+    return tensor_dims_insert(&array->shape, axis, size) && tensor_dims_insert(&array->strides, axis, stride);
+}
+
+TENSOR_HELPER void tensor_array_remove_axis(tensor_array *array, int axis) {
+    tensor_dims_remove(&array->shape, axis);
+    tensor_dims_remove(&array->strides, axis);
+}
+
+/* Moves the start `steps` along an axis. Unsigned, since the start of an empty array may be anywhere. */
+TENSOR_HELPER void tensor_array_advance(tensor_array *array, int axis, int64_t steps) {
+    uint64_t elements = (uint64_t)steps * (uint64_t)array->strides.at[axis];
+    array->data =
+        (char *)((uintptr_t)array->data + (uintptr_t)(elements * (uint64_t)tensor_dtype_bytes(array->dtype)));
+}
+
 /* The checks below raise when they are false. Any tensor_dims from the user needs one of them. */
 
 /* The count is from 0 to TENSOR_MAX_DIMS. */
@@ -53,6 +69,8 @@ TENSOR_PRIVATE bool tensor_check_dims(const tensor_dims *dims);
 TENSOR_PRIVATE bool tensor_check_shape(const tensor_dims *shape);
 /* Makes *dim count from the front. As in PyTorch, 0 and -1 are allowed when `count` is 0. */
 TENSOR_PRIVATE bool tensor_wrap_dim(int *dim, int count);
+/* Makes an index along `axis` count from the front. */
+TENSOR_PRIVATE bool tensor_wrap_index(int64_t *index, int64_t size, int axis);
 /* Wraps each of a list of axes, and refuses one that is repeated. */
 TENSOR_PRIVATE bool tensor_wrap_axes(tensor_dims *dims, int count, tensor_axes *axes);
 /* Widens *shape to what it and `other` broadcast to. */
@@ -68,6 +86,8 @@ TENSOR_PRIVATE bool tensor_array_is_dense(const tensor_array *array);
 TENSOR_PRIVATE int64_t tensor_array_span(const tensor_array *array);
 /* False only if no two positions share an element. A quick test that may err toward true. */
 TENSOR_PRIVATE bool tensor_array_may_overlap_itself(const tensor_array *array);
+/* The exact answer. Where the quick test cannot clear it, this may search the overlapping axes. */
+TENSOR_PRIVATE bool tensor_array_overlaps_itself(const tensor_array *array);
 /* False only if they share no byte. May err toward true. */
 TENSOR_PRIVATE bool tensor_arrays_may_overlap(const tensor_array *a, const tensor_array *b);
 

@@ -18,6 +18,12 @@
 #define TENSOR_STATE(variable) &(variable), sizeof(variable)
 #define TENSOR_NO_STATE NULL, 0
 
+/* The derivative of an op that passes no gradient on. */
+TENSOR_PRIVATE tensor_t *tensor_no_gradient(const tensor_step *step, int input);
+
+/* That of a copy, a cast or a broadcast: the engine's own summing and casting is all there is to do. */
+TENSOR_PRIVATE tensor_t *tensor_same_gradient(const tensor_step *step, int input);
+
 /* Gradients are on, and one of these requires them. TENSOR_NONE may be among them, here and below. */
 TENSOR_PRIVATE bool tensor_is_recording(tensor_list inputs);
 
@@ -29,6 +35,13 @@ TENSOR_PRIVATE tensor_t *tensor_record(tensor_t *result, tensor_derivative *deri
 TENSOR_PRIVATE bool tensor_record_all(tensor_list results, tensor_derivative *derivative, tensor_list inputs,
                                       tensor_list saved, const void *state, size_t state_bytes);
 
+/* Its two halves, for an op that has more to do to the node. The second takes over the reference that the
+ * first returns, and passes over a result that is TENSOR_NONE or not floating. */
+TENSOR_PRIVATE struct tensor_node *tensor_build_node(tensor_list results, tensor_derivative *derivative,
+                                                     tensor_list inputs, tensor_list saved, const void *state,
+                                                     size_t state_bytes);
+TENSOR_PRIVATE void tensor_adopt_results(struct tensor_node *node, tensor_list results);
+
 /* A write in place takes three steps, so that a failure changes nothing:
  *
  *     tensor_write write;
@@ -38,7 +51,8 @@ TENSOR_PRIVATE bool tensor_record_all(tensor_list results, tensor_derivative *de
  * The first refuses a target that is read-only, a leaf that requires gradients or a view of one, and builds
  * the nodes. Among `inputs` the target stands for its old value. Among `saved` it stands for the new one, so
  * a derivative that needs the old one saves a clone. The last, if `written`, tells autograd and returns the
- * target; otherwise it returns NULL. What the first made belongs to the scope. */
+ * target; otherwise it returns NULL. What the first made belongs to the scope. A NULL derivative passes no
+ * gradient on. */
 typedef struct {
     tensor_t *target;
     struct tensor_node *node;      /* makes the target's new value; NULL when nothing is recorded */
