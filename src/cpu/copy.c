@@ -11,11 +11,11 @@
 /* A result this large would not stay in the cache, and storing past the cache saves a fifth of the time. */
 #define TENSOR_COPY_STREAM_BYTES (32 * 1024 * 1024)
 /* Elements in a streamed block: few, so that the loads of the next overlap the stores of the last. */
-#define TENSOR_COPY_STREAM_BLOCK 512
+#define TENSOR_COPY_STREAM_BLOCK INT64_C(512)
 /* A run shorter than this costs more to start than to copy. */
 #define TENSOR_COPY_SHORT_RUN 16
 /* A side of a square tile is a whole cache line even of bytes. */
-#define TENSOR_COPY_TILE_SIDE 64
+#define TENSOR_COPY_TILE_SIDE INT64_C(64)
 #define TENSOR_COPY_TILE_AREA (TENSOR_COPY_TILE_SIDE * TENSOR_COPY_TILE_SIDE)
 
 typedef struct {

@@ -20,7 +20,7 @@ TENSOR_INLINE tensor_vector tensor_v_log_split(tensor_vector x, tensor_vector *k
 
 /* log(1 + f) - f */
 TENSOR_INLINE tensor_vector tensor_v_log_tail(tensor_vector f) {
-    tensor_vector s = f / (tensor_v_splat(2) + f), square = s * s, half_f = f * tensor_v_splat(0.5);
+    tensor_vector s = f / (tensor_v_splat(2) + f), square = s * s, half_f = f * tensor_v_splat(0.5f);
     tensor_vector cubic = s * tensor_v_fma(square, TENSOR_POLYNOMIAL(log, square), half_f * f);
     return tensor_v_fma(-half_f, f, cubic);
 }

@@ -47,7 +47,7 @@ TENSOR_INLINE tensor_vector_pair tensor_v_multiply_exactly(tensor_vector a, tens
 TENSOR_OUTLINED tensor_vector tensor_v_tanh(tensor_vector x) {
     tensor_vector one = tensor_v_splat(1), size = tensor_v_abs(x), square = x * x;
     tensor_vector inner = tensor_v_fma(size * square, TENSOR_POLYNOMIAL(tanh, square), size);
-    tensor_vector_mask is_inner = tensor_v_lt(size, tensor_v_splat(0.625));
+    tensor_vector_mask is_inner = tensor_v_lt(size, tensor_v_splat(0.625f));
     if (TENSOR_LANES == 1 && tensor_v_all(is_inner)) return tensor_v_copysign(inner, x);
     tensor_vector outer = one - tensor_v_splat(2) / (tensor_v_exp(size + size) + one);
     return tensor_v_copysign(tensor_v_select(is_inner, inner, outer), x);

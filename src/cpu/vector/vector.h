@@ -15,7 +15,7 @@
  *
  * A template may test TENSOR_LANE_BITS (32 or 64), TENSOR_VECTOR_BITS (512, 256, or one lane's in portable
  * C) and TENSOR_LANES with #if. Vectors take + - * / and negation, which are never fused; write a constant as
- * tensor_v_splat(0.5). Only functions defined in a template may take or return vectors. */
+ * tensor_v_splat(0.5f). Only functions defined in a template may take or return vectors. */
 #ifndef TENSOR_CPU_VECTOR_VECTOR_H
 #define TENSOR_CPU_VECTOR_VECTOR_H
 

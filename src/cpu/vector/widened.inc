@@ -61,7 +61,7 @@ TENSOR_INLINE tensor_vector tensor_v_erfc_of_size(tensor_vector size) {
     tensor_vector n, two = tensor_v_splat(2), bounded = tensor_v_min(tensor_v_splat(27.3), size);
     tensor_vector_pair divisor = tensor_v_sum_exactly(two, bounded),
                        square = tensor_v_multiply_exactly(-bounded, bounded);
-    tensor_vector t = two / divisor.high, half = tensor_v_splat(0.5);
+    tensor_vector t = two / divisor.high, half = tensor_v_splat(0.5f);
     tensor_vector t_low = tensor_v_fma(-t, divisor.low, tensor_v_fma(-t, divisor.high, two)) * (t * half);
     tensor_vector_pair linear = tensor_v_sum_exactly(tensor_v_splat(-1.125), t);
     tensor_vector_pair curve = tensor_v_sum_exactly(linear.high, TENSOR_POLYNOMIAL(erfc, t - half));
@@ -82,7 +82,7 @@ TENSOR_OUTLINED tensor_vector tensor_v_erfc(tensor_vector x) {
 
 TENSOR_OUTLINED tensor_vector tensor_v_pow(tensor_vector x, tensor_vector y) {
     tensor_vector zero = tensor_v_splat(0), one = tensor_v_splat(1), infinity = tensor_v_splat(INFINITY);
-    tensor_vector size = tensor_v_abs(x), half_y = y * tensor_v_splat(0.5),
+    tensor_vector size = tensor_v_abs(x), half_y = y * tensor_v_splat(0.5f),
                   result = tensor_v_pow_of_size(size, y);
     tensor_vector_mask is_whole = tensor_v_eq(tensor_v_trunc(y), y);
     tensor_vector_mask is_odd = tensor_v_and(is_whole, tensor_v_ne(tensor_v_trunc(half_y), half_y));
