@@ -47,8 +47,8 @@ static bool tensor_same_layout(const tensor_array *a, const tensor_array *b) {
 }
 
 /* A tensor's own gradient has its dtype and memory order as they are now, even after a module's cast. */
-static bool tensor_accumulate(const tensor_pass *pass, tensor_body *keeper, const tensor_t *grad,
-                              bool is_leaf) {
+static bool tensor_add_to_own_gradient(const tensor_pass *pass, tensor_body *keeper, const tensor_t *grad,
+                                       bool is_leaf) {
     tensor_t **own = &keeper->history.grad;
     if (*own && is_leaf && !pass->create_graph) return pass->arithmetic->add_in_place(*own, grad) != NULL;
     if (!*own && is_leaf && tensor_is_disposable(grad) &&
@@ -69,7 +69,7 @@ static bool tensor_deliver_gradient(const tensor_pass *pass, const tensor_node *
     tensor_unlock(TENSOR_LOCK_GRAPH);
     if (!keeper) return true;
     bool delivered =
-        !keeper->history.requires_grad || tensor_accumulate(pass, keeper, grad, !node->derivative);
+        !keeper->history.requires_grad || tensor_add_to_own_gradient(pass, keeper, grad, !node->derivative);
     tensor_counted_drop(&keeper->object.counted);
     return delivered;
 }

@@ -172,7 +172,7 @@ static tensor_t *tensor_strided(const tensor_t *t, const tensor_placement *place
     tensor_array view = {body->storage->data + (size_t)tensor_lesser(placement->offset, capacity) * element,
                          body->array.dtype, body->array.device, placement->shape, placement->strides};
     tensor_view_placement placed;
-    tensor_place(&placed.source, body);
+    tensor_find_placement(&placed.source, body);
     placed.view = *placement;
     return tensor_record_view(t, &view, tensor_placed_view_backward, TENSOR_STATE(placed));
 }

@@ -25,7 +25,7 @@ tensor_t *tensor_record_view(const tensor_t *t, const tensor_array *array, tenso
     return tensor_record(view, derivative, TENSOR_LIST(t), TENSOR_NO_TENSORS, state, state_bytes);
 }
 
-void tensor_place(tensor_placement *placement, const tensor_body *body) {
+void tensor_find_placement(tensor_placement *placement, const tensor_body *body) {
     placement->shape = body->array.shape;
     placement->strides = body->array.strides;
     placement->offset = tensor_storage_offset((const tensor_t *)&body->object.borrowed);
@@ -83,8 +83,8 @@ static tensor_node *tensor_node_on_base(const tensor_body *view, tensor_derivati
                                         size_t inputs) {
     const tensor_body *base = tensor_base_of(view);
     tensor_view_placement placed;
-    tensor_place(&placed.source, base);
-    tensor_place(&placed.view, view);
+    tensor_find_placement(&placed.source, base);
+    tensor_find_placement(&placed.view, view);
     tensor_node *node = tensor_node_new(derivative, inputs, 1, 0, TENSOR_STATE(placed));
     if (node) tensor_edge_connect(&node->inputs[0], base);
     return node;

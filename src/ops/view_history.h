@@ -22,7 +22,7 @@ typedef struct {
     tensor_placement source, view;
 } tensor_view_placement;
 
-TENSOR_PRIVATE void tensor_place(tensor_placement *placement, const tensor_body *body);
+TENSOR_PRIVATE void tensor_find_placement(tensor_placement *placement, const tensor_body *body);
 /* The derivative of any view at all. Its state is a tensor_view_placement. */
 TENSOR_PRIVATE tensor_t *tensor_placed_view_backward(const tensor_step *step, int input);
 
