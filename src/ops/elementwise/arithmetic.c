@@ -5,7 +5,7 @@
 
 /* ---- Sums */
 
-TENSOR_RECIPE(add) = {TENSOR_MAP_ADD, NULL, tensor_pass_backward, {0}};
+TENSOR_RECIPE(add) = {TENSOR_MAP_ADD, NULL, tensor_same_gradient, {0}};
 TENSOR_BINARY_OP(add)
 
 static bool tensor_refuse_bool(tensor_map_call *call) {

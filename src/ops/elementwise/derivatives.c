@@ -39,11 +39,6 @@ tensor_t *tensor_except_where(const tensor_t *condition, const tensor_t *t) {
     return tensor_where(condition, tensor_scalar(0), t);
 }
 
-tensor_t *tensor_pass_backward(const tensor_step *step, int input) {
-    (void)input;
-    return (tensor_t *)step->grad;
-}
-
 tensor_t *tensor_flat_backward(const tensor_step *step, int input) {
     const tensor_edge *edge = &step->inputs[input];
     return tensor_fill_new(tensor_new(&edge->shape, edge->dtype | edge->device), tensor_int_number(0));

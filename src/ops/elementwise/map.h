@@ -150,8 +150,7 @@ TENSOR_PRIVATE tensor_t *tensor_one_minus(const tensor_t *t);
 TENSOR_PRIVATE tensor_t *tensor_only_where(const tensor_t *condition, const tensor_t *t);
 TENSOR_PRIVATE tensor_t *tensor_except_where(const tensor_t *condition, const tensor_t *t);
 
-/* The derivative of an op that passes its gradient on, and of one that is flat almost everywhere. */
-TENSOR_PRIVATE tensor_t *tensor_pass_backward(const tensor_step *step, int input);
+/* The derivative of an op that is flat almost everywhere: zeros. */
 TENSOR_PRIVATE tensor_t *tensor_flat_backward(const tensor_step *step, int input);
 
 #endif

@@ -14,7 +14,7 @@ TENSOR_UNARY_OP(trunc)
 TENSOR_RECIPE(round) = {TENSOR_MAP_ROUND, NULL, NULL, {0}};
 TENSOR_UNARY_OP(round)
 
-TENSOR_RECIPE(frac) = {TENSOR_MAP_FRAC, NULL, tensor_pass_backward, {0}};
+TENSOR_RECIPE(frac) = {TENSOR_MAP_FRAC, NULL, tensor_same_gradient, {0}};
 TENSOR_UNARY_OP(frac)
 
 TENSOR_RECIPE(round_scaled) = {TENSOR_MAP_ROUND_SCALED, NULL, NULL, {0}};
