@@ -1,0 +1,182 @@
+/* The matrix product's kernel, on shapes and layouts that reach each of its paths and edges. The inputs are
+ * small whole numbers, so every sum is exact in any order and a plain loop gives the one right answer. */
+#include "support.h"
+
+typedef struct {
+    int64_t rows, depth, columns;
+} sizes;
+
+enum { ROW_MAJOR, COLUMN_MAJOR, GAPPED, LAYOUTS };
+
+/* A copy of `t` with its last two axes laid out so. */
+static tensor_t *laid_out(const tensor_t *t, int layout) {
+    if (layout == ROW_MAJOR) return tensor_clone(t);
+    if (layout == COLUMN_MAJOR) return tensor_mT(tensor_contiguous(tensor_mT(t)));
+    return tensor_select(tensor_stack(TENSOR_LIST(t, t), -1), -1, 1);
+}
+
+static tensor_t *small_numbers(tensor_dims shape) {
+    return tensor_randint(-3, 4, shape, TENSOR_INT64);
+}
+
+/* beta * t + alpha * (a @ b), of contiguous int64 matrices. */
+static tensor_t *reference(const tensor_t *t, const tensor_t *a, const tensor_t *b, int64_t beta,
+                           int64_t alpha) {
+    tensor_t *result = tensor_mul(t, tensor_scalar_int(beta));
+    const int64_t *left = tensor_data_ptr(a), *right = tensor_data_ptr(b);
+    int64_t *sums = tensor_data_ptr(result);
+    int64_t rows = tensor_size(a, 0), depth = tensor_size(a, 1), columns = tensor_size(b, 1);
+    for (int64_t i = 0; i < rows; i++)
+        for (int64_t k = 0; k < depth; k++)
+            for (int64_t j = 0; j < columns; j++)
+                sums[i * columns + j] += alpha * left[i * depth + k] * right[k * columns + j];
+    return result;
+}
+
+/* Tries every `stride`th combination of layouts and dtypes. */
+static bool multiplies(sizes size, int stride) {
+    static const tensor_dtype dtypes[] = {TENSOR_FLOAT32, TENSOR_FLOAT64, TENSOR_FLOAT16, TENSOR_BFLOAT16,
+                                          TENSOR_INT8};
+    static int combination;
+    const int combinations = LAYOUTS * LAYOUTS * LAYOUTS * 5;
+    tensor_scope scope = tensor_scope_begin();
+    tensor_t *t = small_numbers(TENSOR_DIMS(size.rows, size.columns));
+    tensor_t *a = small_numbers(TENSOR_DIMS(size.rows, size.depth));
+    tensor_t *b = small_numbers(TENSOR_DIMS(size.depth, size.columns));
+    tensor_t *product = reference(t, a, b, 0, 1);
+    tensor_t *sum =
+        tensor_add(tensor_mul(t, tensor_scalar_int(3)), tensor_mul(product, tensor_scalar_int(-2)));
+    bool right = true;
+    for (combination %= combinations; combination < combinations && right; combination += stride) {
+        tensor_scope inner = tensor_scope_begin();
+        tensor_dtype dtype = dtypes[combination % 5];
+        int layouts = combination / 5;
+        tensor_t *left = laid_out(tensor_to(a, dtype), layouts % LAYOUTS);
+        tensor_t *other = laid_out(tensor_to(b, dtype), layouts / LAYOUTS % LAYOUTS);
+        tensor_t *target = laid_out(tensor_to(t, dtype), layouts / LAYOUTS / LAYOUTS);
+        right = tensor_equal(tensor_addmm(target, left, other, 3, -2), tensor_to(sum, dtype)) &&
+                tensor_equal(tensor_addmm_(target, left, other, 3, -2), tensor_to(sum, dtype)) &&
+                tensor_equal(tensor_mm_out(target, left, other), tensor_to(product, dtype));
+        if (!right)
+            fprintf(stderr, "wrong: %dx%dx%d, %s, layouts %d\n", (int)size.rows, (int)size.depth,
+                    (int)size.columns, tensor_dtype_name(dtype), layouts);
+        tensor_scope_end(inner);
+    }
+    tensor_scope_end(scope);
+    return right;
+}
+
+TEST every_edge_of_a_tile(void) {
+    static const int64_t widths[] = {1, 2, 3, 5, 8, 13, 16, 17, 31, 32, 49, 64, 67, 113};
+    static const int64_t depths[] = {0, 1, 7, 37, 100};
+    for (int64_t rows = 1; rows <= 14; rows++)
+        for (int width = 0; width < COUNT_OF(widths); width++)
+            for (int depth = 0; depth < COUNT_OF(depths); depth++)
+                ASSERT(multiplies((sizes){rows, depths[depth], widths[width]}, 23));
+    PASS();
+}
+
+TEST several_blocks_along_each_axis(void) {
+    ASSERT(multiplies((sizes){61, 1100, 139}, 13));
+    ASSERT(multiplies((sizes){277, 40, 531}, 13));
+    ASSERT(multiplies((sizes){2051, 19, 35}, 11));
+    PASS();
+}
+
+TEST thin_shapes(void) {
+    ASSERT(multiplies((sizes){1, 70, 2100}, 2));
+    ASSERT(multiplies((sizes){9, 130, 300}, 2));
+    ASSERT(multiplies((sizes){32, 64, 260}, 4));
+    ASSERT(multiplies((sizes){301, 270, 1}, 2));
+    ASSERT(multiplies((sizes){43, 2100, 3}, 4));
+    ASSERT(multiplies((sizes){1400, 2100, 3}, 46));
+    PASS();
+}
+
+TEST long_sums_into_small_results(void) {
+    ASSERT(multiplies((sizes){1, 70001, 1}, 2));
+    ASSERT(multiplies((sizes){5, 4096, 19}, 4));
+    ASSERT(multiplies((sizes){18, 3001, 17}, 7));
+    PASS();
+}
+
+TEST a_bias_broadcasts_either_way(void) {
+    for (int layout = 0; layout < LAYOUTS * 2; layout++) {
+        tensor_t *a = small_numbers(TENSOR_DIMS(32, 90)), *b = small_numbers(TENSOR_DIMS(90, 301));
+        tensor_t *bias = small_numbers(layout < LAYOUTS ? TENSOR_DIMS(1, 301) : TENSOR_DIMS(32, 1));
+        tensor_t *expected =
+            reference(tensor_contiguous(tensor_expand(bias, TENSOR_DIMS(32, 301))), a, b, 2, 1);
+        tensor_t *result = tensor_addmm(tensor_float(bias), tensor_float(a),
+                                        laid_out(tensor_float(b), layout % LAYOUTS), 2, 1);
+        ASSERT(tensor_equal(tensor_long(result), expected));
+    }
+    PASS();
+}
+
+TEST expanded_factors(void) {
+    tensor_t *a = small_numbers(TENSOR_DIMS(70, 90)), *b = small_numbers(TENSOR_DIMS(90, 75));
+    for (int axes = 0; axes < 4; axes++) {
+        tensor_t *left = tensor_expand_as(tensor_narrow(tensor_float(a), axes % 2, 1, 1), a);
+        tensor_t *right = tensor_expand_as(tensor_narrow(tensor_float(b), axes / 2, 1, 1), b);
+        tensor_t *expected =
+            reference(small_numbers(TENSOR_DIMS(70, 75)), tensor_contiguous(tensor_long(left)),
+                      tensor_contiguous(tensor_long(right)), 0, 1);
+        ASSERT(tensor_equal(tensor_long(tensor_mm(left, right)), expected));
+    }
+    PASS();
+}
+
+/* Every subset of six axes shrinks to 1, so that batches fold into rows, into columns, or not at all. */
+TEST batches_broadcast_and_fold(void) {
+    for (int ones = 0; ones < 64 * LAYOUTS; ones++) {
+        tensor_t *a = small_numbers(TENSOR_DIMS(ones & 1 ? 1 : 2, ones & 2 ? 1 : 35, ones & 4 ? 1 : 5, 6));
+        tensor_t *b = small_numbers(TENSOR_DIMS(ones & 8 ? 1 : 2, ones & 16 ? 1 : 35, 6, ones & 32 ? 1 : 7));
+        tensor_t *expected =
+            tensor_sum_dim(tensor_mul(tensor_unsqueeze(a, 4), tensor_unsqueeze(b, 2)), TENSOR_DIMS(3), false);
+        tensor_t *result =
+            tensor_matmul(laid_out(tensor_float(a), ones / 64), laid_out(tensor_float(b), ones % LAYOUTS));
+        ASSERT(tensor_equal(tensor_long(result), expected));
+    }
+    PASS();
+}
+
+static tensor_t *scaled_sum(tensor_t *const *x) {
+    return tensor_addmm(x[0], x[1], x[2], 0.3, 0.7);
+}
+
+TEST any_number_of_threads_gives_the_same_bits(void) {
+    static const sizes cases[] = {{133, 300, 211}, {13, 900, 700}, {1, 700, 1900},
+                                  {1003, 500, 2},  {7, 30000, 9},  {1, 500000, 1}};
+    for (int i = 0; i < 2 * COUNT_OF(cases); i++) {
+        sizes size = cases[i / 2];
+        tensor_t *a = tensor_rand(TENSOR_DIMS(size.rows, size.depth), TENSOR_FLOAT32);
+        tensor_t *b = laid_out(tensor_rand(TENSOR_DIMS(size.depth, size.columns), TENSOR_FLOAT32), i % 2);
+        ASSERT_THREADS_AGREE(scaled_sum, tensor_rand(TENSOR_DIMS(size.columns), TENSOR_FLOAT32), a, b);
+    }
+    PASS();
+}
+
+/* Added one by one in float32, these would stall or drift by percents. */
+TEST a_long_dot_product_stays_accurate(void) {
+    int64_t count = 1 << 23;
+    tensor_t *tenths = tensor_full(TENSOR_DIMS(count), 0.1, TENSOR_FLOAT32);
+    ASSERT_IN_RANGE(1.0, tensor_item(tensor_dot(tenths, tenths)) / ((double)count * 0.01), 2e-5);
+    tensor_t *ones = tensor_ones(TENSOR_DIMS(5000), TENSOR_FLOAT16);
+    ASSERT_EQ(5000, tensor_item(tensor_dot(ones, ones)));
+    PASS();
+}
+
+SUITE(gemm) {
+    isolate_tests();
+    RUN_TEST(every_edge_of_a_tile);
+    RUN_TEST(several_blocks_along_each_axis);
+    RUN_TEST(thin_shapes);
+    RUN_TEST(long_sums_into_small_results);
+    RUN_TEST(a_bias_broadcasts_either_way);
+    RUN_TEST(expanded_factors);
+    RUN_TEST(batches_broadcast_and_fold);
+    RUN_TEST(any_number_of_threads_gives_the_same_bits);
+    RUN_TEST(a_long_dot_product_stays_accurate);
+}
+
+TEST_PROGRAM(gemm)
