@@ -35,9 +35,9 @@ static TENSOR_COLD void tensor_explain_failure(const tensor_forward_frame *faile
         const char *name = tensor_running_name(frame);
         size_t length = strlen(name);
         if (length >= (size_t)(path - buffer)) break;
-        *--path = frame == failed ? '\0' : '.';
-        path -= length;
-        memcpy(path, name, length);
+        path -= length + 1;
+        memcpy(path, name, length + 1);
+        if (frame != failed) path[length] = '.';
     }
 
     size_t used = strlen(tensor_this_thread.message), room = sizeof tensor_this_thread.message - used;

@@ -14,6 +14,12 @@
 #include "ops/api/views.h"
 #include "ops/record.h"
 
+/* The widest panel that a product reads without packing it first. */
+#define TENSOR_LSTM_PANEL 64
+/* With a smaller batch a product does not pack, and with fewer steps there is nothing to save. */
+#define TENSOR_LSTM_PANEL_BATCH 4
+#define TENSOR_LSTM_PANEL_STEPS 4
+
 /* What the node saves, after the operands. */
 enum { TENSOR_LSTM_SAVED_OUTPUT = TENSOR_LSTM_OPERANDS, TENSOR_LSTM_SAVED_GATES, TENSOR_LSTM_SAVED_CELLS };
 
@@ -51,6 +57,30 @@ static tensor_lstm_cell_task tensor_lstm_cell_at(const tensor_lstm_extent *exten
     return task;
 }
 
+/* [rows, panels * width] as [panels, rows, width]. */
+static tensor_t *tensor_as_panels(const tensor_t *matrix, int64_t panels) {
+    return tensor_transpose(tensor_unflatten(matrix, 1, TENSOR_DIMS(panels, tensor_size(matrix, 1) / panels)),
+                            0, 1);
+}
+
+/* Every step multiplies by the same matrix, which each product would pack again. Cut into contiguous panels
+ * once, it is read in place, and each thread keeps its own panels in its cache from step to step. */
+static tensor_t *tensor_recurrent_panels(const tensor_t *matrix, const tensor_lstm_extent *extent) {
+    int64_t columns = tensor_size(matrix, 1);
+    if (extent->batch < TENSOR_LSTM_PANEL_BATCH || extent->steps < TENSOR_LSTM_PANEL_STEPS)
+        return tensor_as_panels(matrix, 1);
+    int64_t panels = matrix && columns % TENSOR_LSTM_PANEL == 0 ? columns / TENSOR_LSTM_PANEL : 1;
+    return tensor_contiguous(tensor_as_panels(matrix, panels));
+}
+
+/* out = beta * out + rows @ the matrix that `panels` came from. */
+static bool tensor_recurrent_product(const tensor_t *out, const tensor_t *rows, const tensor_t *panels,
+                                     double beta) {
+    int64_t count = tensor_size(panels, 0);
+    return tensor_baddbmm_(tensor_as_panels(out, count), tensor_expand(rows, TENSOR_DIMS(count, -1, -1)),
+                           panels, beta, 1) != NULL;
+}
+
 static bool tensor_lstm_run(tensor_t *const *operands, const tensor_lstm_extent *extent, bool keeps_cells,
                             tensor_lstm_trace *trace) {
     const tensor_t *input = operands[TENSOR_LSTM_INPUT];
@@ -60,17 +90,17 @@ static bool tensor_lstm_run(tensor_t *const *operands, const tensor_lstm_extent 
         tensor_new_empty(input, TENSOR_DIMS(keeps_cells ? extent->steps : 1, extent->batch, extent->hidden));
     trace->output = tensor_new_empty(input, TENSOR_DIMS(extent->steps, extent->batch, extent->hidden));
     trace->c0 = tensor_contiguous(operands[TENSOR_LSTM_C0]);
-    const tensor_t *weight = tensor_T(operands[TENSOR_LSTM_WEIGHT_HH]);
-    if (!trace->gates || !trace->cells || !trace->output || !trace->c0) return false;
+    const tensor_t *weight = tensor_recurrent_panels(tensor_T(operands[TENSOR_LSTM_WEIGHT_HH]), extent);
+    if (!trace->gates || !trace->cells || !trace->output || !trace->c0 || !weight) return false;
 
     for (int64_t turn = 0; turn < extent->steps; turn++) {
         tensor_scope scope = tensor_scope_begin();
         const tensor_t *h = turn == 0 ? operands[TENSOR_LSTM_H0]
                                       : tensor_select(trace->output, 0, tensor_lstm_step(extent, turn - 1));
         tensor_lstm_cell_task task = tensor_lstm_cell_at(extent, trace, turn);
-        bool stepped =
-            tensor_addmm_(tensor_select(trace->gates, 0, tensor_lstm_step(extent, turn)), h, weight, 1, 1) &&
-            TENSOR_LAUNCH(tensor_array_of(input)->device, lstm_cell, &task);
+        bool stepped = tensor_recurrent_product(
+                           tensor_select(trace->gates, 0, tensor_lstm_step(extent, turn)), h, weight, 1) &&
+                       TENSOR_LAUNCH(tensor_array_of(input)->device, lstm_cell, &task);
         tensor_scope_end(scope);
         if (!stepped) return false;
     }
@@ -85,7 +115,7 @@ static tensor_t *tensor_lstm_incoming(const tensor_t *grad, const tensor_t *like
 /* Runs back through the steps. Gives the gradient of the gates' sums, and leaves those of h0 and c0. */
 static tensor_t *tensor_lstm_run_back(const tensor_step *step, tensor_t **grad_h, tensor_t **grad_cell) {
     const tensor_lstm_extent *extent = (const tensor_lstm_extent *)step->state;
-    const tensor_t *weight = tensor_saved(step, TENSOR_LSTM_WEIGHT_HH);
+    const tensor_t *weight = tensor_recurrent_panels(tensor_saved(step, TENSOR_LSTM_WEIGHT_HH), extent);
     tensor_lstm_trace trace = {tensor_saved(step, TENSOR_LSTM_SAVED_GATES),
                                tensor_saved(step, TENSOR_LSTM_SAVED_CELLS), NULL,
                                tensor_contiguous(tensor_saved(step, TENSOR_LSTM_C0))};
@@ -105,9 +135,10 @@ static tensor_t *tensor_lstm_run_back(const tensor_step *step, tensor_t **grad_h
             tensor_step_data(grad_gates, at)};
         if (!TENSOR_LAUNCH(tensor_array_of(weight)->device, lstm_cell_backward, &task)) return NULL;
         if (turn == 0 && !step->needed[TENSOR_LSTM_H0]) break;
-        tensor_t *of_step = tensor_select(grad_gates, 0, at);
-        if (!tensor_mm_out(*grad_h, of_step, weight)) return NULL;
-        tensor_release(of_step);
+        tensor_scope scope = tensor_scope_begin();
+        bool stepped = tensor_recurrent_product(*grad_h, tensor_select(grad_gates, 0, at), weight, 0);
+        tensor_scope_end(scope);
+        if (!stepped) return NULL;
     }
     return grad_gates;
 }
