@@ -77,7 +77,10 @@ $(BUILD)/tests/test_%: $(BUILD)/tests/test_%.o $(BUILD)/tests/support.o $(LIBRAR
 	@$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LDLIBS) -o $@
 
 run: $(CHAR_LSTM)
-	@$(CHAR_LSTM) $(if $(TEXT),"$(TEXT)",README.md $(wildcard docs/*.md src/*/api/*.h))
+	@$(CHAR_LSTM) --save $(BUILD)/char_lstm.safetensors $(OPTIONS) -- \
+		$(if $(TEXT),"$$TEXT",$(wildcard README.md docs/*.md src/*/api/*.h))
+
+$(BUILD)/tests/test_char_lstm: | $(CHAR_LSTM)
 
 test: $(TESTS)
 	@sh tests/run.sh $(TESTS)
@@ -93,6 +96,7 @@ clean:
 help:
 	@echo "make              build the examples into build/examples"
 	@echo "make run          train a character-level LSTM; TEXT=path gives it your own text"
+	@echo "                  and OPTIONS='--seconds 5' a shorter run; OPTIONS=--help lists the rest"
 	@echo "make test         run the C suites and the examples; needs only a C compiler"
 	@echo "make test-oracle  compare every op with PyTorch on PyTorch's own test inputs"
 	@echo "make bench        time against libtorch and OpenBLAS; ONLY=name runs one group"
