@@ -1,0 +1,169 @@
+/* Optimizers and gradient clipping. The values are PyTorch 2.13's. */
+#include "support.h"
+
+#define ASSERT_NEAR(literal, got) ASSERT_CLOSE(literal, TENSOR_FLOAT32, got, 1e-5)
+
+static tensor_dict *dict_of(tensor_list tensors) {
+    tensor_dict *dict = tensor_dict_new();
+    for (size_t i = 0; i < tensors.count; i++)
+        tensor_dict_append(dict, "parameters", tensors.at[i]);
+    return dict;
+}
+
+typedef tensor_optim *constructor(const tensor_dict *parameters, double lr);
+typedef struct {
+    tensor_hyper which;
+    double value;
+} setting;
+
+/* Five steps down the sum of cubes, from `start`. The settings end with a value of 0. */
+static tensor_t *descend(constructor *make, const setting *settings, tensor_t *start) {
+    tensor_optim *optimizer = make(dict_of(TENSOR_LIST(tensor_requires_grad_(start, true))), 0.1);
+    for (; settings && settings->value; settings++)
+        tensor_optim_set(optimizer, settings->which, settings->value);
+    for (int step = 0; step < 5; step++) {
+        tensor_optim_zero_grad(optimizer);
+        tensor_backward(tensor_sum(tensor_pow(start, tensor_scalar(3))));
+        if (!tensor_optim_step(optimizer)) return NULL;
+    }
+    return start;
+}
+
+TEST steps_as_pytorch_does(void) {
+    const setting heavy[] = {{TENSOR_MOMENTUM, 0.9}, {TENSOR_WEIGHT_DECAY, 0.05}, {TENSOR_LR, 0}};
+    const setting tuned[] = {{TENSOR_BETA1, 0.5},
+                             {TENSOR_BETA2, 0.9},
+                             {TENSOR_EPS, 0.01},
+                             {TENSOR_WEIGHT_DECAY, 0.3},
+                             {TENSOR_LR, 0}};
+    const char *start = "[1, -2, 0.5]";
+    ASSERT_NEAR("[0.350045, -4157.58, 0.27052]", descend(tensor_optim_sgd, NULL, floats(start)));
+    ASSERT_NEAR("[-0.904477, -21088.3, -0.100225]", descend(tensor_optim_sgd, heavy, floats(start)));
+    ASSERT_NEAR("[0.519963, -2.50222, 0.0598395]", descend(tensor_optim_adam, NULL, floats(start)));
+    ASSERT_NEAR("[0.553277, -2.51762, 0.117393]", descend(tensor_optim_adam, tuned, floats(start)));
+    ASSERT_NEAR("[0.516248, -2.49123, 0.058677]", descend(tensor_optim_adamw, NULL, floats(start)));
+    ASSERT_NEAR("[0.516248, -2.49123, 0.058677]",
+                tensor_float(descend(tensor_optim_adamw, NULL, doubles(start))));
+    ASSERT_CLOSE("[0.516248, -2.49123, 0.058677]", TENSOR_FLOAT16,
+                 descend(tensor_optim_adamw, NULL, tensor_half(floats(start))), 2e-3);
+    PASS();
+}
+
+static tensor_t *descend_a_copy(tensor_t *const *in) {
+    return descend(tensor_optim_adam, NULL, tensor_clone(in[0]));
+}
+
+TEST any_layout_and_any_threads_give_the_same(void) {
+    tensor_t *whole = tensor_randn(TENSOR_DIMS(301, 202), TENSOR_FLOAT32), *before = tensor_clone(whole);
+    tensor_t *strided = tensor_detach(tensor_T(tensor_index(whole, ":, ::2")));
+    tensor_t *expected = descend(tensor_optim_adam, NULL, tensor_contiguous(strided));
+    ASSERT_MATCH(expected, descend(tensor_optim_adam, NULL, strided), 0);
+    ASSERT_MATCH(tensor_index(before, ":, 1::2"), tensor_index(whole, ":, 1::2"), 0);
+    ASSERT_THREADS_AGREE(descend_a_copy, before);
+    PASS();
+}
+
+TEST steps_each_parameter_once_and_only_with_a_gradient(void) {
+    tensor_t *tied = variable("1"), *late = variable("[1]");
+    tensor_optim *adam = tensor_optim_adam(dict_of(TENSOR_LIST(tied, late, tied, int64s("1"))), 0.25);
+    ASSERT(tensor_backward(tied) && tensor_optim_step(adam));
+    ASSERT_TENSOR("[1]", TENSOR_FLOAT64, late);
+    ASSERT(tensor_backward(late) && tensor_optim_step(adam));
+    ASSERT_CLOSE("0.5", TENSOR_FLOAT64, tied, 1e-7);
+    ASSERT_CLOSE("[0.75]", TENSOR_FLOAT64, late, 1e-7);
+    ASSERT(tensor_optim_zero_grad(adam) && tensor_grad(tied) == TENSOR_NONE);
+    PASS();
+}
+
+TEST never_steps_a_buffer(void) {
+    tensor_module *net = tensor_module_new("Net", NULL, NULL, NULL);
+    tensor_t *buffer = variable("[1]"), *weight = variable("[1]");
+    ASSERT(tensor_module_register_buffer(net, "buffer", buffer, true) &&
+           tensor_module_register_parameter(net, "weight", weight));
+    ASSERT(tensor_backward(tensor_add(buffer, weight)));
+    ASSERT(tensor_optim_step(tensor_optim_sgd(tensor_module_buffers(net), 1)));
+    ASSERT(tensor_optim_step(tensor_optim_sgd(tensor_module_state_dict(net), 1)));
+    ASSERT(tensor_optim_step(tensor_optim_sgd(tensor_module_parameters(net), 1)));
+    ASSERT_TENSOR("[1]", TENSOR_FLOAT64, buffer);
+    ASSERT_TENSOR("[0]", TENSOR_FLOAT64, weight);
+    PASS();
+}
+
+TEST autograd_notices_a_step(void) {
+    tensor_t *weight = variable("[1, 2]"), *loss = tensor_sum(tensor_mul(weight, weight));
+    ASSERT(tensor_set_grad(weight, doubles("[1, 1]")) &&
+           tensor_optim_step(tensor_optim_sgd(dict_of(TENSOR_LIST(weight)), 1)));
+    ASSERT_FAILS(tensor_backward(loss), TENSOR_ERROR_AUTOGRAD, "tensor_optim_step");
+    PASS();
+}
+
+TEST checks_its_settings(void) {
+    tensor_dict *parameters = dict_of(TENSOR_LIST(variable("1")));
+    tensor_optim *adamw = tensor_optim_adamw(parameters, 0.5);
+    ASSERT_EQ(0.5, tensor_optim_get(adamw, TENSOR_LR));
+    ASSERT_EQ(0.01, tensor_optim_get(adamw, TENSOR_WEIGHT_DECAY));
+    ASSERT_FAILS(tensor_optim_set(adamw, TENSOR_MOMENTUM, 0.9), TENSOR_ERROR_ARGUMENT,
+                 "AdamW has no TENSOR_MOMENTUM");
+    ASSERT_FAILS(tensor_optim_set(adamw, TENSOR_BETA2, 1), TENSOR_ERROR_ARGUMENT, "below 1");
+    ASSERT_FAILS(tensor_optim_set(adamw, TENSOR_LR, NAN), TENSOR_ERROR_ARGUMENT, "TENSOR_LR");
+    ASSERT_FAILS(!isnan(tensor_optim_get(adamw, (tensor_hyper)99)), TENSOR_ERROR_ARGUMENT, "99");
+    ASSERT_FAILS(tensor_optim_sgd(parameters, -1), TENSOR_ERROR_ARGUMENT, "at least 0");
+    ASSERT_FAILS(tensor_optim_sgd(tensor_dict_new(), 1), TENSOR_ERROR_ARGUMENT, "no parameters");
+    ASSERT_FAILS(tensor_optim_sgd(dict_of(TENSOR_LIST(tensor_float(variable("1")))), 1),
+                 TENSOR_ERROR_AUTOGRAD, "made by tensor_float");
+    PASS();
+}
+
+TEST clips_the_joint_norm(void) {
+    tensor_t *a = variable("[0, 0]"),
+             *b = tensor_zeros(TENSOR_NO_DIMS, TENSOR_FLOAT16 | TENSOR_REQUIRES_GRAD);
+    tensor_dict *parameters = dict_of(TENSOR_LIST(a, b, a, variable("1")));
+    ASSERT_NEAR("0", tensor_clip_grad_norm_(parameters, 1));
+    ASSERT(tensor_set_grad(a, doubles("[0, -3]")) && tensor_set_grad(b, tensor_half(floats("4"))));
+    ASSERT_TENSOR("5", TENSOR_FLOAT64, tensor_clip_grad_norm_(parameters, 10));
+    ASSERT_TENSOR("5", TENSOR_FLOAT64, tensor_clip_grad_norm_(parameters, 2.5));
+    ASSERT_CLOSE("[0, -1.5]", TENSOR_FLOAT64, tensor_grad(a), 1e-6);
+    ASSERT_TENSOR("2", TENSOR_FLOAT16, tensor_grad(b));
+    ASSERT_FAILS(tensor_clip_grad_norm_(parameters, -1), TENSOR_ERROR_ARGUMENT, "max_norm");
+    PASS();
+}
+
+TEST changes_all_or_none_when_memory_runs_out(void) {
+    tensor_t *a = variable("[1]"), *b = tensor_ones(TENSOR_DIMS(1), TENSOR_FLOAT16 | TENSOR_REQUIRES_GRAD);
+    tensor_dict *parameters = dict_of(TENSOR_LIST(a, b));
+    tensor_optim *adam = tensor_optim_adam(parameters, 0.5);
+    ASSERT(tensor_backward(tensor_add(a, b)));
+    for (long allowed = 0;; allowed++) {
+        fail_allocation(allowed);
+        bool clipped = tensor_clip_grad_norm_(parameters, 0.5);
+        fail_allocation(-1);
+        if (clipped) break;
+        ASSERT(error_matches(TENSOR_ERROR_MEMORY, "tensor_clip_grad_norm_"));
+        ASSERT(tensor_item(tensor_grad(a)) == 1 && tensor_item(tensor_grad(b)) == 1);
+    }
+    for (long allowed = 0;; allowed++) {
+        fail_allocation(allowed);
+        bool stepped = tensor_optim_step(adam);
+        fail_allocation(-1);
+        if (stepped) break;
+        ASSERT(error_matches(TENSOR_ERROR_MEMORY, "tensor_optim_step"));
+        ASSERT(tensor_item(a) == 1 && tensor_item(b) == 1);
+    }
+    ASSERT_CLOSE("[0.5]", TENSOR_FLOAT64, a, 1e-7);
+    ASSERT_TENSOR("[0.5]", TENSOR_FLOAT16, b);
+    PASS();
+}
+
+SUITE(optim) {
+    isolate_tests();
+    RUN_TEST(steps_as_pytorch_does);
+    RUN_TEST(any_layout_and_any_threads_give_the_same);
+    RUN_TEST(steps_each_parameter_once_and_only_with_a_gradient);
+    RUN_TEST(never_steps_a_buffer);
+    RUN_TEST(autograd_notices_a_step);
+    RUN_TEST(checks_its_settings);
+    RUN_TEST(clips_the_joint_norm);
+    RUN_TEST(changes_all_or_none_when_memory_runs_out);
+}
+
+TEST_PROGRAM(optim)
