@@ -95,7 +95,27 @@ def saturates(case: Case, binding: Binding, ours: Outcome, theirs: Outcome) -> b
     return _agrees(case, binding, ours, documented)
 
 
-RULES = [reads_before_writing, compares_true_values, saturates, more_accurate]
+class CopiedIn(PyTorch):
+    """PyTorch's plain form, copied into a target that must have its shape."""
+
+    def call(self, case: Case):
+        kwargs = dict(case.kwargs)
+        target = kwargs.pop("out", case.args[0])
+        result = super().call(case.but(form="plain", kwargs=kwargs))
+        if result.shape != target.shape:
+            raise RuntimeError("the target has another shape")
+        return target.copy_(result)
+
+
+def keeps_its_target(case: Case, binding: Binding, ours: Outcome, _theirs: Outcome) -> bool:
+    """A product never changes the shape or the strides of a tensor that has elements."""
+    resizing = {("addbmm", "in-place"), ("matmul", "out"), ("nn.functional.linear", "out")}
+    if (case.op.name, case.form) not in resizing:
+        return False
+    return _agrees(case, binding, ours, CopiedIn(case, binding).run())
+
+
+RULES = [reads_before_writing, keeps_its_target, compares_true_values, saturates, more_accurate]
 
 
 def excuse(case: Case, binding: Binding, ours: Outcome, theirs: Outcome) -> str | None:

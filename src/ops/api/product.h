@@ -57,6 +57,8 @@ TENSOR_API tensor_t *tensor_addbmm_out(tensor_t *out, const tensor_t *t, const t
 
 /* input [..., in] @ weight [out, in] transposed, plus `bias`, which is [out] or TENSOR_NONE. */
 TENSOR_API tensor_t *tensor_linear(const tensor_t *input, const tensor_t *weight, const tensor_t *bias);
+TENSOR_API tensor_t *tensor_linear_out(tensor_t *out, const tensor_t *input, const tensor_t *weight,
+                                       const tensor_t *bias);
 /* input1 [..., in1] and input2 [..., in2] through weight [out, in1, in2]; `bias` is [out] or TENSOR_NONE. */
 TENSOR_API tensor_t *tensor_bilinear(const tensor_t *input1, const tensor_t *input2, const tensor_t *weight,
                                      const tensor_t *bias);

@@ -14,6 +14,13 @@ typedef enum {
 
 typedef enum { TENSOR_PRODUCT_NEW, TENSOR_PRODUCT_IN_PLACE, TENSOR_PRODUCT_OUT } tensor_product_form;
 
+static tensor_t *tensor_product_in_form(tensor_product_form form, tensor_t *out,
+                                        const tensor_matrix_product *product) {
+    if (form == TENSOR_PRODUCT_NEW) return tensor_product_new(product);
+    return form == TENSOR_PRODUCT_OUT ? tensor_product_into(out, product)
+                                      : tensor_product_in_place(out, product);
+}
+
 static bool tensor_check_factor_ranks(tensor_product_kind kind, const tensor_t *a, const tensor_t *b) {
     static const struct {
         int a_axes, b_axes;
@@ -48,7 +55,7 @@ static tensor_t *tensor_plain_product(tensor_product_kind kind, tensor_product_f
                                       const tensor_t *a, const tensor_t *b) {
     if (!tensor_all_valid(TENSOR_LIST(a, b)) || !tensor_check_factor_ranks(kind, a, b)) return NULL;
     tensor_matrix_product product = {a, b, NULL, 0, 1, false};
-    return form == TENSOR_PRODUCT_OUT ? tensor_product_into(out, &product) : tensor_product_new(&product);
+    return tensor_product_in_form(form, out, &product);
 }
 
 static tensor_t *tensor_added_product(tensor_product_kind kind, tensor_product_form form, tensor_t *out,
@@ -57,18 +64,18 @@ static tensor_t *tensor_added_product(tensor_product_kind kind, tensor_product_f
     if (!tensor_all_valid(TENSOR_LIST(t, a, b)) || !tensor_check_factor_ranks(kind, a, b)) return NULL;
     tensor_matrix_product product = {a, b, t, beta, alpha, false};
     if (kind == TENSOR_PRODUCT_SUMMED_BMM && !tensor_join_batches(&product)) return NULL;
-    if (form == TENSOR_PRODUCT_IN_PLACE) return tensor_product_in_place(out, &product);
-    return form == TENSOR_PRODUCT_OUT ? tensor_product_into(out, &product) : tensor_product_new(&product);
+    return tensor_product_in_form(form, out, &product);
 }
 
-static tensor_t *tensor_linear_product(const tensor_t *input, const tensor_t *weight, const tensor_t *bias) {
+static tensor_t *tensor_linear_product(tensor_product_form form, tensor_t *out, const tensor_t *input,
+                                       const tensor_t *weight, const tensor_t *bias) {
     bool has_bias = bias != TENSOR_NONE;
     if (!tensor_all_valid(TENSOR_LIST(input, weight, has_bias ? bias : weight))) return NULL;
     if (tensor_array_of(weight)->shape.count > 2)
         return TENSOR_FAIL(TENSOR_ERROR_SHAPE, "the weight must be [out, in] or [in], not %s",
                            tensor_shape_text(weight));
     tensor_matrix_product product = {input, weight, has_bias ? bias : NULL, has_bias ? 1.0 : 0.0, 1, true};
-    return tensor_product_new(&product);
+    return tensor_product_in_form(form, out, &product);
 }
 
 tensor_t *tensor_matmul(const tensor_t *a, const tensor_t *b) {
@@ -184,5 +191,10 @@ tensor_t *tensor_addbmm_out(tensor_t *out, const tensor_t *t, const tensor_t *a,
 }
 
 tensor_t *tensor_linear(const tensor_t *input, const tensor_t *weight, const tensor_t *bias) {
-    return TENSOR_CALL(tensor_linear_product(input, weight, bias));
+    return TENSOR_CALL(tensor_linear_product(TENSOR_PRODUCT_NEW, NULL, input, weight, bias));
+}
+
+tensor_t *tensor_linear_out(tensor_t *out, const tensor_t *input, const tensor_t *weight,
+                            const tensor_t *bias) {
+    return TENSOR_CALL(tensor_linear_product(TENSOR_PRODUCT_OUT, out, input, weight, bias));
 }

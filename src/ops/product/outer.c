@@ -34,12 +34,13 @@ static tensor_t *tensor_add_outer_product(const tensor_t *t, const tensor_t *a, 
     if (!tensor_all_valid(TENSOR_LIST(t, a, b))) return NULL;
     tensor_dtype dtype =
         tensor_promote(tensor_dtype_of(t), tensor_promote(tensor_dtype_of(a), tensor_dtype_of(b)));
-    tensor_t *product = tensor_outer_product(tensor_addr_term(a, alpha, dtype), b);
+    tensor_dtype wide = dtype & TENSOR_HALVES ? (tensor_dtype)TENSOR_FLOAT32 : dtype;
+    tensor_t *product = tensor_outer_product(tensor_addr_term(a, alpha, wide), b);
     if (!product || !tensor_check_expands(&tensor_array_of(t)->shape, &tensor_array_of(product)->shape))
         return NULL;
     /* Zeros that still lead back to `t`, whose gradient is then zero and not missing. */
-    if (beta == 0) return tensor_add(product, tensor_zero_(tensor_clone(tensor_to(t, dtype))));
-    return tensor_add(product, tensor_addr_term(t, beta, dtype));
+    tensor_t *addend = beta == 0 ? tensor_zero_(tensor_clone(t)) : tensor_addr_term(t, beta, wide);
+    return tensor_to(tensor_add(product, addend), dtype);
 }
 
 static tensor_t *tensor_add_outer_product_in_place(tensor_t *t, const tensor_t *a, const tensor_t *b,
