@@ -65,3 +65,9 @@ tensor_t *tensor_deliver(tensor_t *out, const tensor_t *result) {
     tensor_replace_data(out, resized);
     return out;
 }
+
+tensor_t *tensor_apart_from(const tensor_t *t, const tensor_t *operand) {
+    if (!tensor_valid(t) || !tensor_valid(operand)) return NULL;
+    return tensor_arrays_may_overlap(tensor_array_of(t), tensor_array_of(operand)) ? tensor_clone(operand)
+                                                                                   : tensor_same(operand);
+}

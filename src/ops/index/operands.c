@@ -84,12 +84,6 @@ tensor_t *tensor_number_like(const tensor_t *t, tensor_number number) {
                            : NULL;
 }
 
-tensor_t *tensor_apart_from(const tensor_t *t, const tensor_t *operand) {
-    if (!tensor_valid(t) || !tensor_valid(operand)) return NULL;
-    return tensor_arrays_may_overlap(tensor_array_of(t), tensor_array_of(operand)) ? tensor_clone(operand)
-                                                                                   : tensor_same(operand);
-}
-
 bool tensor_check_rank(const tensor_t *t, int least) {
     return tensor_valid(t) && TENSOR_REQUIRE(tensor_dim(t) >= least, TENSOR_ERROR_SHAPE,
                                              "the input has shape %s, but needs at least %d dimension%s",

@@ -23,8 +23,6 @@ TENSOR_PRIVATE tensor_t *tensor_format_like(tensor_t *result, const tensor_t *t)
 TENSOR_PRIVATE tensor_t *tensor_filler_for(const tensor_t *t, const tensor_t *value);
 /* A 0-dim tensor with the dtype and device of `t`. */
 TENSOR_PRIVATE tensor_t *tensor_number_like(const tensor_t *t, tensor_number number);
-/* `operand`, or a copy if a write to `t` could reach it. */
-TENSOR_PRIVATE tensor_t *tensor_apart_from(const tensor_t *t, const tensor_t *operand);
 
 /* It is a tensor of at least this many dimensions. */
 TENSOR_PRIVATE bool tensor_check_rank(const tensor_t *t, int least);

@@ -3,7 +3,6 @@
 
 #include "autograd/api/mode.h"
 #include "ops/api/arithmetic.h"
-#include "ops/api/copy.h"
 #include "ops/api/elements.h"
 #include "ops/api/views.h"
 #include "ops/output.h"
@@ -179,13 +178,6 @@ TENSOR_PRIVATE tensor_t *tensor_product_new(const tensor_matrix_product *product
     if (!tensor_is_recording(inputs)) return result;
     tensor_list saved = tensor_product_saved(product, &record);
     return tensor_record(result, tensor_product_backward, inputs, saved, TENSOR_STATE(record.state));
-}
-
-/* `input`, or a copy if writing to `target` could change it. */
-static const tensor_t *tensor_apart_from(const tensor_t *target, const tensor_t *input) {
-    bool overlaps =
-        input == target || tensor_arrays_may_overlap(tensor_array_of(target), tensor_array_of(input));
-    return overlaps ? tensor_clone(input) : input;
 }
 
 /* The product is checked, and `target` has its shape and dtype. */

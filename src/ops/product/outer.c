@@ -45,11 +45,9 @@ static tensor_t *tensor_add_outer_product(const tensor_t *t, const tensor_t *a, 
 
 static tensor_t *tensor_add_outer_product_in_place(tensor_t *t, const tensor_t *a, const tensor_t *b,
                                                    double beta, double alpha) {
-    if (!tensor_all_valid(TENSOR_LIST(t, a, b))) return NULL;
     /* The vectors are saved for the backward pass, and may be views of `t`. */
-    const tensor_t *left = tensor_is_alias_of(a, t) ? tensor_clone(a) : a;
-    const tensor_t *right = tensor_is_alias_of(b, t) ? tensor_clone(b) : b;
-    return tensor_assign(t, tensor_add_outer_product(t, left, right, beta, alpha));
+    return tensor_assign(
+        t, tensor_add_outer_product(t, tensor_apart_from(t, a), tensor_apart_from(t, b), beta, alpha));
 }
 
 /* Each axis of the result is an axis of `a` followed by one of `b`. Those of size 1 are left out on the way,
