@@ -11,9 +11,9 @@
 /* The totals of a tile. Across interleaved lines that makes runs of a page, which the prefetcher follows. */
 #define TENSOR_TOTALS_BYTES 4096
 /* Converted elements: one group of the widest tile, which fits the first-level cache. */
-#define TENSOR_STAGING_BYTES (TENSOR_FOLD_GROUP * TENSOR_TOTALS_BYTES)
+#define TENSOR_STAGING_BYTES ((int64_t)TENSOR_FOLD_GROUP * TENSOR_TOTALS_BYTES)
 /* The segment of interleaved lines: 64 additions to each running total. */
-#define TENSOR_INTERLEAVED_SEGMENT (64 * TENSOR_FOLD_GROUP)
+#define TENSOR_INTERLEAVED_SEGMENT ((int64_t)64 * TENSOR_FOLD_GROUP)
 
 typedef struct {
     const tensor_reduce_task *task;
@@ -126,10 +126,10 @@ static void tensor_point_at_partials(tensor_lines *lines, int operand, char *dat
 
 /* Makes `count` segments of every line into lines of their own. `strides` lead from one to the next. */
 static void tensor_add_segment_axis(tensor_plan *plan, int position, int64_t count, const int64_t *strides) {
-    for (int axis = plan->axes; axis > position; axis--) {
-        plan->sizes[axis] = plan->sizes[axis - 1];
-        memcpy(plan->strides[axis], plan->strides[axis - 1], sizeof plan->strides[axis]);
-    }
+    /* There is room, since the plan has dropped the axis of the lines. */
+    size_t later = (size_t)(plan->axes - position);
+    memmove(plan->sizes + position + 1, plan->sizes + position, later * sizeof *plan->sizes);
+    memmove(plan->strides + position + 1, plan->strides + position, later * sizeof *plan->strides);
     plan->sizes[position] = count;
     memcpy(plan->strides[position], strides, (size_t)plan->operands * sizeof *strides);
     plan->axes++;
