@@ -35,7 +35,7 @@ static bool same_bits(const tensor_t *a, const tensor_t *b) {
 }
 
 static const tensor_dtype sizes_of_element[] = {TENSOR_UINT8, TENSOR_FLOAT16, TENSOR_FLOAT32, TENSOR_FLOAT64};
-static const int64_t sides[] = {1, 3, 8, 15, 16, 17, 64, 67, 130};
+static const int64_t sides[] = {1, 3, 8, 15, 16, 17, 33, 64, 67, 130};
 
 TEST transposes_keep_every_bit(void) {
     for (int type = 0; type < COUNT_OF(sizes_of_element); type++) {
@@ -88,6 +88,7 @@ TEST short_runs_and_broadcasts(void) {
         tensor_expand(tensor_narrow(whole, 1, 0, 1), TENSOR_DIMS(3000, 37)),
         tensor_expand(tensor_narrow(whole, 0, 0, 1), TENSOR_DIMS(3000, 5)),
         tensor_expand(tensor_T(whole), TENSOR_DIMS(2, 5, 3000)),
+        tensor_transpose(tensor_view(whole, TENSOR_DIMS(100, 6, 25)), 0, 1),
         tensor_T(tensor_narrow(whole, 0, 0, 0)),
     };
     for (int i = 0; i < COUNT_OF(sources); i++)

@@ -47,3 +47,20 @@ static void TENSOR_NAME(tensor_cast_float32_float16)(void *to, const void *from,
 #define TENSOR_CAST_ENTRY(name, from_type, to_type, expression) TENSOR_NAME(tensor_cast_##name),
 static tensor_cast_fn *const TENSOR_NAME(tensor_casts)[] = {NULL, TENSOR_CASTS(TENSOR_CAST_ENTRY)};
 #undef TENSOR_CAST_ENTRY
+
+/* Fills whole cache lines, which need not be aligned. */
+static void TENSOR_NAME(tensor_repeat_word)(char *to, uint64_t word, size_t lines) {
+    for (; lines > 0; lines--, to += TENSOR_CACHE_LINE) {
+#if TENSOR_LANES == 1
+        TENSOR_UNROLL(8)
+        for (size_t i = 0; i < TENSOR_CACHE_LINE; i += sizeof word)
+            memcpy(to + i, &word, sizeof word);
+#else
+        TENSOR_FLOAT64_NAME(tensor_vector_bits) words = {0};
+        words |= word;
+        TENSOR_UNROLL(2)
+        for (size_t i = 0; i < TENSOR_CACHE_LINE; i += sizeof words)
+            memcpy(to + i, &words, sizeof words);
+#endif
+    }
+}

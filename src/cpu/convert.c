@@ -8,8 +8,6 @@
 
 /* Elements that go through the buffers at once; three of them fill a quarter of a 48 KB level-1 cache. */
 #define TENSOR_CAST_BLOCK 512
-/* Fewer elements than this are stored one by one sooner than a cache line of them is prepared. */
-#define TENSOR_REPEAT_LEAST 16
 
 #define TENSOR_TEMPLATE "cpu/casts.inc"
 #include "cpu/vector/each_isa.inc"
@@ -73,20 +71,20 @@ TENSOR_INLINE void tensor_move_sized(char *to, int64_t to_stride, const char *fr
         memcpy(to + i * to_stride, from + i * from_stride, bytes);
 }
 
+/* Fills at least a cache line. */
 static void tensor_repeat_element(char *to, const char *element, int64_t count, int bytes) {
-    uint64_t line[TENSOR_CACHE_LINE / sizeof(uint64_t)];
-    size_t total = (size_t)(count * bytes), done = 0;
-    for (int i = 0; i < 8; i++)
-        ((char *)line)[i] = element[i & (bytes - 1)];
-    if (line[0] == (line[0] & 0xff) * 0x0101010101010101u) {
+    static void (*const loops[TENSOR_ISA_COUNT])(char *, uint64_t, size_t) =
+        TENSOR_ISA_TABLE(tensor_repeat_word);
+    size_t total = (size_t)(count * bytes);
+    uint64_t word;
+    for (int i = 0; i < (int)sizeof word; i++)
+        ((char *)&word)[i] = element[i & (bytes - 1)];
+    if (word == (word & 0xff) * 0x0101010101010101u) {
         memset(to, element[0], total);
         return;
     }
-    for (size_t i = 1; i < TENSOR_COUNT_OF(line); i++)
-        line[i] = line[0];
-    for (; done + sizeof line <= total; done += sizeof line)
-        memcpy(to + done, line, sizeof line);
-    memcpy(to + done, line, total - done);
+    loops[tensor_machine_isa()](to, word, total / TENSOR_CACHE_LINE);
+    loops[tensor_machine_isa()](to + total - TENSOR_CACHE_LINE, word, 1);
 }
 
 /* Within one dtype. */
@@ -96,7 +94,7 @@ static void tensor_move_elements(void *to, int64_t to_stride, const void *from, 
     const char *source = (const char *)from;
     if (to_stride == bytes && from_stride == bytes)
         memmove(to, from, (size_t)(count * bytes));
-    else if (to_stride == bytes && from_stride == 0 && count >= TENSOR_REPEAT_LEAST)
+    else if (to_stride == bytes && from_stride == 0 && count * bytes >= TENSOR_CACHE_LINE)
         tensor_repeat_element(target, source, count, bytes);
     else if (bytes == 4)
         tensor_move_sized(target, to_stride, source, from_stride, count, 4);

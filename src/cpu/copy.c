@@ -13,7 +13,7 @@
 /* Elements in a streamed block: few, so that the loads of the next overlap the stores of the last. */
 #define TENSOR_COPY_STREAM_BLOCK INT64_C(512)
 /* A run shorter than this costs more to start than to copy. */
-#define TENSOR_COPY_SHORT_RUN 16
+#define TENSOR_COPY_SHORT_RUN 12
 /* A side of a square tile is a whole cache line even of bytes. */
 #define TENSOR_COPY_TILE_SIDE INT64_C(64)
 #define TENSOR_COPY_TILE_AREA (TENSOR_COPY_TILE_SIDE * TENSOR_COPY_TILE_SIDE)
@@ -97,7 +97,7 @@ static bool tensor_copy_by_squares(const tensor_copy_tile *tile) {
     static bool (*const loops[TENSOR_ISA_COUNT][2])(const tensor_copy_tile *) =
         TENSOR_FLOAT_TABLE(tensor_transpose_tile);
     int bytes = tensor_dtype_bytes(tile->to.dtype);
-    if (bytes < 4 || tile->to.dtype != tile->from.dtype) return false;
+    if (bytes == 1 || tile->to.dtype != tile->from.dtype) return false;
     if (tile->to.column_stride != bytes || tile->from.row_stride != bytes) return false;
     return loops[tensor_machine_isa()][bytes == 8](tile);
 }
@@ -114,14 +114,25 @@ static void tensor_copy_through_buffer(const tensor_copy_tile *tile) {
     if (!tensor_copy_by_squares(&outward)) tensor_copy_by_rows(&outward);
 }
 
+static bool tensor_copy_by_memcpy(const tensor_copy_tile *tile) {
+    const tensor_copy_side *to = &tile->to, *from = &tile->from;
+    int bytes = tensor_dtype_bytes(to->dtype);
+    if (to->dtype != from->dtype || to->column_stride != bytes || from->column_stride != bytes) return false;
+    for (int64_t row = 0; row < tile->rows; row++)
+        memcpy(to->data + row * to->row_stride, from->data + row * from->row_stride,
+               (size_t)(tile->columns * bytes));
+    return true;
+}
+
 static void tensor_copy_one_tile(const tensor_copy_tile *tile) {
+    bool is_transposed = tile->from.row_stride != 0 && tile->from.row_stride < tile->from.column_stride;
     if (tensor_copy_by_squares(tile)) return;
     if (tile->columns < TENSOR_COPY_SHORT_RUN && tile->columns < tile->rows)
         tensor_copy_by_columns(tile);
-    else if (tile->rows < TENSOR_COPY_SHORT_RUN)
-        tensor_copy_by_rows(tile);
-    else
+    else if (is_transposed && tile->rows >= TENSOR_COPY_SHORT_RUN)
         tensor_copy_through_buffer(tile);
+    else if (!tensor_copy_by_memcpy(tile))
+        tensor_copy_by_rows(tile);
 }
 
 static void tensor_copy_tiles(void *context, int64_t begin, int64_t end) {
@@ -152,7 +163,7 @@ static int tensor_copy_row_axis(const tensor_plan *plan) {
     int closest = 0;
     for (int axis = 1; axis < plan->axes; axis++)
         if (plan->strides[axis][1] != 0 && plan->strides[axis][1] < plan->strides[closest][1]) closest = axis;
-    if (closest == 0 && plan->axes > 1 && plan->sizes[0] < TENSOR_COPY_SHORT_RUN) return 1;
+    if (closest == 0 && plan->axes > 1 && plan->sizes[0] <= TENSOR_COPY_TILE_SIDE) return 1;
     return closest;
 }
 
