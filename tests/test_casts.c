@@ -115,9 +115,9 @@ TEST every_half_casts_to_every_dtype(tensor_dtype half) {
 /* Each value of the 16-bit type, the tie above it, and the two neighbours of that tie in the wide type. */
 TEST ties_and_their_neighbours_round_once(tensor_dtype half, tensor_dtype wide) {
     const format *type = format_of(half);
-    tensor_t *source = tensor_empty(TENSOR_DIMS(4 * 65536), wide);
+    tensor_t *source = tensor_empty(TENSOR_DIMS(4 << 16), wide);
     void *data = tensor_data_ptr(source);
-    for (int bits = 0; bits < 65536; bits++) {
+    for (int64_t bits = 0; bits < 65536; bits++) {
         double value = (double)decode_float((uint64_t)bits, type),
                next = (double)decode_float((uint16_t)(bits + 1), type);
         if (isinf(next)) next = copysign(ldexp(1, 2 - type->least_exponent), value);

@@ -42,7 +42,7 @@ TENSOR_INLINE double tensor_cast_shorten(double value) {
 }
 
 TENSOR_INLINE double tensor_cast_shorten_int64(int64_t value) {
-    const int64_t exact = (int64_t)1 << DBL_MANT_DIG;
+    const uint64_t exact = (uint64_t)1 << DBL_MANT_DIG;
     int64_t coarse = (int64_t)tensor_cast_round_to_odd((uint64_t)value, 64 - DBL_MANT_DIG);
     return tensor_cast_shorten((double)((uint64_t)value + exact > 2 * exact ? coarse : value));
 }

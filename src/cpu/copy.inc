@@ -4,8 +4,8 @@
 /* Transposes TENSOR_LANES rows of as many lanes. With `paired`, each lane holds two elements of half its
  * size: the source has twice the rows, and the target gets every second of its rows, the even ones or the
  * `odd`. */
-TENSOR_INLINE void TENSOR_NAME(tensor_transpose_square)(char *to, int64_t to_stride, const char *from,
-                                                        int64_t from_stride, bool paired, bool odd) {
+TENSOR_INLINE void TENSOR_NAME(tensor_copy_square)(char *to, int64_t to_stride, const char *from,
+                                                   int64_t from_stride, bool paired, bool odd) {
     const int half = TENSOR_LANE_BITS / 2;
     const tensor_lane_bits lower = ((tensor_lane_bits)1 << half) - 1;
     tensor_vector square[TENSOR_LANES];
@@ -45,9 +45,9 @@ static bool TENSOR_NAME(tensor_transpose_tile)(const tensor_copy_tile *tile) {
                     column = tensor_lesser(next_column, columns - side);
             const char *from = tile->from.data + column * from_stride + row * bytes;
             char *to = tile->to.data + row * to_stride + column * bytes;
-            if (!paired) TENSOR_NAME(tensor_transpose_square)(to, to_stride, from, from_stride, false, false);
+            if (!paired) TENSOR_NAME(tensor_copy_square)(to, to_stride, from, from_stride, false, false);
             for (int odd = 0; paired && odd < 2; odd++)
-                TENSOR_NAME(tensor_transpose_square)(to, to_stride, from, from_stride, true, odd);
+                TENSOR_NAME(tensor_copy_square)(to, to_stride, from, from_stride, true, odd);
         }
     }
     return true;
