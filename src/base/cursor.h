@@ -15,7 +15,8 @@ TENSOR_INLINE tensor_cursor tensor_cursor_over(const char *text, size_t length) 
 
 /* The next character, or NUL at the end. */
 TENSOR_INLINE char tensor_cursor_peek(const tensor_cursor *cursor) {
-    return cursor->at < cursor->end ? *cursor->at : '\0';
+    if (cursor->at == cursor->end) return '\0';
+    return *cursor->at;
 }
 
 TENSOR_INLINE bool tensor_cursor_at_digit(const tensor_cursor *cursor) {

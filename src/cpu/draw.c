@@ -36,7 +36,7 @@ static void tensor_draw_unit_doubles(tensor_random_state *state, double *units, 
 static void tensor_draw_integers(const tensor_draw_task *task, uint64_t *integers, int count) {
     uint32_t words[2 * TENSOR_DRAW_BLOCK];
     tensor_twister_draw(task->state, words, task->is_wide ? 2 * count : count);
-    for (int i = 0; i < count; i++) {
+    for (int64_t i = 0; i < count; i++) {
         uint64_t above = task->is_wide ? tensor_twister_wide(words + 2 * i) % task->range
                                        : words[i] % (uint32_t)task->range;
         integers[i] = (uint64_t)task->low + above;
@@ -170,7 +170,7 @@ bool tensor_cpu_shuffle(const tensor_shuffle_task *task) {
     for (int64_t first = 0; first < swaps; first += TENSOR_DRAW_BLOCK) {
         int count = (int)tensor_lesser(swaps - first, TENSOR_DRAW_BLOCK);
         tensor_twister_draw(task->state, words, is_long ? 2 * count : count);
-        for (int i = 0; i < count; i++) {
+        for (int64_t i = 0; i < count; i++) {
             int64_t here = first + i;
             int64_t there = is_long ? (int64_t)(tensor_twister_wide(words + 2 * i) % (uint64_t)(here + 1))
                                     : here + words[i] % (uint32_t)(length - here);

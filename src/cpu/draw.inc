@@ -4,12 +4,12 @@
 static void TENSOR_NAME(tensor_draw_units)(tensor_random_state *state, tensor_lane *units, int count) {
     const int words_each = TENSOR_LANE_BITS / 32;
     uint32_t words[TENSOR_DRAW_BLOCK * (TENSOR_LANE_BITS / 32)];
-    int padded = (int)tensor_divide_up(count, TENSOR_RANDOM_GROUP) * TENSOR_RANDOM_GROUP;
+    int64_t padded = tensor_divide_up(count, TENSOR_RANDOM_GROUP) * TENSOR_RANDOM_GROUP;
     memset(words + (padded - TENSOR_RANDOM_GROUP) * words_each, 0, TENSOR_RANDOM_GROUP * sizeof(tensor_lane));
     tensor_twister_draw(state, words, count * words_each);
-    for (int first = 0; first < count; first += TENSOR_RANDOM_GROUP) {
+    for (int64_t first = 0; first < count; first += TENSOR_RANDOM_GROUP) {
         const uint32_t *from = words + first * words_each;
-        for (int i = 0; i < TENSOR_RANDOM_GROUP; i++) {
+        for (int64_t i = 0; i < TENSOR_RANDOM_GROUP; i++) {
 #if TENSOR_LANE_BITS == 32
             units[first + i] = (float)(int32_t)(from[i] & 0xffffff) * 0x1p-24f;
 #else
@@ -26,7 +26,7 @@ static void TENSOR_NAME(tensor_draw_uniform)(tensor_random_state *state, void *b
     if (from == 0 && to == 1) return;
     tensor_lane low = (tensor_lane)from;
     tensor_lane high = (tensor_lane)to;
-    for (int i = 0; i < count; i += TENSOR_LANES) {
+    for (int64_t i = 0; i < count; i += TENSOR_LANES) {
         /* PyTorch's numbers come from a fused operation, so portable C needs one too. */
 #if TENSOR_LANES == 1
         tensor_vector value = TENSOR_LIBM(fma)(values[i], high - low, low);
@@ -51,7 +51,7 @@ static void TENSOR_NAME(tensor_draw_normal)(tensor_random_state *state, void *bl
     int pairs = count / 2;
 
     TENSOR_NAME(tensor_draw_units)(state, values, count);
-    for (int i = 0; i < pairs; i += half) {
+    for (int64_t i = 0; i < pairs; i += half) {
         memcpy(firsts + i, values + 2 * i, half_bytes);
         memcpy(seconds + i, values + 2 * i + half, half_bytes);
     }
@@ -60,7 +60,7 @@ static void TENSOR_NAME(tensor_draw_normal)(tensor_random_state *state, void *bl
 
     tensor_vector centre = tensor_v_splat((tensor_lane)mean);
     tensor_vector scale = tensor_v_splat((tensor_lane)std);
-    for (int i = 0; i < pairs; i += TENSOR_LANES) {
+    for (int64_t i = 0; i < pairs; i += TENSOR_LANES) {
         tensor_vector logarithm = tensor_v_log(tensor_v_splat(1) - tensor_v_load(firsts + i));
         tensor_vector radius = tensor_v_sqrt(tensor_v_splat(-2) * logarithm);
         tensor_vector angle = tensor_v_splat((tensor_lane)TENSOR_FULL_TURN) * tensor_v_load(seconds + i);
@@ -68,7 +68,7 @@ static void TENSOR_NAME(tensor_draw_normal)(tensor_random_state *state, void *bl
         tensor_v_store(seconds + i, tensor_v_fma(radius * tensor_v_sin(angle), scale, centre));
     }
 
-    for (int i = 0; i < pairs; i += half) {
+    for (int64_t i = 0; i < pairs; i += half) {
         memcpy(values + 2 * i, firsts + i, half_bytes);
         memcpy(values + 2 * i + half, seconds + i, half_bytes);
     }

@@ -143,7 +143,7 @@ static tensor_t *tensor_literal_store(const tensor_literal_reader *reader, tenso
     tensor_dtype dtype = options & TENSOR_DTYPE_BITS;
     bool is_integer = dtype & TENSOR_INTEGERS;
     if (is_integer && reader->first_large >= 0)
-        return TENSOR_FAIL(TENSOR_ERROR_ARGUMENT,
+        return TENSOR_FAIL(TENSOR_ERROR_DTYPE,
                            "the integer at position %" PRId64 " overflows int64; ask for a floating dtype",
                            reader->first_large);
 

@@ -38,7 +38,7 @@ static bool tensor_check_uniform_range(double from, double to, tensor_dtype dtyp
     double largest = tensor_traits(dtype)->largest;
     if (!(from <= to))
         return TENSOR_REFUSE(TENSOR_ERROR_ARGUMENT, "the range from %g to %g is empty", from, to);
-    return TENSOR_REQUIRE(from >= -largest && to <= largest && to - from <= largest, TENSOR_ERROR_ARGUMENT,
+    return TENSOR_REQUIRE(from >= -largest && to <= largest && to - from <= largest, TENSOR_ERROR_DTYPE,
                           "the range from %g to %g overflows %s", from, to, tensor_traits(dtype)->name);
 }
 
@@ -196,8 +196,8 @@ static bool tensor_fit_integer_range(int64_t *from, int64_t *to, tensor_dtype dt
     bool fits = is_float ? (double)*from >= -traits->largest && (double)(*to - 1) <= traits->largest
                          : *from >= traits->lowest && *to - 1 <= traits->highest;
     if (!fits)
-        return TENSOR_REFUSE(TENSOR_ERROR_ARGUMENT, "the range [%" PRId64 ", %" PRId64 ") overflows %s",
-                             *from, *to, traits->name);
+        return TENSOR_REFUSE(TENSOR_ERROR_DTYPE, "the range [%" PRId64 ", %" PRId64 ") overflows %s", *from,
+                             *to, traits->name);
     if (!is_float) return true;
 
     int64_t second = tensor_nearest_element(*from + 1, dtype);
@@ -207,8 +207,8 @@ static bool tensor_fit_integer_range(int64_t *from, int64_t *to, tensor_dtype dt
         *from = tensor_lesser(second, INT64_MAX - spacing) + spacing;
     }
     if (last >= *to) *to = last - tensor_integer_spacing(*to - 1, dtype);
-    return TENSOR_REQUIRE(*from < *to, TENSOR_ERROR_ARGUMENT,
-                          "the range is too narrow for the precision of %s", traits->name);
+    return TENSOR_REQUIRE(*from < *to, TENSOR_ERROR_DTYPE, "the range is too narrow for the precision of %s",
+                          traits->name);
 }
 
 static tensor_t *tensor_draw_between(tensor_t *t, int64_t from, int64_t to,
@@ -270,7 +270,7 @@ static tensor_t *tensor_draw_permutation(int64_t n, tensor_options options,
     tensor_device device = options & TENSOR_DEVICE_BITS;
     if (!tensor_check_dtype_in(dtype, TENSOR_NUMBERS, "the result")) return NULL;
     if (n - 1 > tensor_last_exact_integer(dtype))
-        return TENSOR_FAIL(TENSOR_ERROR_ARGUMENT, "%s cannot hold every number below %" PRId64 "; use int64",
+        return TENSOR_FAIL(TENSOR_ERROR_DTYPE, "%s cannot hold every number below %" PRId64 "; use int64",
                            tensor_traits(dtype)->name, n);
 
     tensor_t *t = tensor_arange_int(0, n, 1, TENSOR_INT64 | device);
