@@ -89,6 +89,7 @@ TEST out_forms(void) {
     tensor_t *t = floats("[1, 2, 3]"), *out = floats("[]");
     ASSERT_EQ(out, tensor_gather_out(out, t, 0, int64s("[2, 2, 0]")));
     ASSERT_TENSOR("[3, 3, 1]", TENSOR_FLOAT32, out);
+    ASSERT_FAILS(tensor_take_out(doubles("[0]"), t, int64s("[0]")), TENSOR_ERROR_DTYPE, "float64");
     ASSERT_TENSOR("[3, 2, 1]", TENSOR_FLOAT32, tensor_index_select_out(t, t, 0, int64s("[2, 1, 0]")));
     ASSERT_TENSOR("[4, 5, 3]", TENSOR_FLOAT32, tensor_index_add_(t, 0, int64s("[1, 2, 0]"), t));
     PASS();

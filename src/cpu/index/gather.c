@@ -41,14 +41,19 @@ TENSOR_INLINE bool tensor_gather_sized(const tensor_axis_index *index, char *con
             tensor_gather_strided(to, to_stride, base + (int64_t)at * step, base_stride, count, bytes);
         return at < size;
     }
-    for (int64_t i = 0; i < count; i++) {
-        if (fetches_ahead && i + TENSOR_ROWS_AHEAD < count) {
-            uint64_t next = tensor_read_index(indices + (i + TENSOR_ROWS_AHEAD) * index_stride, wrap);
-            if (next < size) TENSOR_FETCH_ROW(base + i * base_stride + (int64_t)next * step);
+    TENSOR_UNROLL(2)
+    for (; count > 0; count--, to += to_stride, base += base_stride, indices += index_stride) {
+        if (fetches_ahead && count > TENSOR_ROWS_AHEAD) {
+            uint64_t next = tensor_read_index(indices + TENSOR_ROWS_AHEAD * index_stride, wrap);
+            if (next < size) TENSOR_FETCH_ROW(base + (int64_t)next * step);
         }
-        uint64_t at = tensor_read_index(indices + i * index_stride, wrap);
-        if (!TENSOR_LIKELY(at < size)) return false;
-        memcpy(to + i * to_stride, base + i * base_stride + (int64_t)at * step, (size_t)bytes);
+        /* Negative indices are rare, so they share the branch of those out of range. */
+        uint64_t at = *(const uint64_t *)indices;
+        if (!TENSOR_LIKELY(at < size)) {
+            at += wrap;
+            if (at >= size) return false;
+        }
+        memcpy(to, base + (int64_t)at * step, (size_t)bytes);
     }
     return true;
 }

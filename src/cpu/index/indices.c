@@ -2,19 +2,32 @@
 #include "cpu/index/indices.h"
 #include "cpu/kernels.h"
 
+/* A fixed count lets the compiler vectorise. */
+#define TENSOR_SCREEN_BLOCK 64
+
 typedef struct {
     const tensor_axis_index *index;
     int failed;
     int64_t culprit;
 } tensor_index_check;
 
+/* The top bit is set if the index is out of range, and may be if the axis is absurdly long. Unlike a
+ * comparison of 64-bit integers, this vectorises on every machine. */
+TENSOR_INLINE uint64_t tensor_index_doubt(uint64_t index, uint64_t size, uint64_t wrap) {
+    return (index + wrap) | (size - 1 - index);
+}
+
 static void tensor_screen_indices(void *context, char *const *data, const int64_t *strides, int64_t count) {
     tensor_index_check *check = (tensor_index_check *)context;
-    uint64_t size = (uint64_t)check->index->size, wrap = tensor_index_wrap(check->index);
-    bool failed = false;
-    for (int64_t i = 0; i < count; i++)
-        failed |= *(const uint64_t *)(data[0] + i * strides[0]) + wrap >= size + wrap;
-    if (failed) TENSOR_ATOMIC_STORE(&check->failed, 1);
+    const uint64_t *indices = (const uint64_t *)data[0];
+    uint64_t size = (uint64_t)check->index->size, wrap = tensor_index_wrap(check->index), doubt = 0;
+    int64_t i = 0, stride = strides[0] / (int64_t)sizeof *indices;
+    for (; stride == 1 && i + TENSOR_SCREEN_BLOCK <= count; i += TENSOR_SCREEN_BLOCK)
+        for (int j = 0; j < TENSOR_SCREEN_BLOCK; j++)
+            doubt |= tensor_index_doubt(indices[i + j], size, wrap);
+    for (; i < count; i++)
+        doubt |= tensor_index_doubt(indices[i * stride], size, wrap);
+    if (doubt >> 63) TENSOR_ATOMIC_STORE(&check->failed, 1);
 }
 
 static void tensor_find_bad_index(void *context, char *const *data, const int64_t *strides, int64_t count) {
@@ -36,7 +49,7 @@ bool tensor_cpu_check_indices(const tensor_axis_index *index) {
     /* Look again on one thread, so that the message is the same for any number of them. */
     check.failed = 0;
     tensor_plan_visit(&plan, 0, plan.count, tensor_find_bad_index, &check);
-    return tensor_refuse_index(check.culprit, index->axis, index->size);
+    return !check.failed || tensor_refuse_index(check.culprit, index->axis, index->size);
 }
 
 int64_t tensor_fold_rows(tensor_plan *plan) {

@@ -46,6 +46,10 @@ TENSOR_INLINE char *tensor_scatter_target(const tensor_scatter_cursor *cursor, i
     return cursor->base + i * cursor->base_stride + (int64_t)tensor_scatter_index(cursor, i) * cursor->step;
 }
 
+TENSOR_INLINE const char *tensor_scatter_value(const tensor_scatter_cursor *cursor, int64_t i) {
+    return cursor->values + i * cursor->value_stride;
+}
+
 TENSOR_KERNELS_BEGIN
 #define TENSOR_COMBINED int32_t
 #define TENSOR_WRAPPING uint32_t
@@ -72,7 +76,7 @@ static void tensor_replace_row(char *to, const char *from, int64_t bytes, tensor
 
 TENSOR_INLINE void tensor_replace_sized(const tensor_scatter_cursor *cursor, int64_t count, size_t bytes) {
     for (int64_t i = 0; i < count; i++)
-        memcpy(tensor_scatter_target(cursor, i), cursor->values + i * cursor->value_stride, bytes);
+        memcpy(tensor_scatter_target(cursor, i), tensor_scatter_value(cursor, i), bytes);
 }
 
 static void tensor_replace_run(void *context, char *const *data, const int64_t *strides, int64_t count) {
@@ -99,10 +103,10 @@ static void tensor_scatter_rows(void *context, char *const *data, const int64_t 
         for (int i = 0; i < listed; i++) {
             if (i + TENSOR_ROWS_AHEAD < listed) {
                 TENSOR_FETCH_ROW(tensor_scatter_target(&cursor, rows[i + TENSOR_ROWS_AHEAD]));
-                TENSOR_FETCH_ROW(cursor.values + rows[i + TENSOR_ROWS_AHEAD] * cursor.value_stride);
+                TENSOR_FETCH_ROW(tensor_scatter_value(&cursor, rows[i + TENSOR_ROWS_AHEAD]));
             }
             share->combine_row(tensor_scatter_target(&cursor, rows[i]),
-                               cursor.values + rows[i] * cursor.value_stride, share->bytes, share->combine);
+                               tensor_scatter_value(&cursor, rows[i]), share->bytes, share->combine);
         }
     }
 }

@@ -34,8 +34,8 @@ typedef enum {
 TENSOR_API tensor_t *tensor_pad(const tensor_t *t, tensor_dims pad, tensor_pad_mode mode, double value);
 
 /* [..., C * factor^2, H, W] to [..., C, H * factor, W * factor], and back. */
-TENSOR_API tensor_t *tensor_pixel_shuffle(const tensor_t *t, int64_t factor);
-TENSOR_API tensor_t *tensor_pixel_unshuffle(const tensor_t *t, int64_t factor);
+TENSOR_API tensor_t *tensor_pixel_shuffle(const tensor_t *t, int64_t upscale_factor);
+TENSOR_API tensor_t *tensor_pixel_unshuffle(const tensor_t *t, int64_t downscale_factor);
 
 /* The last two axes, with zeros above (tril) or below (triu) a diagonal: 0 is the main one, 1 is above it. */
 TENSOR_API tensor_t *tensor_tril(const tensor_t *t, int64_t diagonal);

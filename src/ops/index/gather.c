@@ -43,7 +43,7 @@ tensor_t *tensor_gather(const tensor_t *t, int dim, const tensor_t *index) {
 }
 
 tensor_t *tensor_gather_out(tensor_t *out, const tensor_t *t, int dim, const tensor_t *index) {
-    return TENSOR_CALL(tensor_deliver(out, tensor_gather(t, dim, index)));
+    return TENSOR_CALL(tensor_deliver_uncast(out, tensor_gather(t, dim, index)));
 }
 
 static tensor_t *tensor_read_along_broadcast(const tensor_t *t, const tensor_t *indices, int dim) {
@@ -64,7 +64,7 @@ tensor_t *tensor_take_along_dim(const tensor_t *t, const tensor_t *indices, int 
 }
 
 tensor_t *tensor_take_along_dim_out(tensor_t *out, const tensor_t *t, const tensor_t *indices, int dim) {
-    return TENSOR_CALL(tensor_deliver(out, tensor_take_along_dim(t, indices, dim)));
+    return TENSOR_CALL(tensor_deliver_uncast(out, tensor_take_along_dim(t, indices, dim)));
 }
 
 /* What a scatter sends: a number, or the corner of `source` that has the shape of `index`. */
@@ -99,7 +99,7 @@ tensor_t *tensor_scatter_(tensor_t *t, int dim, const tensor_t *index, const ten
 
 tensor_t *tensor_scatter_out(tensor_t *out, const tensor_t *t, int dim, const tensor_t *index,
                              const tensor_t *source) {
-    return TENSOR_CALL(tensor_deliver(out, tensor_scatter(t, dim, index, source)));
+    return TENSOR_CALL(tensor_deliver_uncast(out, tensor_scatter(t, dim, index, source)));
 }
 
 tensor_t *tensor_scatter_add(const tensor_t *t, int dim, const tensor_t *index, const tensor_t *source) {
@@ -112,7 +112,7 @@ tensor_t *tensor_scatter_add_(tensor_t *t, int dim, const tensor_t *index, const
 
 tensor_t *tensor_scatter_add_out(tensor_t *out, const tensor_t *t, int dim, const tensor_t *index,
                                  const tensor_t *source) {
-    return TENSOR_CALL(tensor_deliver(out, tensor_scatter_add(t, dim, index, source)));
+    return TENSOR_CALL(tensor_deliver_uncast(out, tensor_scatter_add(t, dim, index, source)));
 }
 
 static tensor_t *tensor_reduce_along(const tensor_t *t, int dim, const tensor_t *index,
@@ -138,7 +138,7 @@ tensor_t *tensor_scatter_reduce_out(tensor_t *out, const tensor_t *t, int dim, c
                                     const tensor_t *source, tensor_scatter_reduction reduce,
                                     bool include_self) {
     return TENSOR_CALL(
-        tensor_deliver(out, tensor_scatter_reduce(t, dim, index, source, reduce, include_self)));
+        tensor_deliver_uncast(out, tensor_scatter_reduce(t, dim, index, source, reduce, include_self)));
 }
 
 /* `flat` is a vector. */
@@ -161,7 +161,7 @@ tensor_t *tensor_take(const tensor_t *t, const tensor_t *index) {
 }
 
 tensor_t *tensor_take_out(tensor_t *out, const tensor_t *t, const tensor_t *index) {
-    return TENSOR_CALL(tensor_deliver(out, tensor_take(t, index)));
+    return TENSOR_CALL(tensor_deliver_uncast(out, tensor_take(t, index)));
 }
 
 static tensor_t *tensor_write_numbered(tensor_t *t, const tensor_t *index, const tensor_t *source,

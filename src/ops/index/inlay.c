@@ -35,7 +35,7 @@ tensor_t *tensor_slice_scatter(const tensor_t *t, const tensor_t *source, int di
 
 tensor_t *tensor_slice_scatter_out(tensor_t *out, const tensor_t *t, const tensor_t *source, int dim,
                                    int64_t start, int64_t stop, int64_t step) {
-    return TENSOR_CALL(tensor_deliver(out, tensor_slice_scatter(t, source, dim, start, stop, step)));
+    return TENSOR_CALL(tensor_deliver_uncast(out, tensor_slice_scatter(t, source, dim, start, stop, step)));
 }
 
 static tensor_t *tensor_inlay_diagonal(tensor_t *whole, const tensor_t *source, int64_t offset, int dim1,
@@ -84,5 +84,5 @@ tensor_t *tensor_diag(const tensor_t *t, int64_t diagonal) {
 }
 
 tensor_t *tensor_diag_out(tensor_t *out, const tensor_t *t, int64_t diagonal) {
-    return TENSOR_CALL(tensor_deliver(out, tensor_diag(t, diagonal)));
+    return TENSOR_CALL(tensor_deliver_uncast(out, tensor_diag(t, diagonal)));
 }

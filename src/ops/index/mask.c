@@ -74,7 +74,7 @@ tensor_t *tensor_nonzero(const tensor_t *t) {
 }
 
 tensor_t *tensor_nonzero_out(tensor_t *out, const tensor_t *t) {
-    return TENSOR_CALL(tensor_deliver(out, tensor_nonzero(t)));
+    return TENSOR_CALL(tensor_deliver_uncast(out, tensor_nonzero(t)));
 }
 
 tensor_t *tensor_argwhere(const tensor_t *t) {
@@ -101,7 +101,7 @@ tensor_t *tensor_masked_select(const tensor_t *t, const tensor_t *mask) {
 }
 
 tensor_t *tensor_masked_select_out(tensor_t *out, const tensor_t *t, const tensor_t *mask) {
-    return TENSOR_CALL(tensor_deliver(out, tensor_masked_select(t, mask)));
+    return TENSOR_CALL(tensor_deliver_uncast(out, tensor_masked_select(t, mask)));
 }
 
 static tensor_t *tensor_scatter_where(tensor_t *t, const tensor_t *mask, const tensor_t *source) {

@@ -61,7 +61,8 @@ tensor_t *tensor_new_formatted(const tensor_dims *shape, tensor_options options,
 }
 
 tensor_t *tensor_format_like(tensor_t *result, const tensor_t *t) {
-    if (!result || !tensor_suggests_channels_last(t)) return result;
+    if (!result || !tensor_suggests_channels_last(t)) return tensor_contiguous(result);
+    if (tensor_suggests_channels_last(result)) return result;
     return tensor_copy_(
         tensor_new_formatted(&tensor_array_of(result)->shape, tensor_options_of(result), true), result);
 }
@@ -82,6 +83,13 @@ tensor_t *tensor_filler_for(const tensor_t *t, const tensor_t *value) {
 tensor_t *tensor_number_like(const tensor_t *t, tensor_number number) {
     return tensor_valid(t) ? tensor_to(tensor_new_number(number, tensor_dtype_of(t)), tensor_device_of(t))
                            : NULL;
+}
+
+tensor_t *tensor_deliver_uncast(tensor_t *out, const tensor_t *result) {
+    if (!tensor_valid(result) || !tensor_valid(out) ||
+        !tensor_check_same_dtype(out, "out", result, "the result"))
+        return NULL;
+    return tensor_deliver(out, result);
 }
 
 bool tensor_check_rank(const tensor_t *t, int least) {

@@ -16,13 +16,16 @@ TENSOR_PRIVATE bool tensor_suggests_channels_last(const tensor_t *t);
 /* An uninitialised tensor, contiguous or channels-last. */
 TENSOR_PRIVATE tensor_t *tensor_new_formatted(const tensor_dims *shape, tensor_options options,
                                               bool channels_last);
-/* `result` is contiguous. Gives it, or a channels-last copy if that is what `t` suggests. */
+/* `result`, which is dense, or a copy of it: channels-last if `t` suggests that, and otherwise contiguous. */
 TENSOR_PRIVATE tensor_t *tensor_format_like(tensor_t *result, const tensor_t *t);
 
 /* A 0-dim `value` with the dtype and device of `t`. A number that overflows the dtype is an error. */
 TENSOR_PRIVATE tensor_t *tensor_filler_for(const tensor_t *t, const tensor_t *value);
 /* A 0-dim tensor with the dtype and device of `t`. */
 TENSOR_PRIVATE tensor_t *tensor_number_like(const tensor_t *t, tensor_number number);
+
+/* tensor_deliver, for an op whose `out` must have the dtype of the result. */
+TENSOR_PRIVATE tensor_t *tensor_deliver_uncast(tensor_t *out, const tensor_t *result);
 
 /* It is a tensor of at least this many dimensions. */
 TENSOR_PRIVATE bool tensor_check_rank(const tensor_t *t, int least);

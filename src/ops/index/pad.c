@@ -70,38 +70,57 @@ static int64_t tensor_widest_margin(const tensor_margins *margins, tensor_pad_mo
     return margins->size > 0 ? INT64_MAX : 0;
 }
 
-/* The index in the input of the element at `position` of the result. A circle goes round what is kept. */
-static int64_t tensor_padded_source(const tensor_margins *margins, tensor_pad_mode mode, int64_t position) {
-    int64_t index = position - margins->before, last = margins->size - 1;
-    if (index >= 0 && index <= last) return index;
-    if (mode == TENSOR_PAD_REFLECT) return index < 0 ? -index : last - (index - last);
-    if (mode == TENSOR_PAD_CIRCULAR) return index < 0 ? index + margins->kept : index - margins->kept;
-    return index < 0 ? 0 : last;
+/* Where the margin's element at `position` is copied from, when the input lies from `first` to `last`. */
+static int64_t tensor_margin_source(int64_t position, int64_t first, int64_t last, tensor_pad_mode mode) {
+    int64_t edge = position < first ? first : last, length = last - first + 1;
+    if (mode == TENSOR_PAD_REFLECT) return edge + (edge - position);
+    if (mode == TENSOR_PAD_CIRCULAR) return position < first ? position + length : position - length;
+    return edge;
 }
 
+/* Fills the two margins of an axis from what lies between them. */
+static tensor_t *tensor_fill_margins(tensor_t *padded, int axis, int64_t before, int64_t after,
+                                     tensor_pad_mode mode) {
+    if (!padded || before + after == 0) return padded;
+    tensor_dims shape = {2, {2, before + after}};
+    tensor_t *table = tensor_new(&shape, TENSOR_INT64 | TENSOR_CPU);
+    if (!table) return NULL;
+    int64_t *positions = (int64_t *)tensor_data_ptr(table), *sources = positions + shape.at[1];
+    int64_t last = tensor_size(padded, axis) - after - 1;
+    for (int64_t i = 0; i < shape.at[1]; i++) {
+        positions[i] = i < before ? i : last + 1 + (i - before);
+        sources[i] = tensor_margin_source(positions[i], before, last, mode);
+    }
+    table = tensor_to(table, tensor_device_of(padded));
+    return tensor_index_copy_(padded, axis, tensor_select(table, 0, 0),
+                              tensor_index_select(padded, axis, tensor_select(table, 0, 1)));
+}
+
+/* A circle goes round what negative amounts keep. The other modes see the whole input, and so cut last. */
 static tensor_t *tensor_pad_from_inside(const tensor_t *t, const tensor_dims *pad, tensor_pad_mode mode) {
-    const tensor_t *result = t;
     for (int pair = 0; pair < pad->count / 2; pair++) {
         tensor_margins margins;
         if (!tensor_find_margins(&margins, t, pad, pair, mode)) return NULL;
-        if (margins.before == 0 && margins.after == 0) continue;
-        int64_t widest = tensor_widest_margin(&margins, mode);
+        int64_t widest = tensor_greater(tensor_widest_margin(&margins, mode), 0);
         if (tensor_greater(margins.before, margins.after) > widest)
             return TENSOR_FAIL(
                 TENSOR_ERROR_SHAPE,
                 "padding %s is too wide for axis %d of %s, where this mode can add at most %" PRId64
                 " on a side",
-                tensor_dims_text(pad), margins.axis, tensor_shape_text(t), tensor_greater(widest, 0));
-        tensor_dims length = {1, {margins.padded}};
-        tensor_t *index = tensor_new(&length, TENSOR_INT64 | TENSOR_CPU);
-        if (!index) return NULL;
-        int64_t *sources = (int64_t *)tensor_data_ptr(index);
-        for (int64_t position = 0; position < margins.padded; position++)
-            sources[position] = tensor_padded_source(&margins, mode, position);
-        result = tensor_index_select(result, margins.axis, tensor_to(index, tensor_device_of(t)));
+                tensor_dims_text(pad), margins.axis, tensor_shape_text(t), widest);
     }
-    tensor_t *copy = result == t ? tensor_row_major_copy(t) : tensor_same(result);
-    return mode == TENSOR_PAD_CIRCULAR ? copy : tensor_format_like(copy, t);
+    tensor_dims added = *pad, cut = *pad;
+    for (int i = 0; i < pad->count; i++) {
+        added.at[i] = tensor_greater(pad->at[i], 0);
+        cut.at[i] = tensor_lesser(pad->at[i], 0);
+    }
+    bool is_circular = mode == TENSOR_PAD_CIRCULAR;
+    tensor_t *result = tensor_pad_constant(t, is_circular ? pad : &added, 0);
+    for (int i = 0; i < pad->count; i += 2)
+        result = tensor_fill_margins(result, tensor_dim(t) - 1 - i / 2, added.at[i], added.at[i + 1], mode);
+    if (is_circular) return tensor_contiguous(result);
+    if (!tensor_dims_equal(&added, pad)) result = tensor_pad(result, cut, TENSOR_PAD_CONSTANT, 0);
+    return tensor_format_like(result, t);
 }
 
 static tensor_t *tensor_pad_axes(const tensor_t *t, const tensor_dims *pad, tensor_pad_mode mode,

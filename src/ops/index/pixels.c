@@ -34,8 +34,8 @@ static tensor_t *tensor_channels_to_space(const tensor_t *t, int64_t factor) {
     return tensor_move_pixels(t, split, TENSOR_DIMS(0, 1, 4, 2, 5, 3), &shape);
 }
 
-tensor_t *tensor_pixel_shuffle(const tensor_t *t, int64_t factor) {
-    return TENSOR_CALL(tensor_channels_to_space(t, factor));
+tensor_t *tensor_pixel_shuffle(const tensor_t *t, int64_t upscale_factor) {
+    return TENSOR_CALL(tensor_channels_to_space(t, upscale_factor));
 }
 
 static tensor_t *tensor_space_to_channels(const tensor_t *t, int64_t factor) {
@@ -54,6 +54,6 @@ static tensor_t *tensor_space_to_channels(const tensor_t *t, int64_t factor) {
     return tensor_move_pixels(t, split, TENSOR_DIMS(0, 1, 3, 5, 2, 4), &shape);
 }
 
-tensor_t *tensor_pixel_unshuffle(const tensor_t *t, int64_t factor) {
-    return TENSOR_CALL(tensor_space_to_channels(t, factor));
+tensor_t *tensor_pixel_unshuffle(const tensor_t *t, int64_t downscale_factor) {
+    return TENSOR_CALL(tensor_space_to_channels(t, downscale_factor));
 }

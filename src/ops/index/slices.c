@@ -44,7 +44,7 @@ tensor_t *tensor_index_select(const tensor_t *t, int dim, const tensor_t *index)
 }
 
 tensor_t *tensor_index_select_out(tensor_t *out, const tensor_t *t, int dim, const tensor_t *index) {
-    return TENSOR_CALL(tensor_deliver(out, tensor_index_select(t, dim, index)));
+    return TENSOR_CALL(tensor_deliver_uncast(out, tensor_index_select(t, dim, index)));
 }
 
 static tensor_t *tensor_write_slices(tensor_t *t, int dim, const tensor_t *index, const tensor_t *source,
@@ -66,7 +66,7 @@ tensor_t *tensor_index_copy_(tensor_t *t, int dim, const tensor_t *index, const 
 
 tensor_t *tensor_index_copy_out(tensor_t *out, const tensor_t *t, int dim, const tensor_t *index,
                                 const tensor_t *source) {
-    return TENSOR_CALL(tensor_deliver(out, tensor_index_copy(t, dim, index, source)));
+    return TENSOR_CALL(tensor_deliver_uncast(out, tensor_index_copy(t, dim, index, source)));
 }
 
 tensor_t *tensor_index_add(const tensor_t *t, int dim, const tensor_t *index, const tensor_t *source) {
@@ -79,7 +79,7 @@ tensor_t *tensor_index_add_(tensor_t *t, int dim, const tensor_t *index, const t
 
 tensor_t *tensor_index_add_out(tensor_t *out, const tensor_t *t, int dim, const tensor_t *index,
                                const tensor_t *source) {
-    return TENSOR_CALL(tensor_deliver(out, tensor_index_add(t, dim, index, source)));
+    return TENSOR_CALL(tensor_deliver_uncast(out, tensor_index_add(t, dim, index, source)));
 }
 
 /* As in PyTorch, alpha takes the dtype of an integer or bool source. */
@@ -104,7 +104,7 @@ tensor_t *tensor_index_add_with_(tensor_t *t, int dim, const tensor_t *index, co
 
 tensor_t *tensor_index_add_with_out(tensor_t *out, const tensor_t *t, int dim, const tensor_t *index,
                                     const tensor_t *source, const tensor_index_add_options *options) {
-    return TENSOR_CALL(tensor_deliver(out, tensor_index_add_with(t, dim, index, source, options)));
+    return TENSOR_CALL(tensor_deliver_uncast(out, tensor_index_add_with(t, dim, index, source, options)));
 }
 
 static tensor_t *tensor_reduce_slices(const tensor_t *t, int dim, const tensor_t *index,
@@ -130,7 +130,8 @@ tensor_t *tensor_index_reduce_(tensor_t *t, int dim, const tensor_t *index, cons
 tensor_t *tensor_index_reduce_out(tensor_t *out, const tensor_t *t, int dim, const tensor_t *index,
                                   const tensor_t *source, tensor_scatter_reduction reduce,
                                   bool include_self) {
-    return TENSOR_CALL(tensor_deliver(out, tensor_index_reduce(t, dim, index, source, reduce, include_self)));
+    return TENSOR_CALL(
+        tensor_deliver_uncast(out, tensor_index_reduce(t, dim, index, source, reduce, include_self)));
 }
 
 static tensor_t *tensor_fill_slices(tensor_t *t, int dim, const tensor_t *index, const tensor_t *value) {

@@ -42,7 +42,7 @@ tensor_t *tensor_tril_(tensor_t *t, int64_t diagonal) {
 }
 
 tensor_t *tensor_tril_out(tensor_t *out, const tensor_t *t, int64_t diagonal) {
-    return TENSOR_CALL(tensor_deliver(out, tensor_tril(t, diagonal)));
+    return TENSOR_CALL(tensor_deliver_uncast(out, tensor_tril(t, diagonal)));
 }
 
 tensor_t *tensor_triu(const tensor_t *t, int64_t diagonal) {
@@ -54,7 +54,7 @@ tensor_t *tensor_triu_(tensor_t *t, int64_t diagonal) {
 }
 
 tensor_t *tensor_triu_out(tensor_t *out, const tensor_t *t, int64_t diagonal) {
-    return TENSOR_CALL(tensor_deliver(out, tensor_triu(t, diagonal)));
+    return TENSOR_CALL(tensor_deliver_uncast(out, tensor_triu(t, diagonal)));
 }
 
 /* The mask covers only the box around the triangle, so its cost follows the result and not the matrix. */

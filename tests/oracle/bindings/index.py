@@ -43,7 +43,13 @@ def index_put(c, t, indices, values, accumulate=False):
 derive("index_select index_copy index_add index_fill gather scatter_add take")
 derive("index_reduce scatter_reduce", include_self=True)
 derive("put", accumulate=False)
-derive("F.embedding", sparse=False)
+
+
+@bind("F.embedding")
+def embedding(c, weight, indices, sparse=False, **options):
+    # OpInfo puts the weight first, so that it is the sample's input.
+    require(not sparse, "a sparse gradient")
+    return c.embedding_with(indices, weight, options) if options else c.embedding(indices, weight)
 
 
 @bind("scatter")
