@@ -85,6 +85,7 @@
 #include "ops/slices.c"
 #include "ops/split.c"
 #include "ops/gradients.c"
+#include "ops/function.c"
 
 /* ops: creation */
 #include "ops/creation.c"

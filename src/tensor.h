@@ -81,6 +81,7 @@
 /* Autograd */
 #include "autograd/api/mode.h"
 #include "ops/api/gradients.h"
+#include "ops/api/function.h"
 
 /* Dictionaries */
 #include "core/api/dict.h"
