@@ -6,7 +6,7 @@ LDLIBS += -lm -pthread
 PEERS ?= $(HOME)/.cache/tensor.h/peers
 
 ifdef SANITIZE
-override CFLAGS += -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+override CFLAGS += -O1 -g -DSANITIZE -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 endif
 BUILD ?= build$(if $(PARTS),/parts)$(if $(SANITIZE),/sanitize)$(if $(GREATEST),/greatest)
 

@@ -35,6 +35,14 @@ long system_allocations(void) {
     return allocations;
 }
 
+bool allocator_caches(void) {
+#ifdef SANITIZE
+    return false;
+#else
+    return true;
+#endif
+}
+
 /* ---- Fixtures ---- */
 
 static tensor_scope test_scope;

@@ -80,5 +80,7 @@ bool threads_agree(differentiable_fn *function, tensor_list inputs);
  * allocations succeed and all later ones fail; fail_allocation(-1) ends that. */
 void fail_allocation(long after);
 long system_allocations(void);
+/* False under AddressSanitizer. */
+bool allocator_caches(void);
 
 #endif

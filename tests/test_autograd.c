@@ -44,8 +44,10 @@ TEST a_gradient_has_the_dtype_and_layout_of_its_leaf(void) {
 }
 
 TEST only_floating_tensors_take_part(void) {
-    ASSERT_FAILS(tensor_requires_grad_(int64s("[1]"), true), TENSOR_ERROR_DTYPE, "must be floating, not int64");
-    ASSERT_FAILS(tensor_ones(TENSOR_DIMS(1), TENSOR_BOOL | TENSOR_REQUIRES_GRAD), TENSOR_ERROR_DTYPE, "must be floating");
+    ASSERT_FAILS(tensor_requires_grad_(int64s("[1]"), true), TENSOR_ERROR_DTYPE,
+                 "must be floating, not int64");
+    ASSERT_FAILS(tensor_ones(TENSOR_DIMS(1), TENSOR_BOOL | TENSOR_REQUIRES_GRAD), TENSOR_ERROR_DTYPE,
+                 "must be floating");
     ASSERT_FALSE(tensor_requires_grad(tensor_long(variable("[1]"))));
     tensor_t *leaf = tensor_to(int64s("[1]"), TENSOR_FLOAT32 | TENSOR_REQUIRES_GRAD);
     ASSERT(tensor_requires_grad(leaf) && tensor_is_leaf(leaf));
@@ -62,7 +64,8 @@ TEST recording_can_be_turned_off_or_cut(void) {
     ASSERT(tensor_backward(tensor_sum(tensor_mul(x, tensor_detach(x)))));
     ASSERT_TENSOR("[2, 4]", TENSOR_FLOAT64, tensor_grad(x));
     ASSERT_FAILS(tensor_requires_grad_(tensor_exp(x), false), TENSOR_ERROR_AUTOGRAD, "tensor_detach");
-    ASSERT_FAILS(tensor_backward(tensor_sum(tensor_detach(x))), TENSOR_ERROR_AUTOGRAD, "does not require gradients");
+    ASSERT_FAILS(tensor_backward(tensor_sum(tensor_detach(x))), TENSOR_ERROR_AUTOGRAD,
+                 "does not require gradients");
     ASSERT_FAILS(tensor_backward(tensor_exp(x)), TENSOR_ERROR_SHAPE, "tensor_sum or tensor_mean");
     PASS();
 }
@@ -88,7 +91,8 @@ TEST a_second_pass_needs_the_graph_retained(void) {
     ASSERT(tensor_backward_with(loss, TENSOR_NONE, &retain));
     ASSERT(tensor_backward(loss));
     ASSERT_TENSOR("[4, 8]", TENSOR_FLOAT64, tensor_grad(x));
-    ASSERT_FAILS(tensor_backward(loss), TENSOR_ERROR_AUTOGRAD, "freed what tensor_mul had saved: set retain_graph");
+    ASSERT_FAILS(tensor_backward(loss), TENSOR_ERROR_AUTOGRAD,
+                 "freed what tensor_mul had saved: set retain_graph");
     PASS();
 }
 
@@ -97,10 +101,12 @@ TEST a_recorded_pass_gives_higher_derivatives(void) {
     tensor_t *x = variable("2");
     ASSERT(tensor_backward_with(tensor_pow(x, tensor_scalar(4)), TENSOR_NONE, &create));
     tensor_t *derivative = tensor_grad(x);
-    const double expected[] = {32, 48, 48, 24};
-    for (int order = 0; order < COUNT_OF(expected); order++) {
-        ASSERT_EQ(expected[order], tensor_item(derivative));
-        ASSERT(tensor_autograd_grad(TENSOR_LIST(derivative), TENSOR_LIST(x), TENSOR_NO_TENSORS, &create, &derivative));
+    ASSERT_EQ(32, tensor_item(derivative));
+    const double higher[] = {48, 48, 24};
+    for (int order = 0; order < COUNT_OF(higher); order++) {
+        ASSERT(tensor_autograd_grad(TENSOR_LIST(derivative), TENSOR_LIST(x), TENSOR_NO_TENSORS, &create,
+                                    &derivative));
+        ASSERT_EQ(higher[order], tensor_item(derivative));
     }
     PASS();
 }
@@ -119,7 +125,8 @@ TEST grad_computes_only_what_is_asked(void) {
     ASSERT_TENSOR("[19, 361]", TENSOR_FLOAT64, grads[1]);
     ASSERT_EQ(TENSOR_NONE, grads[2]);
     ASSERT_EQ(TENSOR_NONE, tensor_grad(x));
-    ASSERT_FAILS(tensor_autograd_grad(TENSOR_LIST(tensor_sum(y)), TENSOR_LIST(x, unused), TENSOR_NO_TENSORS, NULL, grads),
+    ASSERT_FAILS(tensor_autograd_grad(TENSOR_LIST(tensor_sum(y)), TENSOR_LIST(x, unused), TENSOR_NO_TENSORS,
+                                      NULL, grads),
                  TENSOR_ERROR_AUTOGRAD, "input 1 plays no part");
     PASS();
 }
@@ -194,7 +201,8 @@ static bool pair_backward(tensor_context *context, tensor_t *const *grads, tenso
     (void)user;
     results[0] = tensor_add(tensor_mul(grads[0], tensor_context_saved_tensor(context, 1)),
                             tensor_mul(grads[1], tensor_context_saved_tensor(context, 2)));
-    if (tensor_context_needs_input_grad(context, 1)) results[1] = tensor_mul(grads[0], tensor_context_saved_tensor(context, 0));
+    if (tensor_context_needs_input_grad(context, 1))
+        results[1] = tensor_mul(grads[0], tensor_context_saved_tensor(context, 0));
     return true;
 }
 
@@ -217,7 +225,8 @@ TEST a_function_is_differentiated_by_its_own_backward(void) {
     ASSERT(tensor_backward_with(tensor_sum(outputs[0]), TENSOR_NONE, &retain));
     ASSERT_TENSOR("[5, 6]", TENSOR_FLOAT64, tensor_grad(a));
     tensor_zero_(b);
-    ASSERT_FAILS(tensor_backward(tensor_sum(outputs[0])), TENSOR_ERROR_AUTOGRAD, "pair needs a float64 tensor");
+    ASSERT_FAILS(tensor_backward(tensor_sum(outputs[0])), TENSOR_ERROR_AUTOGRAD,
+                 "pair needs a float64 tensor");
     ASSERT_EQ(0, destroyed);
     tensor_scope_end(scope);
     ASSERT(tensor_function_apply(&pair, TENSOR_LIST(b, b), outputs, &destroyed, count_call));
@@ -248,8 +257,8 @@ TEST a_function_may_return_its_input_but_not_change_it(void) {
     ASSERT(tensor_backward(tensor_sum(y)));
     ASSERT_TENSOR("[-1, -1]", TENSOR_FLOAT64, tensor_grad(x));
     int destroyed = 0;
-    ASSERT_FAILS(tensor_function_apply(&reverse, TENSOR_LIST(x), &y, &destroyed, count_call), TENSOR_ERROR_AUTOGRAD,
-                 "reverse changed an input");
+    ASSERT_FAILS(tensor_function_apply(&reverse, TENSOR_LIST(x), &y, &destroyed, count_call),
+                 TENSOR_ERROR_AUTOGRAD, "reverse changed an input");
     ASSERT_EQ(0, destroyed);
     PASS();
 }
@@ -273,7 +282,8 @@ static bool differentiate_a_little_of_everything(tensor_t *x) {
     tensor_t *z = tensor_clone(y);
     tensor_t *rows[2];
     tensor_t *outputs[2];
-    return tensor_register_hook(y, add_one, NULL, NULL) && tensor_mul_(tensor_select(z, 1, 0), tensor_select(x, 0, 1)) &&
+    return tensor_register_hook(y, add_one, NULL, NULL) &&
+           tensor_mul_(tensor_select(z, 1, 0), tensor_select(x, 0, 1)) &&
            tensor_unbind(tensor_T(z), 0, rows, 2) == 2 &&
            tensor_function_apply(&pair, TENSOR_LIST(rows[0], rows[1]), outputs, NULL, NULL) &&
            tensor_backward_with(tensor_sum(tensor_unfold(outputs[0], 0, 1, 1)), TENSOR_NONE, &create);

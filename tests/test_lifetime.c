@@ -80,8 +80,10 @@ TEST null_and_none_pass_through(void) {
     tensor_release(NULL);
     tensor_release(TENSOR_NONE);
     ASSERT_EQ(NULL, tensor_error());
-    ASSERT_FAILS(tensor_exp(TENSOR_NONE), TENSOR_ERROR_ARGUMENT, "tensor_exp: expected a tensor, but got TENSOR_NONE");
-    ASSERT_FAILS(tensor_exp((tensor_t *)tensor_dict_new()), TENSOR_ERROR_ARGUMENT, "expected a tensor, but got a dict");
+    ASSERT_FAILS(tensor_exp(TENSOR_NONE), TENSOR_ERROR_ARGUMENT,
+                 "tensor_exp: expected a tensor, but got TENSOR_NONE");
+    ASSERT_FAILS(tensor_exp((tensor_t *)tensor_dict_new()), TENSOR_ERROR_ARGUMENT,
+                 "expected a tensor, but got a dict");
     PASS();
 }
 
@@ -163,7 +165,8 @@ TEST the_cache_reuses_blocks_within_its_limit(void) {
 
 TEST impossible_sizes_are_errors(void) {
     ASSERT_FAILS(tensor_empty(TENSOR_DIMS(2, -1), TENSOR_DEFAULT), TENSOR_ERROR_SHAPE, "negative");
-    ASSERT_FAILS(tensor_empty(TENSOR_DIMS(INT64_MAX, 2), TENSOR_DEFAULT), TENSOR_ERROR_SHAPE, "too many elements");
+    ASSERT_FAILS(tensor_empty(TENSOR_DIMS(INT64_MAX, 2), TENSOR_DEFAULT), TENSOR_ERROR_SHAPE,
+                 "too many elements");
     ASSERT_FAILS(tensor_empty(TENSOR_DIMS(INT64_MAX), TENSOR_DEFAULT), TENSOR_ERROR_MEMORY, "would not fit");
     fail_allocation(0);
     ASSERT_FAILS(some_tensor(), TENSOR_ERROR_MEMORY, "tensor_ones: out of memory");

@@ -27,7 +27,8 @@ TEST the_default_dtype_reaches_creation_and_scalars(void) {
 TEST bad_options_are_refused(void) {
     for (int a = 0; a < COUNT_OF(all_dtypes); a++)
         for (int b = 0; b < a; b++)
-            ASSERT_FAILS(tensor_ones(TENSOR_DIMS(1), all_dtypes[a] | all_dtypes[b]), TENSOR_ERROR_DTYPE, "only one dtype");
+            ASSERT_FAILS(tensor_ones(TENSOR_DIMS(1), all_dtypes[a] | all_dtypes[b]), TENSOR_ERROR_DTYPE,
+                         "only one dtype");
     ASSERT_FAILS(tensor_ones(TENSOR_DIMS(1), TENSOR_CPU | TENSOR_CUDA), TENSOR_ERROR_DEVICE, "not a device");
     ASSERT_FAILS(tensor_ones(TENSOR_DIMS(1), tensor_cuda_device(1)), TENSOR_ERROR_DEVICE, "cuda:1");
     ASSERT_FAILS(tensor_ones(TENSOR_DIMS(1), tensor_cuda_device(-1)), TENSOR_ERROR_DEVICE, "from 0 to 63");
@@ -66,12 +67,14 @@ TEST elements_are_read_and_written_in_every_dtype(void) {
     ASSERT_EQ(INT64_MAX - 1, tensor_item_int(wide));
     ASSERT_FAILS(tensor_set_at_(wide, TENSOR_DIMS(1), 0), TENSOR_ERROR_INDEX, "index 1 is out of range");
     ASSERT_FAILS(!isnan(tensor_item(floats("[1, 2]"))), TENSOR_ERROR_SHAPE, "not one number");
-    ASSERT_FAILS(tensor_read(wide, (double[2]){0}, 2, TENSOR_FLOAT64), TENSOR_ERROR_SHAPE, "1 elements, not 2");
+    ASSERT_FAILS(tensor_read(wide, (double[2]){0}, 2, TENSOR_FLOAT64), TENSOR_ERROR_SHAPE,
+                 "1 elements, not 2");
     PASS();
 }
 
 TEST copies_keep_the_memory_order(void) {
-    tensor_t *channels_last = tensor_permute(counting(TENSOR_DIMS(2, 4, 5, 3), TENSOR_FLOAT32), TENSOR_DIMS(0, 3, 1, 2));
+    tensor_t *channels_last =
+        tensor_permute(counting(TENSOR_DIMS(2, 4, 5, 3), TENSOR_FLOAT32), TENSOR_DIMS(0, 3, 1, 2));
     ASSERT_STRIDES(tensor_clone(channels_last), 60, 1, 15, 3);
     ASSERT_STRIDES(tensor_half(channels_last), 60, 1, 15, 3);
     ASSERT_STRIDES(tensor_double(tensor_slice(channels_last, 2, 0, 4, 2)), 30, 1, 15, 3);
@@ -99,7 +102,8 @@ TEST only_a_fill_may_write_to_shared_elements(void) {
     ASSERT_TENSOR("[5, 5, 5, 5]", TENSOR_FLOAT32, tensor_fill_(expanded, 5));
 
     tensor_t *memory = counting(TENSOR_DIMS(20), TENSOR_FLOAT32);
-    ASSERT_FAILS(tensor_copy_(tensor_unfold(memory, 0, 3, 2), one), TENSOR_ERROR_ARGUMENT, "share one element");
+    ASSERT_FAILS(tensor_copy_(tensor_unfold(memory, 0, 3, 2), one), TENSOR_ERROR_ARGUMENT,
+                 "share one element");
     /* 3 * 2 = 2 * 3, so these collide only once both axes are long enough. */
     ASSERT(tensor_copy_(tensor_as_strided(memory, TENSOR_DIMS(3, 3), TENSOR_DIMS(2, 3), 0), one));
     ASSERT_FAILS(tensor_copy_(tensor_as_strided(memory, TENSOR_DIMS(4, 3), TENSOR_DIMS(2, 3), 0), one),
@@ -121,7 +125,8 @@ TEST an_empty_out_takes_the_shape_of_the_result(void) {
     tensor_t *out = tensor_empty(TENSOR_DIMS(0), TENSOR_FLOAT64);
     ASSERT_EQ(out, tensor_add_out(out, floats("[[1], [2]]"), floats("[10, 20]")));
     ASSERT_TENSOR("[[11, 21], [12, 22]]", TENSOR_FLOAT64, out);
-    ASSERT_FAILS(tensor_exp_out(out, variable("[[1, 2], [3, 4]]")), TENSOR_ERROR_AUTOGRAD, "_out call cannot record");
+    ASSERT_FAILS(tensor_exp_out(out, variable("[[1, 2], [3, 4]]")), TENSOR_ERROR_AUTOGRAD,
+                 "_out call cannot record");
     PASS();
 }
 

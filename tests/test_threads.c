@@ -61,8 +61,9 @@ static void *read_shared_tensor(void *shared) {
         tensor_scope scope = tensor_scope_begin();
         tensor_t *loss = tensor_sum(tensor_mul(shared, shared));
         tensor_t *grad = NULL;
-        right = tensor_autograd_grad(TENSOR_LIST(loss), TENSOR_LIST(shared), TENSOR_NO_TENSORS, NULL, &grad) &&
-                tensor_item(tensor_sum(grad)) == 12 && (round % 50 != 0 || pool_adds_up());
+        right =
+            tensor_autograd_grad(TENSOR_LIST(loss), TENSOR_LIST(shared), TENSOR_NO_TENSORS, NULL, &grad) &&
+            tensor_item(tensor_sum(grad)) == 12 && (round % 50 != 0 || pool_adds_up());
         tensor_scope_end(scope);
     }
     return right ? shared : NULL;

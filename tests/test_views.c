@@ -10,10 +10,12 @@ TEST a_view_needs_suitable_strides(void) {
     ASSERT_STRIDES(tensor_view(t, TENSOR_DIMS(-1, 2, 2)), 4, 2, 1);
     ASSERT_STRIDES(tensor_view(tensor_slice(t, 2, 0, 4, 2), TENSOR_DIMS(12)), 2);
     ASSERT_STRIDES(tensor_view(tensor_permute(t, TENSOR_DIMS(2, 0, 1)), TENSOR_DIMS(2, 2, 6)), 2, 1, 4);
-    ASSERT_FAILS(tensor_view(tensor_T(t), TENSOR_DIMS(24)), TENSOR_ERROR_SHAPE, "use tensor_reshape, or call tensor_contiguous");
+    ASSERT_FAILS(tensor_view(tensor_T(t), TENSOR_DIMS(24)), TENSOR_ERROR_SHAPE,
+                 "use tensor_reshape, or call tensor_contiguous");
     ASSERT(tensor_is_alias_of(t, tensor_reshape(t, TENSOR_DIMS(4, 6))));
     ASSERT_FALSE(tensor_is_alias_of(t, tensor_reshape(tensor_T(t), TENSOR_DIMS(24))));
-    ASSERT_TENSOR("[0, 3, 1, 4, 2, 5]", TENSOR_INT64, tensor_ravel(tensor_T(counting(TENSOR_DIMS(2, 3), TENSOR_INT64))));
+    ASSERT_TENSOR("[0, 3, 1, 4, 2, 5]", TENSOR_INT64,
+                  tensor_ravel(tensor_T(counting(TENSOR_DIMS(2, 3), TENSOR_INT64))));
     PASS();
 }
 
@@ -37,7 +39,8 @@ TEST axes_come_and_go(void) {
     ASSERT_SHAPE(tensor_flatten(t, 1, -1), 1, 12);
     ASSERT_SHAPE(tensor_unflatten(t, 3, TENSOR_DIMS(2, -1)), 1, 3, 1, 2, 2);
     ASSERT_SHAPE(tensor_atleast_3d(floats("[1, 2]")), 1, 2, 1);
-    tensor_t *fullest = tensor_zeros(TENSOR_DIMS(1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 2), TENSOR_DEFAULT);
+    tensor_t *fullest =
+        tensor_zeros(TENSOR_DIMS(1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 2), TENSOR_DEFAULT);
     ASSERT_FAILS(tensor_unsqueeze(fullest, 0), TENSOR_ERROR_SHAPE, "at most 16 dimensions");
     PASS();
 }
@@ -60,7 +63,8 @@ TEST expanding_copies_nothing(void) {
     ASSERT(tensor_broadcast_tensors(TENSOR_LIST(column, floats("[5, 6]")), both));
     ASSERT_TENSOR("[[1, 1], [2, 2]]", TENSOR_FLOAT32, both[0]);
     ASSERT_TENSOR("[[5, 6], [5, 6]]", TENSOR_FLOAT32, both[1]);
-    ASSERT_FAILS(tensor_broadcast_tensors(TENSOR_LIST(column, block()), both), TENSOR_ERROR_SHAPE, "tensor_unsqueeze");
+    ASSERT_FAILS(tensor_broadcast_tensors(TENSOR_LIST(column, block()), both), TENSOR_ERROR_SHAPE,
+                 "tensor_unsqueeze");
     PASS();
 }
 
@@ -73,7 +77,8 @@ TEST slices_clamp_as_in_python(void) {
     ASSERT_TENSOR("5", TENSOR_INT64, tensor_select(t, 0, -1));
     ASSERT_FAILS(tensor_slice(t, 0, 0, 6, -1), TENSOR_ERROR_ARGUMENT, "tensor_flip");
     ASSERT_FAILS(tensor_narrow(t, 0, 5, 2), TENSOR_ERROR_INDEX, "does not fit");
-    ASSERT_FAILS(tensor_select(t, 0, 6), TENSOR_ERROR_INDEX, "index 6 is out of range for dimension 0, of size 6");
+    ASSERT_FAILS(tensor_select(t, 0, 6), TENSOR_ERROR_INDEX,
+                 "index 6 is out of range for dimension 0, of size 6");
     PASS();
 }
 
@@ -84,7 +89,8 @@ TEST diagonals_windows_and_raw_strides(void) {
     ASSERT_SHAPE(tensor_diagonal(t, INT64_MIN, 0, 1), 0);
     ASSERT_TENSOR("[[4, 5, 6], [5, 6, 7]]", TENSOR_INT64, tensor_unfold(tensor_select(t, 0, 1), 0, 3, 1));
     ASSERT_TENSOR("[1, 6, 11]", TENSOR_INT64, tensor_as_strided(t, TENSOR_DIMS(3), TENSOR_DIMS(5), 1));
-    ASSERT_FAILS(tensor_as_strided(t, TENSOR_DIMS(3), TENSOR_DIMS(5), 2), TENSOR_ERROR_INDEX, "outside a storage of 12");
+    ASSERT_FAILS(tensor_as_strided(t, TENSOR_DIMS(3), TENSOR_DIMS(5), 2), TENSOR_ERROR_INDEX,
+                 "outside a storage of 12");
     PASS();
 }
 
@@ -92,7 +98,8 @@ TEST bytes_are_viewed_as_another_dtype(void) {
     tensor_t *t = floats("[1, -2]");
     ASSERT_TENSOR("[1065353216, -1073741824]", TENSOR_INT32, tensor_view_dtype(t, TENSOR_INT32));
     ASSERT_MATCH(t, tensor_view_dtype(tensor_view_dtype(t, TENSOR_UINT8), TENSOR_FLOAT32), 0);
-    ASSERT_FAILS(tensor_view_dtype(floats("[1, 2, 3]"), TENSOR_FLOAT64), TENSOR_ERROR_SHAPE, "multiples of 8 bytes");
+    ASSERT_FAILS(tensor_view_dtype(floats("[1, 2, 3]"), TENSOR_FLOAT64), TENSOR_ERROR_SHAPE,
+                 "multiples of 8 bytes");
     PASS();
 }
 
@@ -110,7 +117,8 @@ TEST pieces_are_counted_before_they_are_made(void) {
     ASSERT_TENSOR("[1, 2, 3]", TENSOR_INT64, pieces[1]);
     ASSERT_EQ(5, tensor_unbind(t, -1, pieces, 5));
     ASSERT_TENSOR("3", TENSOR_INT64, pieces[3]);
-    ASSERT_FAILS(tensor_split_with_sizes(t, (int64_t[]){1, 3}, 2, 0, pieces, 5) + 1, TENSOR_ERROR_SHAPE, "add up to 5");
+    ASSERT_FAILS(tensor_split_with_sizes(t, (int64_t[]){1, 3}, 2, 0, pieces, 5) + 1, TENSOR_ERROR_SHAPE,
+                 "add up to 5");
     ASSERT_FAILS(tensor_split(t, 0, 0, pieces, 5) + 1, TENSOR_ERROR_ARGUMENT, "must be positive");
     PASS();
 }
@@ -135,7 +143,9 @@ static tensor_t *view_of_block(tensor_t *t) {
     case 7: return tensor_unfold(t, 2, 2, 1);
     case 8: return tensor_unfold(t, 2, 2, 2);
     case 9: return tensor_as_strided(t, TENSOR_DIMS(3, 3), TENSOR_DIMS(2, 1), 5);
-    case 10: return tensor_as_strided(tensor_expand(t, TENSOR_DIMS(2, 2, 3, 4)), TENSOR_DIMS(4), TENSOR_DIMS(3), 1);
+    case 10:
+        return tensor_as_strided(tensor_expand(t, TENSOR_DIMS(2, 2, 3, 4)), TENSOR_DIMS(4), TENSOR_DIMS(3),
+                                 1);
     case 11: return some_pieces(t, false);
     case 12: return some_pieces(t, true);
     default: return tensor_clone(tensor_contiguous(tensor_mT(t)));
@@ -174,7 +184,8 @@ static tensor_t *multiplied_by_itself(tensor_t *const *inputs) {
 }
 
 TEST writes_through_views_have_their_derivatives(void) {
-    ASSERT_GRADIENTS(written_through_views, random_variable(TENSOR_DIMS(3, 3)), random_variable(TENSOR_DIMS(3)));
+    ASSERT_GRADIENTS(written_through_views, random_variable(TENSOR_DIMS(3, 3)),
+                     random_variable(TENSOR_DIMS(3)));
     ASSERT_GRADIENTS(written_into_a_constant, random_variable(TENSOR_DIMS(3)));
     ASSERT_GRADIENTS(multiplied_by_itself, random_variable(TENSOR_DIMS(2, 2)));
     PASS();
@@ -183,7 +194,8 @@ TEST writes_through_views_have_their_derivatives(void) {
 TEST gradient_of_stepped_slices(void) {
     tensor_t *x = variable("[1, 2, 3, 4]");
     tensor_t *first = tensor_mul(tensor_scalar(7), tensor_sum(tensor_index(x, "1::5")));
-    ASSERT(tensor_backward(tensor_add(first, tensor_mul(tensor_scalar(2), tensor_sum(tensor_index(x, "::3"))))));
+    ASSERT(
+        tensor_backward(tensor_add(first, tensor_mul(tensor_scalar(2), tensor_sum(tensor_index(x, "::3"))))));
     ASSERT_TENSOR("[2, 7, 0, 2]", TENSOR_FLOAT64, tensor_grad(x));
     PASS();
 }

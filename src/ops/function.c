@@ -43,7 +43,8 @@ static bool tensor_all_valid_or_none(tensor_list tensors) {
 }
 
 static bool tensor_context_save(tensor_context *context, tensor_list tensors) {
-    if (!TENSOR_REQUIRE(context && !context->step, TENSOR_ERROR_ARGUMENT, "only a forward can save tensors") ||
+    if (!TENSOR_REQUIRE(context && !context->step, TENSOR_ERROR_ARGUMENT,
+                        "only a forward can save tensors") ||
         !tensor_all_valid_or_none(tensors))
         return false;
     tensor_t **saved = (tensor_t **)tensor_allocate(tensors.count * sizeof(tensor_t *));
@@ -61,10 +62,12 @@ bool tensor_context_save_for_backward(tensor_context *context, tensor_list tenso
 }
 
 static tensor_t *tensor_context_unpack(const tensor_context *context, int index) {
-    if (!context || !context->step) return TENSOR_FAIL(TENSOR_ERROR_ARGUMENT, "only a backward can read saved tensors");
+    if (!context || !context->step)
+        return TENSOR_FAIL(TENSOR_ERROR_ARGUMENT, "only a backward can read saved tensors");
     const tensor_node *node = context->step->node;
     if (index < 0 || index >= node->saved_count)
-        return TENSOR_FAIL(TENSOR_ERROR_INDEX, "%s saved %d tensors, so there is none at %d", node->name, node->saved_count, index);
+        return TENSOR_FAIL(TENSOR_ERROR_INDEX, "%s saved %d tensors, so there is none at %d", node->name,
+                           node->saved_count, index);
     return tensor_saved(context->step, index);
 }
 
@@ -81,8 +84,9 @@ bool tensor_context_needs_input_grad(const tensor_context *context, int index) {
 /* ---- Forward and backward ---- */
 
 /* Runs either callback, and moves its results out of its scope. */
-static bool tensor_run_function(tensor_function_fn *function, const tensor_function_state *state, tensor_context *context,
-                                tensor_t *const *arguments, tensor_t **results, size_t count) {
+static bool tensor_run_function(tensor_function_fn *function, const tensor_function_state *state,
+                                tensor_context *context, tensor_t *const *arguments, tensor_t **results,
+                                size_t count) {
     tensor_callback callback = tensor_callback_begin();
     bool done = function(context, arguments, results, state->user);
     for (size_t index = 0; index < count; index++) {
@@ -107,9 +111,11 @@ static bool tensor_check_input_gradient(const tensor_step *step, int input) {
     const tensor_dims *given = &tensor_array_of(grad)->shape;
     bool sums_to_it = given->count >= shape->count;
     for (int back = 1; sums_to_it && back <= shape->count; back++)
-        sums_to_it = shape->at[shape->count - back] == 1 || shape->at[shape->count - back] == given->at[given->count - back];
-    return TENSOR_REQUIRE(sums_to_it, TENSOR_ERROR_SHAPE, "%s gave a gradient of shape %s for input %d, of shape %s",
-                          step->node->name, tensor_dims_text(given), input, tensor_dims_text(shape));
+        sums_to_it = shape->at[shape->count - back] == 1 ||
+                     shape->at[shape->count - back] == given->at[given->count - back];
+    return TENSOR_REQUIRE(sums_to_it, TENSOR_ERROR_SHAPE,
+                          "%s gave a gradient of shape %s for input %d, of shape %s", step->node->name,
+                          tensor_dims_text(given), input, tensor_dims_text(shape));
 }
 
 static tensor_t *tensor_function_backward(const tensor_step *step, int input) {
@@ -120,13 +126,15 @@ static tensor_t *tensor_function_backward(const tensor_step *step, int input) {
     if (!grads) return NULL;
     for (int output = 0; output < step->output_count; output++) {
         bool is_missing = step->grads[output] == TENSOR_NONE;
-        grads[output] = is_missing ? tensor_zeros(forms[output].shape, forms[output].options) : step->grads[output];
+        grads[output] =
+            is_missing ? tensor_zeros(forms[output].shape, forms[output].options) : step->grads[output];
         if (!grads[output]) return NULL;
     }
     for (int index = 0; index < step->input_count; index++)
         step->results[index] = TENSOR_NONE;
     tensor_context context = {step, step->needed, (size_t)step->input_count, NULL, 0};
-    if (!tensor_run_function(state->backward, state, &context, grads, step->results, context.input_count)) return NULL;
+    if (!tensor_run_function(state->backward, state, &context, grads, step->results, context.input_count))
+        return NULL;
     for (int index = 0; index < step->input_count; index++)
         if (!tensor_check_input_gradient(step, index)) return NULL;
     return step->results[input];
@@ -141,7 +149,8 @@ static uint64_t tensor_input_versions(tensor_list inputs, const bool *needed) {
 }
 
 /* The forward may return any tensor at all, so the history goes to a new one over the same memory. If that is
- * an input's, a write to it would bypass the function's backward, and is refused as one to a sibling view is. */
+ * an input's, a write to it would bypass the function's backward, and is refused as one to a sibling view is.
+ */
 static tensor_t *tensor_function_output(const tensor_t *returned, tensor_list inputs) {
     for (size_t index = 0; index < inputs.count; index++) {
         if (inputs.at[index] == TENSOR_NONE || !tensor_is_alias_of(returned, inputs.at[index])) continue;
@@ -157,8 +166,8 @@ static void tensor_function_state_destroy(void *state) {
     if (self->destroy) self->destroy(self->user);
 }
 
-static bool tensor_record_function(tensor_function_state *state, const tensor_context *context, tensor_list inputs,
-                                   tensor_t **outputs) {
+static bool tensor_record_function(tensor_function_state *state, const tensor_context *context,
+                                   tensor_list inputs, tensor_t **outputs) {
     tensor_output_form *forms = (tensor_output_form *)(state + 1);
     tensor_list results = {(size_t)state->output_count, outputs};
     tensor_t **saved = (tensor_t **)tensor_scratch((int64_t)context->saved_count, sizeof(tensor_t *));
@@ -184,8 +193,8 @@ static bool tensor_record_function(tensor_function_state *state, const tensor_co
     return true;
 }
 
-static tensor_t **tensor_run_forward(tensor_function_fn *forward, tensor_function_state *state, tensor_context *context,
-                                     tensor_list inputs) {
+static tensor_t **tensor_run_forward(tensor_function_fn *forward, tensor_function_state *state,
+                                     tensor_context *context, tensor_list inputs) {
     tensor_t **outputs = (tensor_t **)tensor_scratch(state->output_count, sizeof(tensor_t *));
     bool *needed = (bool *)tensor_scratch((int64_t)inputs.count, sizeof(bool));
     if (!outputs || !needed) return NULL;
@@ -201,14 +210,17 @@ static tensor_t **tensor_run_forward(tensor_function_fn *forward, tensor_functio
     tensor_set_grad_enabled(was_enabled);
     if (!done || !tensor_all_valid(results) ||
         !TENSOR_REQUIRE(tensor_input_versions(inputs, needed) == versions, TENSOR_ERROR_AUTOGRAD,
-                        "%s changed an input that requires gradients in place: change a tensor_clone", state->name))
+                        "%s changed an input that requires gradients in place: change a tensor_clone",
+                        state->name))
         return NULL;
-    if (tensor_is_recording(inputs)) return tensor_record_function(state, context, inputs, outputs) ? outputs : NULL;
+    if (tensor_is_recording(inputs))
+        return tensor_record_function(state, context, inputs, outputs) ? outputs : NULL;
     tensor_function_state_destroy(state);
     return outputs;
 }
 
-static tensor_function_state *tensor_new_function_state(const tensor_function *function, void *user, tensor_destroy_fn *destroy) {
+static tensor_function_state *tensor_new_function_state(const tensor_function *function, void *user,
+                                                        tensor_destroy_fn *destroy) {
     int64_t outputs = tensor_greater(function->outputs, 1);
     tensor_function_state *state = (tensor_function_state *)tensor_scratch(
         (int64_t)sizeof *state + outputs * (int64_t)sizeof(tensor_output_form), 1);
@@ -221,10 +233,11 @@ static tensor_function_state *tensor_new_function_state(const tensor_function *f
     return state;
 }
 
-bool tensor_function_apply(const tensor_function *function, tensor_list inputs, tensor_t **outputs, void *user,
-                           tensor_destroy_fn *destroy) {
+bool tensor_function_apply(const tensor_function *function, tensor_list inputs, tensor_t **outputs,
+                           void *user, tensor_destroy_fn *destroy) {
     tensor_enter(__func__);
-    if (!TENSOR_REQUIRE(function && function->forward && function->outputs >= 0 && outputs, TENSOR_ERROR_ARGUMENT,
+    if (!TENSOR_REQUIRE(function && function->forward && function->outputs >= 0 && outputs,
+                        TENSOR_ERROR_ARGUMENT,
                         "it takes a function with a forward, and an array for its outputs") ||
         !tensor_all_valid_or_none(inputs))
         return tensor_leave_bool(false);

@@ -13,7 +13,8 @@ typedef struct tensor_context tensor_context;
  * input that requires them. As a backward, it gets the gradient of each output (zeros for one that nothing
  * used) and fills in those of the inputs, which start as TENSOR_NONE. Built from ordinary ops, a backward can
  * be differentiated in turn. */
-typedef bool tensor_function_fn(tensor_context *context, tensor_t *const *arguments, tensor_t **results, void *user);
+typedef bool tensor_function_fn(tensor_context *context, tensor_t *const *arguments, tensor_t **results,
+                                void *user);
 
 typedef struct {
     const char *name; /* for errors and printing; the first 63 bytes count */
