@@ -41,6 +41,11 @@ def short_name(name: str) -> str:
     return name.replace("nn.functional.", "F.")
 
 
+def stem_of(name: str) -> str:
+    """What the naming rules call an entry in C, after "tensor_"."""
+    return re.sub(r"^(F|special)\.", "", name).replace("linalg.", "linalg_").split(".")[0]
+
+
 def find(op) -> Binding | None:
     return BINDINGS.get(short_name(op.full_name)) or BINDINGS.get(short_name(op.name))
 
@@ -122,8 +127,7 @@ def derive(names: str, stem: str | None = None, **settings) -> None:
     defaults = {key: value for key, value in settings.items() if key not in TRAITS}
     family = Path(inspect.currentframe().f_back.f_code.co_filename).stem
     for name in names.split():
-        own_name = re.sub(r"^(F|special)\.", "", name).replace("linalg.", "linalg_").split(".")[0]
-        functions = overloads(stem or own_name)
+        functions = overloads(stem or stem_of(name))
 
         def call(c: Calls, *args, _functions=functions, **kwargs):
             return call_first_fit(c, _functions, args, kwargs, defaults)

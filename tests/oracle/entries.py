@@ -27,17 +27,14 @@ DANGLING = sorted(
 
 
 def distinct_names(ops: list) -> set[str]:
-    """Leaves out fillers, and aliases: names that reach no C function which another name does not."""
-
-    def is_namesake(op) -> bool:
-        return any(function.startswith(op.name.split(".")[-1]) for function in binding.find(op).functions)
-
-    names, claimed = set(), set()
-    for op in sorted(ops, key=lambda op: not is_namesake(op)):
-        functions = set(binding.find(op).functions)
-        if functions - claimed:
-            names.add(binding.short_name(op.name))
-        claimed |= functions
+    """Leaves out fillers, and aliases: names that only reach the C functions of other names."""
+    reached = {binding.short_name(op.name): set() for op in ops}
+    for op in ops:
+        reached[binding.short_name(op.name)].update(binding.find(op).functions)
+    names = {name for name in reached if reached[name] & set(binding.overloads(binding.stem_of(name)))}
+    for name in sorted(reached.keys() - names):
+        if reached[name].difference(*(reached[other] for other in names)):
+            names.add(name)
     return names - set(FILLERS.split())
 
 
