@@ -28,6 +28,40 @@ class RefusedError(Exception):
     """Both sides refused a step. PyTorch may have written before it refused, so the chain ends."""
 
 
+def attempt(call, *args):
+    try:
+        return call(*args)
+    except (RuntimeError, LibraryError) as error:
+        return error
+
+
+def check_both_succeed(theirs, ours) -> None:
+    errors = [result for result in (theirs, ours) if isinstance(result, Exception)]
+    assert len(errors) != 1, f"only one side fails: {errors[0]!r}"
+    if errors:
+        raise RefusedError
+
+
+def refuses_stale_view(result, target: torch.Tensor) -> bool:
+    """PyTorch refuses some views whose base was written after they were taken; the library follows them.
+
+    It will not read a piece of a split then, and it mistakes a view that has since gained a history for a leaf.
+    """
+    if not isinstance(result, Exception):
+        return False
+    mistaken = "a leaf Variable" in str(result) and target._is_view() and not target._base.is_leaf
+    return mistaken or "its base or another view of its base has been modified" in str(result)
+
+
+def taken_again(value):
+    """The same view, taken after the write: what the library's answer must agree with."""
+    if not isinstance(value, torch.Tensor) or not value._is_view():
+        return value
+    fresh = value._base.as_strided(value.shape, value.stride(), value.storage_offset())
+    torch._C._autograd._set_creation_meta(fresh, torch._C._autograd._get_creation_meta(value))
+    return fresh
+
+
 class Chain:
     """Variables, each a pair of PyTorch's tensor and the library's, and the text of the program so far."""
 
@@ -49,27 +83,15 @@ class Chain:
         self.variables.append(Variable(f"v{len(self.variables)}", tensor, to_library(tensor)))
         return self.variables[-1]
 
-    def both(self, theirs, ours) -> list:
-        results = []
-        for call, failure in [(theirs, RuntimeError), (ours, LibraryError)]:
-            try:
-                results.append(call())
-            except failure as error:
-                results.append(error)
-        failed = [isinstance(result, Exception) for result in results]
-        assert failed[0] == failed[1], f"only one side fails: {results[failed.index(True)]!r}"
-        if failed[0]:
-            raise RefusedError
-        return results
-
     def step(self, name: str, *args) -> "Variable":
         self.text.append(f"v{len(self.variables)} = {name}{args}")
-        theirs, ours = self.both(
-            lambda: (SPELLINGS.get(name) or getattr(torch.Tensor, name))(
-                *[getattr(a, "theirs", a) for a in args]
-            ),
-            lambda: getattr(plain, name)(*[getattr(a, "ours", a) for a in args]),
-        )
+        call = SPELLINGS.get(name) or getattr(torch.Tensor, name)
+        their_args = [getattr(arg, "theirs", arg) for arg in args]
+        theirs = attempt(call, *their_args)
+        ours = attempt(getattr(plain, name), *[getattr(arg, "ours", arg) for arg in args])
+        if not isinstance(ours, Exception) and refuses_stale_view(theirs, their_args[0]):
+            theirs = attempt(call, *map(taken_again, their_args))
+        check_both_succeed(theirs, ours)
         if isinstance(theirs, tuple):
             theirs, ours = theirs[-1], ours[-1]
         self.variables.append(Variable(f"v{len(self.variables)}", theirs, ours))
@@ -138,7 +160,7 @@ class Chain:
         terms = [self.step("sum", self.step("mul", t, self.new(t.theirs.shape, False))) for t in terms]
         loss = self.step("add", *terms)
         self.text.append(f"backward({loss})")
-        self.both(loss.theirs.backward, lambda: plain.backward(loss.ours))
+        check_both_succeed(attempt(loss.theirs.backward), attempt(plain.backward, loss.ours))
         for leaf in self.leaves:
             ours, theirs, zeros = plain.grad(leaf.ours), leaf.theirs.grad, torch.zeros_like(leaf.theirs)
             torch.testing.assert_close(to_torch(ours) if ours else zeros, zeros if theirs is None else theirs)

@@ -14,7 +14,7 @@ FAULTS = {
     "square": r"plain, gradient: .*\n +gradient 0 differs",
     "sinh": r"second gradient: .*\n +gradient 0 differs",
     "mT": "is a copy, not a view",
-    "signbit": r"is uint8\[\d+\], not bool",
+    "signbit": r"is uint8\[.*\], not bool",
     "isnan": "changed the storage of argument 0",
     "fliplr": "leaked",
     "trace": "succeeded, where PyTorch says",

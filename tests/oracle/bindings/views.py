@@ -13,10 +13,16 @@ derive("chunk unbind", dim=0)
 derive("flatten", start_dim=0, end_dim=-1)
 derive("diagonal", offset=0, dim1=0, dim2=1)
 derive("linalg.diagonal", "diagonal", offset=0, dim1=-2, dim2=-1)
-derive("T t H", "T")
+derive("T H", "T")
 derive("mH", "mT")
 derive("broadcast_to", "expand")
 bind("broadcast_tensors", lambda c, *tensors: c.broadcast_tensors(tensors))
+
+
+@bind("t")
+def t_(c, t):
+    require(t.ndim <= 2, "tensor_T takes any number of dimensions")
+    return c.T(t)
 
 
 def _each(call, tensors):
@@ -35,7 +41,10 @@ def slice_(c, t, dim=0, start=0, end=INT64_MAX, step=1):
 
 @bind("narrow")
 def narrow(c, t, dim, start, length):
-    return c.narrow(t, dim, plain.item_int(start) if isinstance(start, Tensor) else start, length)
+    if isinstance(start, Tensor):
+        require(start.ndim == 0 and start.dtype == torch.int64, "a start that is no integer")
+        start = plain.item_int(start)
+    return c.narrow(t, dim, start, length)
 
 
 @bind("as_strided")
@@ -60,7 +69,7 @@ def tensor_split(c, t, cuts, dim=0):
 
 derive("bool byte char short int long half bfloat16 float double clone", memory_format=torch.preserve_format)
 derive("contiguous", memory_format=torch.contiguous_format)
-derive("zero_")
+bind("zero_", lambda c, t: c.zero_(t if c.suffix else plain.clone(t)))
 
 
 @bind("to", ordered=True)
