@@ -16,8 +16,21 @@ BATCHES = 10
 CHAINS_PER_BATCH = 400
 MOST_STEPS = 12
 
+
+def fill_once(t: torch.Tensor, value: float = 0) -> torch.Tensor:
+    """PyTorch fills an expanded view but cannot differentiate that, so it is given each element once."""
+    once = t
+    for dim in range(t.ndim):
+        if t.stride(dim) == 0 and t.size(dim) > 1:
+            once = once.narrow(dim, 0, 1)
+    once.fill_(value)
+    return t
+
+
 # PyTorch's spelling, where it is not a method with the C call's name and arguments.
 SPELLINGS = {
+    "fill_": fill_once,
+    "zero_": fill_once,
     "slice": torch.ops.aten.slice,
     "squeeze_dim": torch.squeeze,
     "sum_dim": torch.sum,
@@ -45,7 +58,7 @@ def check_both_succeed(theirs, ours) -> None:
 def refuses_stale_view(result, target: torch.Tensor) -> bool:
     """PyTorch refuses some views whose base was written after they were taken; the library follows them.
 
-    It will not read a piece of a split then, and it mistakes a view that has since gained a history for a leaf.
+    It will not read a piece of a split then, and takes a view that has since gained a history for a leaf.
     """
     if not isinstance(result, Exception):
         return False
