@@ -178,4 +178,4 @@
 #include "optim/step.c"
 #include "optim/clip.c"
 
-    /* clang-format on */
+/* clang-format on */
