@@ -31,8 +31,9 @@ endif
 
 TOURS := $(patsubst %.c,$(BUILD)/%,$(wildcard examples/*.c))
 CHAR_LSTM := $(BUILD)/examples/char_lstm
-SUITES ?= $(patsubst tests/test_%.c,%,$(wildcard tests/test_*.c))
-TESTS := $(SUITES:%=$(BUILD)/tests/test_%)
+SUITES ?= $(patsubst tests/test_%.c,%,$(wildcard tests/test_*.c)) examples
+TESTS := $(patsubst %,$(BUILD)/tests/test_%,$(filter-out examples,$(SUITES)))
+EXAMPLE_TESTS := $(if $(filter examples,$(SUITES)),tests/examples.sh)
 
 .PHONY: all run test check-joined clean help
 .DELETE_ON_ERROR:
@@ -82,8 +83,9 @@ run: $(CHAR_LSTM)
 
 $(BUILD)/tests/test_char_lstm: | $(CHAR_LSTM)
 
-test: $(TESTS)
-	@sh tests/run.sh $(TESTS)
+test: $(TESTS) $(if $(EXAMPLE_TESTS),$(TOURS))
+	@BUILD="$(BUILD)" COMPILE="$(CC) $(WARNINGS) $(CFLAGS) $(LDFLAGS) -I$(INCLUDE)" LINK="$(LIBRARY) $(LDLIBS)" \
+		sh tests/run.sh $(TESTS) $(EXAMPLE_TESTS)
 
 check-joined: $(JOINED)
 	gcc -std=c99 $(WARNINGS) -DTENSOR_IMPLEMENTATION -fsyntax-only -x c $<

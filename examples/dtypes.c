@@ -11,8 +11,8 @@ int main(void) {
     puts(tensor_dtype_name(tensor_dtype_of(reals)));  /* => float32 */
 
     /* A cast makes a new tensor. Floats round; toward an integer they truncate; integers wrap. */
-    tensor_print(tensor_half(reals));              /* => tensor([ 0.1000, 2.6992, -1.5000], dtype=torch.float16) */
-    tensor_print(tensor_long(reals));              /* => tensor([ 0, 2, -1]) */
+    tensor_print(tensor_half(reals)); /* => tensor([ 0.1000, 2.6992, -1.5000], dtype=torch.float16) */
+    tensor_print(tensor_long(reals)); /* => tensor([ 0, 2, -1]) */
     tensor_print(tensor_to(counts, TENSOR_UINT8)); /* => tensor([ 1, 2, 44], dtype=torch.uint8) */
 
     /* Mixed operands promote, but a plain number never widens a tensor of its own kind. */

@@ -1,6 +1,5 @@
 /* An elementwise op of your own: a soft cap, limit * tanh(x / limit), in one pass over memory.
  * You write the loop over plain arrays; broadcasting, promotion, strides and threads come with it. */
-#define TENSOR_IMPLEMENTATION
 #include "tensor.h"
 
 #include <math.h>

@@ -5,8 +5,9 @@ int main(void) {
     tensor_scope scope = tensor_scope_begin();
 
     const float data[] = {1, 2, 3, 4};
-    tensor_print(tensor_from_data(data, TENSOR_DIMS(2, 2), TENSOR_FLOAT32)); /* => tensor([[1., 2.], [3., 4.]]) */
-    tensor_print(tensor_linspace(0, 1, 3, TENSOR_DEFAULT));                  /* => tensor([0.0000, 0.5000, 1.0000]) */
+    tensor_print(
+        tensor_from_data(data, TENSOR_DIMS(2, 2), TENSOR_FLOAT32)); /* => tensor([[1., 2.], [3., 4.]]) */
+    tensor_print(tensor_linspace(0, 1, 3, TENSOR_DEFAULT));         /* => tensor([0.0000, 0.5000, 1.0000]) */
 
     /* A seed gives the numbers that it gives in PyTorch. */
     tensor_manual_seed(0);

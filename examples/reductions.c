@@ -22,8 +22,8 @@ int main(void) {
 
     /* matmul takes vectors, matrices and batches of them. */
     tensor_t *v = tensor_literal("[1, 0, -1]", TENSOR_FLOAT32);
-    tensor_print(tensor_matmul(x, v));                         /* => tensor([-2., 6.]) */
-    tensor_print(tensor_matmul(x, tensor_T(x)));               /* => tensor([[35., 24.], [24., 72.]]) */
+    tensor_print(tensor_matmul(x, v));                          /* => tensor([-2., 6.]) */
+    tensor_print(tensor_matmul(x, tensor_T(x)));                /* => tensor([[35., 24.], [24., 72.]]) */
     tensor_print(tensor_einsum("ij,ij->i", TENSOR_LIST(x, x))); /* => tensor([35., 72.]) */
 
     tensor_scope_end(scope);
