@@ -102,6 +102,7 @@ TEST diagonals_and_inlays(void) {
     ASSERT_TENSOR("[[1, 8, 3], [4, 5, 9]]", TENSOR_INT64, tensor_diagonal_scatter(t, pair, 1, 0, 1));
     ASSERT_TENSOR("[8, 0, 9]", TENSOR_INT64,
                   tensor_slice_scatter(int64s("[0, 0, 0]"), pair, 0, 0, INT64_MAX, 2));
+    ASSERT_STRIDES(tensor_select_scatter(tensor_index(t, ":, ::2"), pair, 0, 0), 3, 2);
     ASSERT_FAILS(tensor_select_scatter(t, pair, 0, 0), TENSOR_ERROR_SHAPE, "its place has shape [3]");
     ASSERT_MATCH(matrix(), t, 0);
     PASS();

@@ -80,7 +80,8 @@ TENSOR_API tensor_t *tensor_scatter_reduce_(tensor_t *t, int dim, const tensor_t
 TENSOR_API tensor_t *tensor_scatter_reduce_out(tensor_t *out, const tensor_t *t, int dim,
                                                const tensor_t *index, const tensor_t *source,
                                                tensor_scatter_reduction reduce, bool include_self);
-/* A gather in which the other axes broadcast, and a negative index counts from the end. */
+/* A gather in which the other axes broadcast, and a negative index counts from the end. One out of range is
+ * an error, where PyTorch takes it modulo the size. */
 TENSOR_API tensor_t *tensor_take_along_dim(const tensor_t *t, const tensor_t *indices, int dim);
 TENSOR_API tensor_t *tensor_take_along_dim_out(tensor_t *out, const tensor_t *t, const tensor_t *indices,
                                                int dim);

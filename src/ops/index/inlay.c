@@ -6,6 +6,14 @@
 #include "ops/index/operands.h"
 #include "ops/output.h"
 
+/* As in PyTorch, the copy has the very strides of `t`, unless its positions could share an element. */
+static tensor_t *tensor_clone_with_gaps(const tensor_t *t) {
+    if (!tensor_valid(t)) return NULL;
+    const tensor_array *array = tensor_array_of(t);
+    if (tensor_array_may_overlap_itself(array)) return tensor_clone(t);
+    return tensor_copy_(tensor_new_strided(&array->shape, &array->strides, tensor_options_of(t)), t);
+}
+
 /* Writes `source` to a view of `whole`, and gives that. */
 static tensor_t *tensor_inlay(tensor_t *whole, tensor_t *view, const tensor_t *source) {
     if (!tensor_valid(view) || !tensor_valid(source)) return NULL;
@@ -20,7 +28,7 @@ static tensor_t *tensor_inlay_select(tensor_t *whole, const tensor_t *source, in
 }
 
 tensor_t *tensor_select_scatter(const tensor_t *t, const tensor_t *source, int dim, int64_t index) {
-    return TENSOR_CALL(tensor_inlay_select(tensor_clone(t), source, dim, index));
+    return TENSOR_CALL(tensor_inlay_select(tensor_clone_with_gaps(t), source, dim, index));
 }
 
 static tensor_t *tensor_inlay_slice(tensor_t *whole, const tensor_t *source, int dim, int64_t start,
@@ -30,7 +38,7 @@ static tensor_t *tensor_inlay_slice(tensor_t *whole, const tensor_t *source, int
 
 tensor_t *tensor_slice_scatter(const tensor_t *t, const tensor_t *source, int dim, int64_t start,
                                int64_t stop, int64_t step) {
-    return TENSOR_CALL(tensor_inlay_slice(tensor_clone(t), source, dim, start, stop, step));
+    return TENSOR_CALL(tensor_inlay_slice(tensor_clone_with_gaps(t), source, dim, start, stop, step));
 }
 
 tensor_t *tensor_slice_scatter_out(tensor_t *out, const tensor_t *t, const tensor_t *source, int dim,
@@ -45,7 +53,7 @@ static tensor_t *tensor_inlay_diagonal(tensor_t *whole, const tensor_t *source, 
 
 tensor_t *tensor_diagonal_scatter(const tensor_t *t, const tensor_t *source, int64_t offset, int dim1,
                                   int dim2) {
-    return TENSOR_CALL(tensor_inlay_diagonal(tensor_clone(t), source, offset, dim1, dim2));
+    return TENSOR_CALL(tensor_inlay_diagonal(tensor_clone_with_gaps(t), source, offset, dim1, dim2));
 }
 
 static tensor_t *tensor_embed_diagonal(const tensor_t *t, int64_t offset, int dim1, int dim2) {

@@ -1,12 +1,18 @@
 """Subscripts, gathering and scattering, masks, joining and rearranging."""
 
+import functools
+
+import binding
 import exchange
 import torch
-from binding import bind, derive
 from calls import plain, require
 from library import Tensor
 
 INT64_MAX = 2**63 - 1
+
+# Every result here has PyTorch's strides.
+bind = functools.partial(binding.bind, ordered=True)
+derive = functools.partial(binding.derive, ordered=True)
 
 
 def _subscript(items) -> tuple[str, list]:
