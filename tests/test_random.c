@@ -232,6 +232,7 @@ TEST bad_parameters_are_refused_before_any_draw(void) {
     ASSERT_FAILS(tensor_multinomial(floats("[1, inf]"), 1, true), argument, "one is inf");
     ASSERT_FAILS(tensor_multinomial(floats("[[1], [0]]"), 2, true), argument, "all zeros");
     ASSERT_FAILS(tensor_multinomial(floats("1"), 1, true), TENSOR_ERROR_SHAPE, "1 or 2 dimensions");
+    ASSERT_FAILS(tensor_multinomial_out(t, t, 2, true), TENSOR_ERROR_DTYPE, "int64");
     ASSERT_TENSOR("[1, 2]", TENSOR_FLOAT32, t);
     ASSERT_MATCH(before, tensor_get_rng_state(), 0);
     PASS();

@@ -36,10 +36,18 @@ static void tensor_draw_unit_doubles(tensor_random_state *state, double *units, 
 static void tensor_draw_integers(const tensor_draw_task *task, uint64_t *integers, int count) {
     uint32_t words[2 * TENSOR_DRAW_BLOCK];
     tensor_twister_draw(task->state, words, task->is_wide ? 2 * count : count);
+    uint64_t low = (uint64_t)task->low;
+    uint64_t range = task->range;
+    if (task->is_wide) {
+        for (int64_t i = 0; i < count; i++)
+            integers[i] = low + tensor_twister_wide(words + 2 * i) % range;
+        return;
+    }
+    /* Barrett's reduction spares a division: the quotient from the reciprocal is at most 1 too small. */
+    uint64_t reciprocal = (UINT64_C(1) << 32) / range;
     for (int64_t i = 0; i < count; i++) {
-        uint64_t above = task->is_wide ? tensor_twister_wide(words + 2 * i) % task->range
-                                       : words[i] % (uint32_t)task->range;
-        integers[i] = (uint64_t)task->low + above;
+        uint64_t rest = words[i] - (words[i] * reciprocal >> 32) * range;
+        integers[i] = low + (rest >= range ? rest - range : rest);
     }
 }
 

@@ -92,6 +92,10 @@ tensor_t *tensor_empty(tensor_dims shape, tensor_options options) {
     return TENSOR_CALL(tensor_apply_flags(tensor_blank(&shape, options, TENSOR_DEFAULT), options));
 }
 
+tensor_t *tensor_empty_out(tensor_t *out, tensor_dims shape) {
+    return TENSOR_CALL(tensor_deliver(out, tensor_new_empty(out, shape)));
+}
+
 tensor_t *tensor_empty_like(const tensor_t *t, tensor_options options) {
     return TENSOR_CALL(tensor_apply_flags(tensor_blank_like(t, options), options));
 }

@@ -16,6 +16,13 @@ tensor_t *tensor_draw_backward(const tensor_step *step, int input) {
     return tensor_zeros_like(step->grad, TENSOR_DEFAULT);
 }
 
+tensor_t *tensor_blank_for_out(const tensor_t *out, tensor_dims shape) {
+    if (!tensor_valid(out)) return NULL;
+    const tensor_array *array = tensor_array_of(out);
+    if (!tensor_dims_equal(&array->shape, &shape)) return tensor_new_empty(out, shape);
+    return tensor_new_empty_strided(out, shape, array->strides);
+}
+
 static tensor_t *tensor_run_draw(tensor_t *t, tensor_draw_task *task, const tensor_random_options *random) {
     task->target = tensor_array_of(t);
     task->state = tensor_random_state_for(random);
@@ -133,7 +140,7 @@ tensor_t *tensor_rand(tensor_dims shape, tensor_options options) {
 }
 
 tensor_t *tensor_rand_out(tensor_t *out, tensor_dims shape) {
-    return TENSOR_CALL(tensor_deliver(out, tensor_rand(shape, tensor_options_of(out))));
+    return TENSOR_CALL(tensor_deliver(out, tensor_uniform_(tensor_blank_for_out(out, shape), 0, 1)));
 }
 
 tensor_t *tensor_rand_like(const tensor_t *t, tensor_options options) {
@@ -151,7 +158,7 @@ tensor_t *tensor_randn(tensor_dims shape, tensor_options options) {
 }
 
 tensor_t *tensor_randn_out(tensor_t *out, tensor_dims shape) {
-    return TENSOR_CALL(tensor_deliver(out, tensor_randn(shape, tensor_options_of(out))));
+    return TENSOR_CALL(tensor_deliver(out, tensor_normal_(tensor_blank_for_out(out, shape), 0, 1)));
 }
 
 tensor_t *tensor_randn_like(const tensor_t *t, tensor_options options) {
@@ -254,7 +261,7 @@ tensor_t *tensor_randint(int64_t low, int64_t high, tensor_dims shape, tensor_op
 }
 
 tensor_t *tensor_randint_out(tensor_t *out, int64_t low, int64_t high, tensor_dims shape) {
-    return TENSOR_CALL(tensor_deliver(out, tensor_randint(low, high, shape, tensor_options_of(out))));
+    return TENSOR_CALL(tensor_deliver(out, tensor_random_(tensor_blank_for_out(out, shape), low, high)));
 }
 
 tensor_t *tensor_randint_like(const tensor_t *t, int64_t low, int64_t high, tensor_options options) {

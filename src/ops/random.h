@@ -13,6 +13,10 @@ TENSOR_PRIVATE tensor_random_state *tensor_random_state_for(const tensor_random_
 TENSOR_PRIVATE tensor_t *tensor_draw_reals(tensor_t *t, tensor_distribution distribution, double first,
                                            double second, const tensor_random_options *random);
 
+/* An uninitialised tensor in which to draw a result for `out`. It has the strides of `out` if it has its
+ * shape, since the layout decides which number goes where. Checks `out`. */
+TENSOR_PRIVATE tensor_t *tensor_blank_for_out(const tensor_t *out, tensor_dims shape);
+
 /* The derivative of every random op: zeros. */
 TENSOR_PRIVATE tensor_t *tensor_draw_backward(const tensor_step *step, int input);
 

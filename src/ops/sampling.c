@@ -69,12 +69,13 @@ tensor_t *tensor_bernoulli(const tensor_t *p) {
 
 tensor_t *tensor_bernoulli_out(tensor_t *out, const tensor_t *p) {
     return TENSOR_CALL(
-        tensor_deliver(out, tensor_fill_with_trials(tensor_new_empty(out, tensor_shape(p)), p, NULL)));
+        tensor_deliver(out, tensor_fill_with_trials(tensor_blank_for_out(out, tensor_shape(p)), p, NULL)));
 }
 
 /* ---- normal ---- */
 
-static tensor_t *tensor_sample_normal(const tensor_t *mean, const tensor_t *std,
+/* `out` is TENSOR_NONE, or gives the dtype and layout. */
+static tensor_t *tensor_sample_normal(const tensor_t *out, const tensor_t *mean, const tensor_t *std,
                                       const tensor_random_options *random) {
     if (!tensor_all_valid(TENSOR_LIST(mean, std))) return NULL;
     tensor_dims shape = tensor_shape(mean);
@@ -84,14 +85,15 @@ static tensor_t *tensor_sample_normal(const tensor_t *mean, const tensor_t *std,
     const tensor_t *model = tensor_body_of(mean)->is_scalar ? std : mean;
     tensor_options options = TENSOR_DEFAULT;
     if (!tensor_body_of(model)->is_scalar) options = tensor_options_of(model);
-    tensor_t *result = tensor_randn_with(shape, options, random);
+    tensor_t *result = out == TENSOR_NONE ? tensor_empty(shape, options) : tensor_blank_for_out(out, shape);
+    result = tensor_normal_with_(result, 0, 1, random);
     result = tensor_add_(tensor_mul_(result, tensor_detach(std)), tensor_detach(mean));
     return tensor_record(result, tensor_draw_backward, TENSOR_LIST(mean, std), TENSOR_NO_TENSORS,
                          TENSOR_NO_STATE);
 }
 
 tensor_t *tensor_normal_with(const tensor_t *mean, const tensor_t *std, const tensor_random_options *random) {
-    return TENSOR_CALL(tensor_sample_normal(mean, std, random));
+    return TENSOR_CALL(tensor_sample_normal(TENSOR_NONE, mean, std, random));
 }
 
 tensor_t *tensor_normal(const tensor_t *mean, const tensor_t *std) {
@@ -99,7 +101,7 @@ tensor_t *tensor_normal(const tensor_t *mean, const tensor_t *std) {
 }
 
 tensor_t *tensor_normal_out(tensor_t *out, const tensor_t *mean, const tensor_t *std) {
-    return TENSOR_CALL(tensor_deliver(out, tensor_sample_normal(mean, std, NULL)));
+    return TENSOR_CALL(tensor_deliver(out, tensor_sample_normal(out, mean, std, NULL)));
 }
 
 /* ---- multinomial ---- */
@@ -153,15 +155,22 @@ static tensor_t *tensor_sample_categories(const tensor_t *weights, int64_t count
     return tensor_race_categories(weights, count, random);
 }
 
-tensor_t *tensor_multinomial_with(const tensor_t *weights, int64_t count, bool replacement,
+tensor_t *tensor_multinomial_with(const tensor_t *weights, int64_t num_samples, bool replacement,
                                   const tensor_random_options *random) {
-    return TENSOR_CALL(tensor_sample_categories(weights, count, replacement, random));
+    return TENSOR_CALL(tensor_sample_categories(weights, num_samples, replacement, random));
 }
 
-tensor_t *tensor_multinomial(const tensor_t *weights, int64_t count, bool replacement) {
-    return TENSOR_CALL(tensor_multinomial_with(weights, count, replacement, NULL));
+tensor_t *tensor_multinomial(const tensor_t *weights, int64_t num_samples, bool replacement) {
+    return TENSOR_CALL(tensor_multinomial_with(weights, num_samples, replacement, NULL));
 }
 
-tensor_t *tensor_multinomial_out(tensor_t *out, const tensor_t *weights, int64_t count, bool replacement) {
-    return TENSOR_CALL(tensor_deliver(out, tensor_sample_categories(weights, count, replacement, NULL)));
+static bool tensor_check_holds_indices(const tensor_t *out) {
+    return tensor_valid(out) && tensor_check_dtype_in(tensor_array_of(out)->dtype, TENSOR_INT64, "out");
+}
+
+tensor_t *tensor_multinomial_out(tensor_t *out, const tensor_t *weights, int64_t num_samples,
+                                 bool replacement) {
+    return TENSOR_CALL(tensor_check_holds_indices(out)
+                           ? tensor_deliver(out, tensor_multinomial(weights, num_samples, replacement))
+                           : NULL);
 }

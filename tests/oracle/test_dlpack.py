@@ -70,7 +70,7 @@ def test_what_cannot_be_shared_is_refused(array, cause):
 @pytest.mark.parametrize("order", [("dlpack.h", "tensor.h"), ("tensor.h", "dlpack.h")])
 @pytest.mark.parametrize("language", ["c", "c++"])
 def test_the_header_goes_with_dlpack_h(language, order):
-    folders = [Path(os.environ["TENSOR_HEADER"]).parent, Path(torch.__file__).parent / "include" / "ATen"]
+    folders = [Path(os.environ["TENSOR_HEADER"]).parent, Path(sys.prefix) / "include" / "ATen"]
     source = "".join(f'#include "{name}"\n' for name in order)
     source += "typedef DLManagedTensorVersioned Managed;\n"
     source += "int rank(Managed *m) { return tensor_to_dlpack(tensor_from_dlpack(m))->dl_tensor.ndim; }\n"

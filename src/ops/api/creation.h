@@ -18,6 +18,7 @@ TENSOR_API tensor_t *tensor_from_blob(void *data, tensor_dims shape, tensor_dims
                                       tensor_options options, void *user, tensor_destroy_fn *destroy);
 
 TENSOR_API tensor_t *tensor_empty(tensor_dims shape, tensor_options options);
+TENSOR_API tensor_t *tensor_empty_out(tensor_t *out, tensor_dims shape);
 TENSOR_API tensor_t *tensor_empty_strided(tensor_dims shape, tensor_dims strides, tensor_options options);
 TENSOR_API tensor_t *tensor_zeros(tensor_dims shape, tensor_options options);
 TENSOR_API tensor_t *tensor_zeros_out(tensor_t *out, tensor_dims shape);

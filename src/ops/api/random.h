@@ -98,12 +98,13 @@ TENSOR_API tensor_t *tensor_normal(const tensor_t *mean, const tensor_t *std);
 TENSOR_API tensor_t *tensor_normal_with(const tensor_t *mean, const tensor_t *std,
                                         const tensor_random_options *random);
 TENSOR_API tensor_t *tensor_normal_out(tensor_t *out, const tensor_t *mean, const tensor_t *std);
-/* `count` int64 indices from each row of `weights`, which has one or two dimensions. Weights are finite and
- * not negative, and need not sum to 1. Without replacement, those of weight 0 come once the rest are gone. */
-TENSOR_API tensor_t *tensor_multinomial(const tensor_t *weights, int64_t count, bool replacement);
-TENSOR_API tensor_t *tensor_multinomial_with(const tensor_t *weights, int64_t count, bool replacement,
+/* `num_samples` int64 indices from each row of `weights`, which has one or two dimensions. Weights are finite
+ * and not negative, and need not sum to 1. Without replacement, those of weight 0 come once the rest are
+ * gone. */
+TENSOR_API tensor_t *tensor_multinomial(const tensor_t *weights, int64_t num_samples, bool replacement);
+TENSOR_API tensor_t *tensor_multinomial_with(const tensor_t *weights, int64_t num_samples, bool replacement,
                                              const tensor_random_options *random);
-TENSOR_API tensor_t *tensor_multinomial_out(tensor_t *out, const tensor_t *weights, int64_t count,
+TENSOR_API tensor_t *tensor_multinomial_out(tensor_t *out, const tensor_t *weights, int64_t num_samples,
                                             bool replacement);
 
 #endif

@@ -1,18 +1,42 @@
 """Factories and random numbers."""
 
 from binding import bind, call_first_fit, creation_options, derive, overloads
-from calls import plain
+from calls import plain, require
+from library import Tensor
 
-derive("zeros ones full linspace")
-derive("logspace", base=10)
-derive("empty", values=False)
 derive("empty_strided", values=False, ordered=True)
 derive("zeros_like ones_like full_like", ordered=True)
 derive("empty_like", values=False, ordered=True)
 
 
 def _factory(c, stem: str, *args, **kwargs):
+    """An out form takes its dtype and device from `out`, and has no place for those keywords."""
     return call_first_fit(c, overloads(stem), args, {} if c.out else kwargs, {})
+
+
+def _number(value):
+    """Where PyTorch takes a 0-dim tensor for a number, C calls tensor_item."""
+    if not isinstance(value, Tensor):
+        return value
+    require(value.ndim == 0, "Tensor where C takes a number")
+    return plain.item(value)
+
+
+bind("zeros", lambda c, size, **kwargs: _factory(c, "zeros", size, **kwargs), "zeros")
+bind("ones", lambda c, size, **kwargs: _factory(c, "ones", size, **kwargs), "ones")
+bind("empty", lambda c, size, **kwargs: _factory(c, "empty", size, **kwargs), "empty", values=False)
+bind("full", lambda c, size, value, **kwargs: _factory(c, "full", size, value, **kwargs), "full full_int")
+bind("randn", lambda c, size, **kwargs: _factory(c, "randn", size, **kwargs), "randn", seeded=True)
+
+
+@bind("linspace", functions="linspace")
+def linspace(c, start, end, steps, **kwargs):
+    return _factory(c, "linspace", _number(start), _number(end), steps, **kwargs)
+
+
+@bind("logspace", functions="logspace")
+def logspace(c, start, end, steps, base=10, **kwargs):
+    return _factory(c, "logspace", _number(start), _number(end), steps, base, **kwargs)
 
 
 @bind("arange", functions="arange arange_int")
@@ -40,8 +64,9 @@ def new_full(c, t, size, value, **kwargs):
     return (c.new_full if isinstance(value, float) else c.new_full_int)(_like(t, kwargs), size, value)
 
 
-derive("randn bernoulli", seeded=True)
-derive("rand_like randn_like", seeded=True, ordered=True)
+derive("bernoulli", seeded=True)
+derive("randn_like", seeded=True, ordered=True)
+derive("rand_like", values=False, ordered=True)  # PyTorch's entry for it calls randn_like
 derive("multinomial", replacement=False, seeded=True)
 derive("normal", seeded=True)
 derive("normal.in_place", "normal_", seeded=True)
@@ -60,3 +85,12 @@ def randint(c, *args, **kwargs):
 @bind("randint_like", seeded=True, ordered=True)
 def randint_like(c, t, *bounds, **kwargs):
     return c.randint_like(t, *(0, *bounds)[-2:], creation_options(**kwargs))
+
+
+@bind("normal.number_mean", functions="normal normal_", seeded=True)
+def normal_number_mean(c, std, mean, size=None, **kwargs):
+    """PyTorch's entry swaps the first two arguments."""
+    if size is None:
+        return c.normal(mean, std)
+    blank = _factory(c, "empty", size, **{**kwargs, "requires_grad": False})
+    return plain.requires_grad_(plain.normal_(blank, mean, std), kwargs.get("requires_grad", False))
