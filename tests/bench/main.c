@@ -19,11 +19,11 @@
 #define ROUNDS 9
 
 typedef struct {
-    pid_t process;
     FILE *requests, *answers;
+    double seconds[ROUNDS];
+    pid_t process;
     char name[BENCH_NAME_BYTES];
     bool has_op;
-    double seconds[ROUNDS];
 } contestant;
 
 /* The first is tensor.h. */

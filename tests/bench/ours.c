@@ -5,6 +5,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+#ifdef __clang__
+#define COMPILER __VERSION__
+#else
+#define COMPILER "gcc " __VERSION__
+#endif
+
 /* X(name, call), on the inputs x[0], x[1], ... */
 #define OPS(X)                                  \
     X(matmul, tensor_matmul(x[0], x[1]))        \
@@ -43,7 +49,7 @@ static tensor_t *operands[BENCH_MAX_INPUTS];
 
 const char *contestant_name(void) {
     static char name[100];
-    snprintf(name, sizeof name, "tensor.h (%s kernels, compiler %s)", tensor_cpu_capability(), __VERSION__);
+    snprintf(name, sizeof name, "tensor.h (%s kernels, %s)", tensor_cpu_capability(), COMPILER);
     return name;
 }
 

@@ -7,7 +7,7 @@ static const tensor_gemm_loops TENSOR_NAME(tensor_gemm_loops) = {
     TENSOR_LANE_DTYPE,
     (int)sizeof(tensor_lane),
     TENSOR_LANES,
-    TENSOR_PANEL_COLUMNS,
+    (int)TENSOR_PANEL_COLUMNS,
     TENSOR_NAME(tensor_gemm_tiles),
     TENSOR_NAME(tensor_gemm_dots),
     TENSOR_NAME(tensor_gemm_copy),

@@ -3,9 +3,9 @@
 
 /* 24 sums of AVX-512's 32 registers and 12 of AVX2's 16, which leaves room for the operands. */
 #define TENSOR_TILE_VECTORS (TENSOR_VECTOR_BITS == 512 ? 4 : 2)
-#define TENSOR_PANEL_COLUMNS (TENSOR_TILE_VECTORS * TENSOR_LANES)
+#define TENSOR_PANEL_COLUMNS ((int64_t)TENSOR_TILE_VECTORS * TENSOR_LANES)
 /* A lone row needs this many sums to keep the loads busy. */
-#define TENSOR_WIDE_VECTORS (4 * TENSOR_TILE_VECTORS)
+#define TENSOR_WIDE_VECTORS (TENSOR_VECTOR_BITS == 512 ? 16 : 8)
 /* An output with more elements than this is unlikely to be in a near cache. */
 #define TENSOR_TILE_CACHED_OUTPUT 8192
 #define tensor_tile TENSOR_NAME(tensor_tile)
@@ -125,7 +125,7 @@ TENSOR_INLINE void TENSOR_NAME(tensor_tile_prefetch)(const tensor_gemm *gemm, in
 static void TENSOR_NAME(tensor_gemm_tiles)(const tensor_gemm *gemm, int64_t panel_stride) {
     const tensor_matrix *a = &gemm->at[TENSOR_GEMM_A];
     const tensor_lane *b = (const tensor_lane *)gemm->at[TENSOR_GEMM_B].data;
-    const bool is_packed = panel_stride != (int64_t)TENSOR_PANEL_COLUMNS;
+    const bool is_packed = panel_stride != TENSOR_PANEL_COLUMNS;
     tensor_tile tile;
     tile.a_step = a->column_stride;
     tile.b_step = gemm->at[TENSOR_GEMM_B].row_stride;
