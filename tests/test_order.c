@@ -27,7 +27,7 @@ static bool is_stable_sort(const tensor_t *t, tensor_ranked sorted, bool descend
 }
 
 TEST long_lines_sort_and_select(void) {
-    const int64_t lengths[] = {21, 300, 20000};
+    const int64_t lengths[] = {45, 300, 20000};
     for (int i = 0; i < COUNT_OF(lengths) * 2; i++) {
         int64_t length = lengths[i / 2];
         bool descending = i % 2;
@@ -44,6 +44,8 @@ TEST long_lines_sort_and_select(void) {
             ASSERT(is_stable_sort(inputs[j], sorted, descending));
             ASSERT_MATCH(tensor_narrow(sorted.indices, 1, 0, 7),
                          tensor_topk(inputs[j], 7, 1, descending).indices, 0);
+            ASSERT_MATCH(tensor_narrow(sorted.indices, 1, 0, 40),
+                         tensor_topk(inputs[j], 40, 1, descending).indices, 0);
             if (descending) continue;
             ASSERT_MATCH(tensor_select(sorted.indices, 1, length / 5),
                          tensor_kthvalue(inputs[j], length / 5 + 1, 1, false).indices, 0);

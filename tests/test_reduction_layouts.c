@@ -8,8 +8,8 @@ typedef struct {
 
 static const extent extents[] = {{1, 1},   {5, 3},     {17, 16},  {1100, 9}, {33, 67},
                                  {3, 513}, {20, 1030}, {2, 2049}, {3, 9001}, {1, 70001}};
-static const tensor_dtype dtypes[] = {TENSOR_FLOAT32, TENSOR_FLOAT64, TENSOR_FLOAT16, TENSOR_INT64,
-                                      TENSOR_UINT8};
+static const tensor_dtype dtypes[] = {TENSOR_FLOAT32, TENSOR_FLOAT64, TENSOR_FLOAT16,
+                                      TENSOR_INT64,   TENSOR_INT32,   TENSOR_UINT8};
 
 /* Small whole numbers, whose sums are exact and whose extremes are tied, as [count, length]. */
 static tensor_t *lines_in_layout(extent size, tensor_dtype dtype, int layout) {
@@ -163,7 +163,7 @@ TEST axes_that_do_not_merge(void) {
         }
         ASSERT_MATCH(expected, tensor_sum_dim(t, dims, true), 0);
     }
-    ASSERT_TENSOR("30000", TENSOR_INT64,
+    ASSERT_TENSOR("30000", TENSOR_INT64, TENSOR_INT32,
                   tensor_sum(tensor_expand(int64s("[1, 2]"), TENSOR_DIMS(100, 100, 2))));
     PASS();
 }

@@ -42,6 +42,9 @@ TEST totals_neither_stall_nor_wrap(void) {
                   tensor_sum_dim(tensor_ones(TENSOR_DIMS(2500, 2), TENSOR_FLOAT16), TENSOR_DIMS(0), false));
     ASSERT_TENSOR("510", TENSOR_INT64, tensor_sum(tensor_literal("[250, 251, 9]", TENSOR_UINT8)));
     ASSERT_TENSOR("2550000", TENSOR_INT64, tensor_sum(tensor_full(TENSOR_DIMS(10000), 255, TENSOR_UINT8)));
+    tensor_t *negative = tensor_neg(counting(TENSOR_DIMS(512), TENSOR_INT32));
+    ASSERT_TENSOR("-130816", TENSOR_INT64, tensor_sum(negative));
+    ASSERT_TENSOR("-511", TENSOR_INT32, tensor_min(negative));
     ASSERT_TENSOR("60000", TENSOR_FLOAT16, tensor_mean(tensor_full(TENSOR_DIMS(8), 60000, TENSOR_FLOAT16)));
     ASSERT_TENSOR("9007199254740993", TENSOR_INT64,
                   tensor_max(int64s("[9007199254740992, 9007199254740993]")));

@@ -8,6 +8,8 @@ TEST running_totals(void) {
     ASSERT_TENSOR("[1, 1, 2]", TENSOR_INT64, tensor_cumsum(bools("[1, 0, 1]"), 0));
     ASSERT_TENSOR("4", TENSOR_FLOAT32, tensor_cumprod(floats("4"), 0));
     ASSERT_SHAPE(tensor_cumsum(tensor_zeros(TENSOR_DIMS(2, 0), TENSOR_DEFAULT), 1), 2, 0);
+    tensor_reduce_options wide = {TENSOR_INT32};
+    ASSERT_FAILS(tensor_cumsum_with_(t, 0, &wide), TENSOR_ERROR_DTYPE, "int32");
     ASSERT_EQ(t, tensor_cumsum_(t, 0));
     ASSERT_TENSOR("[[100, 2, 3], [-56, 7, 9]]", TENSOR_INT8, t);
     ASSERT_CLOSE("[-inf, -inf, 1000, 1000.6931472, inf, inf, nan]", TENSOR_FLOAT32,

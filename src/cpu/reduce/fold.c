@@ -1,14 +1,13 @@
 /* Instantiates the folds of floats, and has those of integers. */
 #include "cpu/reduce/fold.h"
 
+#include "core/number.h"
 #include "cpu/vector/vector.h"
 
 /* Vectors in the longest contiguous line. Four at a time, that is 32 additions to each running total. */
 #define TENSOR_FOLD_VECTORS 128
 /* Integers do not round, so only the kernel's buffer limits their lines. */
 #define TENSOR_INTEGER_LINE 4096
-/* The sum of this many bytes fits in 16 bits. */
-#define TENSOR_BYTE_BLOCK 256
 
 /* `bits` is not 0. */
 TENSOR_INLINE int tensor_lowest_set_bit(uint64_t bits) {
@@ -80,15 +79,12 @@ const tensor_fold_loops *tensor_pick_fold_loops(tensor_fold_kind fold, tensor_dt
     return TENSOR_PICK(floats, compute);
 }
 
-int64_t tensor_sum_bytes(const uint8_t *bytes, int64_t count) {
-    int64_t total = 0, i = 0;
-    for (; i + TENSOR_BYTE_BLOCK <= count; i += TENSOR_BYTE_BLOCK) {
-        uint16_t block = 0;
-        for (int j = 0; j < TENSOR_BYTE_BLOCK; j++)
-            block = (uint16_t)(block + bytes[i + j]);
-        total += block;
-    }
-    for (; i < count; i++)
-        total += bytes[i];
-    return total;
+#define TENSOR_TEMPLATE "cpu/reduce/packed.inc"
+#include "cpu/vector/each_isa.inc"
+
+int64_t tensor_fold_packed_line(tensor_fold_kind fold, const char *data, tensor_dtype dtype, int64_t length) {
+    static int64_t (*const loops[TENSOR_ISA_COUNT])(tensor_fold_kind, int64_t, const void *, tensor_dtype,
+                                                    int64_t) = TENSOR_ISA_TABLE(tensor_fold_packed);
+    int64_t total = fold == TENSOR_FOLD_SUM ? 0 : tensor_load_number(data, dtype).integer;
+    return loops[tensor_machine_isa()](fold, total, data, dtype, length / TENSOR_PACKED_BLOCK);
 }

@@ -30,7 +30,13 @@ typedef struct {
 } tensor_fold_loops;
 
 TENSOR_PRIVATE const tensor_fold_loops *tensor_pick_fold_loops(tensor_fold_kind fold, tensor_dtype compute);
-/* The sum of contiguous uint8 or bool elements, which are not worth widening. */
-TENSOR_PRIVATE int64_t tensor_sum_bytes(const uint8_t *bytes, int64_t count);
+
+/* The commonest integers are not worth widening where they are contiguous. The sum of a block of bytes fits
+ * in 16 bits. */
+#define TENSOR_PACKED_DTYPES (TENSOR_BOOL | TENSOR_UINT8 | TENSOR_INT32 | TENSOR_INT64)
+#define TENSOR_PACKED_BLOCK 256
+/* The sum or an extreme of a line of whole blocks. */
+TENSOR_PRIVATE int64_t tensor_fold_packed_line(tensor_fold_kind fold, const char *data, tensor_dtype dtype,
+                                               int64_t length);
 
 #endif

@@ -11,11 +11,11 @@
 /* Every level of the recursion takes a table, and between them they use up the 64 bits of a key. */
 #define TENSOR_RADIX_TABLES ((64 / TENSOR_RADIX_BITS + 2) << TENSOR_RADIX_BITS)
 /* Up to here, insertion beats another split. */
-#define TENSOR_INSERTION_LENGTH 20
+#define TENSOR_INSERTION_LENGTH 32
 /* Elements that are turned into keys at a time. */
 #define TENSOR_KEY_BLOCK 512
 /* Sorting costs some fifty cycles an element. */
-#define TENSOR_RANK_GRAIN (TENSOR_LINES_GRAIN / 32)
+#define TENSOR_RANK_GRAIN (TENSOR_LINES_GRAIN / 16)
 
 typedef struct {
     uint64_t key;
@@ -43,17 +43,19 @@ static void tensor_make_keys(uint64_t *keys, const tensor_tile_view *line, int64
         return;
     }
     tensor_cpu_convert(keys, compute, sizeof *keys, from, line->dtype, line->step, count);
+    if (compute == TENSOR_INT64) {
+        for (int64_t i = 0; i < count; i++)
+            keys[i] ^= top ^ flip;
+        return;
+    }
     for (int64_t i = 0; i < count; i++)
-        keys[i] = (compute == TENSOR_INT64 ? keys[i] ^ top
-                                           : tensor_float_key(keys[i], top, (uint64_t)0x7ff << 52)) ^
-                  flip;
+        keys[i] = tensor_float_key(keys[i], top, (uint64_t)0x7ff << 52) ^ flip;
 }
 
 static uint64_t tensor_nan_key(tensor_dtype dtype) {
-    const double nan = NAN;
     tensor_element element;
     uint64_t key;
-    tensor_store_number(&element, dtype, tensor_float_number(nan));
+    tensor_store_number(&element, dtype, tensor_float_number(NAN));
     tensor_tile_view line = tensor_tile_at(&element, dtype, 0, 0);
     tensor_make_keys(&key, &line, 0, 1, 0);
     return key;
@@ -61,14 +63,16 @@ static uint64_t tensor_nan_key(tensor_dtype dtype) {
 
 /* ---- Sorting ---- */
 
+/* The entries before `place` are sorted, and the one there is free. */
+TENSOR_INLINE void tensor_insert_entry(tensor_keyed *entries, int64_t place, tensor_keyed entry) {
+    for (; place > 0 && entries[place - 1].key > entry.key; place--)
+        entries[place] = entries[place - 1];
+    entries[place] = entry;
+}
+
 static void tensor_insertion_sort(tensor_keyed *entries, int64_t count) {
-    for (int64_t i = 1; i < count; i++) {
-        tensor_keyed entry = entries[i];
-        int64_t place = i;
-        for (; place > 0 && entries[place - 1].key > entry.key; place--)
-            entries[place] = entries[place - 1];
-        entries[place] = entry;
-    }
+    for (int64_t i = 1; i < count; i++)
+        tensor_insert_entry(entries, i, entries[i]);
 }
 
 static int tensor_bit_length(uint64_t value) {
@@ -156,6 +160,26 @@ static int64_t tensor_collect_entries(const tensor_rank_job *job, const tensor_t
     return count;
 }
 
+/* The same when so few are wanted that they are best kept in order as they come. */
+static int64_t tensor_collect_few(const tensor_rank_task *task, const tensor_tile_view *line,
+                                  tensor_keyed *entries) {
+    const int64_t wanted = task->first + task->count;
+    int64_t count = 0;
+    uint64_t keys[TENSOR_KEY_BLOCK], worst = 0;
+    for (int64_t first = 0; first < task->lines.length; first += TENSOR_KEY_BLOCK) {
+        int64_t length = tensor_lesser(TENSOR_KEY_BLOCK, task->lines.length - first);
+        tensor_make_keys(keys, line, first, length, task->descending ? UINT64_MAX : 0);
+        for (int64_t i = 0; i < length; i++) {
+            if (TENSOR_LIKELY(keys[i] >= worst && count == wanted)) continue;
+            tensor_keyed entry = {keys[i], first + i};
+            count += count < wanted;
+            tensor_insert_entry(entries, count - 1, entry);
+            worst = entries[count - 1].key;
+        }
+    }
+    return count;
+}
+
 static int64_t tensor_first_rank(const tensor_rank_task *task, const tensor_keyed *entries) {
     tensor_dtype dtype = task->lines.plan.dtypes[0];
     int64_t length = task->lines.length, numbers = length;
@@ -194,9 +218,11 @@ static void tensor_rank_run(void *context, char *const *data, void *memory, int6
     const tensor_rank_task *task = job->task;
     tensor_keyed *entries = (tensor_keyed *)memory, *spare = entries + job->capacity;
     int64_t *table = (int64_t *)(spare + job->capacity);
+    bool few = task->rule == TENSOR_RANK_GIVEN && task->first + task->count <= TENSOR_INSERTION_LENGTH;
     for (int64_t line = 0; line < count; line++) {
         tensor_tile_view source = tensor_tile_of(&task->lines, 0, data, line, 0);
-        int64_t collected = tensor_collect_entries(job, &source, entries, table);
+        int64_t collected = few ? tensor_collect_few(task, &source, entries)
+                                : tensor_collect_entries(job, &source, entries, table);
         int64_t first = tensor_first_rank(task, entries);
         tensor_radix_sort(entries, spare, collected, first, first + task->count, table);
         tensor_write_ranks(&task->lines, data, line, entries + first, task->count);

@@ -28,20 +28,34 @@ typedef struct {
 #define TENSOR_FOLD_BUFFER(name, bytes) tensor_element name[(bytes) / sizeof(tensor_element)]
 #endif
 
+/* False if the tile does not suit tensor_fold_packed_line. The segments of a long line are whole blocks. */
+static bool tensor_fold_tile_packed(const tensor_fold_block *block, const tensor_tile_view *source,
+                                    tensor_dtype compute) {
+    if (!(source->dtype & TENSOR_PACKED_DTYPES) || source->step != tensor_dtype_bytes(source->dtype))
+        return false;
+    if (block->length % TENSOR_PACKED_BLOCK != 0 || block->indices || block->fold == TENSOR_FOLD_PRODUCT)
+        return false;
+    if (block->fold == TENSOR_FOLD_SUM && compute != TENSOR_INT64) return false;
+    /* The floating loops leave a minimum negated. */
+    bool negate = block->fold == TENSOR_FOLD_MIN && compute != TENSOR_INT64;
+    for (int64_t line = 0; line < block->count; line++) {
+        int64_t total = tensor_fold_packed_line(block->fold, source->data + line * source->line_stride,
+                                                source->dtype, block->length);
+        tensor_store_number((char *)block->totals + line * tensor_dtype_bytes(compute), compute,
+                            tensor_int_number(negate ? -total : total));
+    }
+    return true;
+}
+
 static void tensor_fold_tile_along(const tensor_fold_job *job, tensor_fold_block *block,
                                    const tensor_tile_view *source, void *staging) {
     tensor_dtype compute = job->task->compute;
     int64_t bytes = tensor_dtype_bytes(compute);
     block->length = job->task->lines.length;
+    if (tensor_fold_tile_packed(block, source, compute)) return;
     if (source->dtype == compute && source->step == bytes) {
         block->data = source->data;
         block->stride = source->line_stride / bytes;
-    } else if ((source->dtype & (TENSOR_BOOL | TENSOR_UINT8)) && source->step == 1 &&
-               compute == TENSOR_INT64 && block->fold == TENSOR_FOLD_SUM) {
-        for (int64_t line = 0; line < block->count; line++)
-            ((int64_t *)block->totals)[line] =
-                tensor_sum_bytes((const uint8_t *)source->data + line * source->line_stride, block->length);
-        return;
     } else {
         tensor_tile_view staged = tensor_tile_at(staging, compute, block->length * bytes, bytes);
         tensor_convert_lines(&staged, source, block->count, block->length);
@@ -78,7 +92,9 @@ static void tensor_fold_run(void *context, char *const *data, const int64_t *str
     TENSOR_FOLD_BUFFER(extras, TENSOR_TOTALS_BYTES);
     bool squares = task->fold == TENSOR_FOLD_SQUARES, has_extras = plan->operands == 3;
     int64_t bytes = tensor_dtype_bytes(task->compute), width = TENSOR_TOTALS_BYTES / bytes;
-    if (!job->interleaved) width = tensor_lesser(width, TENSOR_STAGING_BYTES / (task->lines.length * bytes));
+    /* Contiguous lines take a quarter of the staging, so that their source stays in the cache beside it. */
+    if (!job->interleaved)
+        width = tensor_lesser(width, tensor_divide_up(TENSOR_STAGING_BYTES / 4, task->lines.length * bytes));
     tensor_fold_block block = {task->fold, NULL, 0, 0, 0, 0, totals, has_extras && !squares ? extras : NULL,
                                extras};
     if (squares)

@@ -8,8 +8,8 @@
 #define TENSOR_SOFTMAX_BLOCK 64
 /* Elements in a converted tile, unless its lines are longer: with a gradient, half the first-level cache. */
 #define TENSOR_SOFTMAX_TILE 2048
-/* An exponential costs some eight additions. */
-#define TENSOR_SOFTMAX_GRAIN (TENSOR_LINES_GRAIN / 8)
+/* The exponentials make a line cost several times its sum. */
+#define TENSOR_SOFTMAX_GRAIN (TENSOR_LINES_GRAIN / 4)
 
 /* Vectors that are `step` elements apart: those of one contiguous line, or one for each element of a few
  * interleaved lines. The first `whole` are full, and the others have `part` lanes. */

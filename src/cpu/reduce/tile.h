@@ -6,7 +6,7 @@
 #include "core/lines.h"
 
 /* The least number of elements that is worth handing to another thread, at about a cycle for each vector. */
-#define TENSOR_LINES_GRAIN 65536
+#define TENSOR_LINES_GRAIN 32768
 
 /* Some neighbouring lines, or a stretch of each. Strides are in bytes. */
 typedef struct {

@@ -59,6 +59,9 @@ TENSOR_API tensor_t *tensor_searchsorted_with(const tensor_t *sorted, const tens
                                               const tensor_searchsorted_options *options);
 TENSOR_API tensor_t *tensor_searchsorted_out(tensor_t *out, const tensor_t *sorted, const tensor_t *values,
                                              bool right);
+TENSOR_API tensor_t *tensor_searchsorted_with_out(tensor_t *out, const tensor_t *sorted,
+                                                  const tensor_t *values, bool right, const tensor_t *sorter,
+                                                  const tensor_searchsorted_options *options);
 
 typedef struct {
     bool out_int32;
@@ -68,6 +71,8 @@ TENSOR_API tensor_t *tensor_bucketize_with(const tensor_t *t, const tensor_t *bo
                                            const tensor_bucketize_options *options);
 TENSOR_API tensor_t *tensor_bucketize_out(tensor_t *out, const tensor_t *t, const tensor_t *boundaries,
                                           bool right);
+TENSOR_API tensor_t *tensor_bucketize_with_out(tensor_t *out, const tensor_t *t, const tensor_t *boundaries,
+                                               bool right, const tensor_bucketize_options *options);
 
 TENSOR_API tensor_t *tensor_isin(const tensor_t *elements, const tensor_t *test_elements, bool invert);
 TENSOR_API tensor_t *tensor_isin_out(tensor_t *out, const tensor_t *elements, const tensor_t *test_elements,

@@ -4,15 +4,21 @@
 
 #include "ops/api/reductions.h"
 
-/* Bool and integer inputs give int64. The other two forms compute in the dtype that they write. */
+/* Bool and integer inputs give int64. The forms that write to a tensor compute in its dtype. */
 TENSOR_API tensor_t *tensor_cumsum(const tensor_t *t, int dim);
 TENSOR_API tensor_t *tensor_cumsum_with(const tensor_t *t, int dim, const tensor_reduce_options *options);
 TENSOR_API tensor_t *tensor_cumsum_(tensor_t *t, int dim);
 TENSOR_API tensor_t *tensor_cumsum_out(tensor_t *out, const tensor_t *t, int dim);
+TENSOR_API tensor_t *tensor_cumsum_with_(tensor_t *t, int dim, const tensor_reduce_options *options);
+TENSOR_API tensor_t *tensor_cumsum_with_out(tensor_t *out, const tensor_t *t, int dim,
+                                            const tensor_reduce_options *options);
 TENSOR_API tensor_t *tensor_cumprod(const tensor_t *t, int dim);
 TENSOR_API tensor_t *tensor_cumprod_with(const tensor_t *t, int dim, const tensor_reduce_options *options);
 TENSOR_API tensor_t *tensor_cumprod_(tensor_t *t, int dim);
 TENSOR_API tensor_t *tensor_cumprod_out(tensor_t *out, const tensor_t *t, int dim);
+TENSOR_API tensor_t *tensor_cumprod_with_(tensor_t *t, int dim, const tensor_reduce_options *options);
+TENSOR_API tensor_t *tensor_cumprod_with_out(tensor_t *out, const tensor_t *t, int dim,
+                                             const tensor_reduce_options *options);
 /* NaN beats every number, and the last of equal elements gives the index. */
 TENSOR_API tensor_ranked tensor_cummax(const tensor_t *t, int dim);
 TENSOR_API tensor_ranked tensor_cummax_out(tensor_ranked out, const tensor_t *t, int dim);
@@ -31,10 +37,14 @@ TENSOR_API tensor_t *tensor_diff_out(tensor_t *out, const tensor_t *t, int64_t n
 TENSOR_API tensor_t *tensor_softmax(const tensor_t *t, int dim);
 TENSOR_API tensor_t *tensor_softmax_with(const tensor_t *t, int dim, const tensor_reduce_options *options);
 TENSOR_API tensor_t *tensor_softmax_out(tensor_t *out, const tensor_t *t, int dim);
+TENSOR_API tensor_t *tensor_softmax_with_out(tensor_t *out, const tensor_t *t, int dim,
+                                             const tensor_reduce_options *options);
 TENSOR_API tensor_t *tensor_log_softmax(const tensor_t *t, int dim);
 TENSOR_API tensor_t *tensor_log_softmax_with(const tensor_t *t, int dim,
                                              const tensor_reduce_options *options);
 TENSOR_API tensor_t *tensor_log_softmax_out(tensor_t *out, const tensor_t *t, int dim);
+TENSOR_API tensor_t *tensor_log_softmax_with_out(tensor_t *out, const tensor_t *t, int dim,
+                                                 const tensor_reduce_options *options);
 TENSOR_API tensor_t *tensor_softmin(const tensor_t *t, int dim);
 TENSOR_API tensor_t *tensor_softmin_with(const tensor_t *t, int dim, const tensor_reduce_options *options);
 

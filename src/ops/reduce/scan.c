@@ -94,6 +94,14 @@ static tensor_t *tensor_accumulate(const tensor_t *t, int dim, tensor_dtype dtyp
                          TENSOR_STATE(dim));
 }
 
+/* Gives `target`, unless the options ask for a dtype that it does not have. */
+static tensor_t *tensor_agreeing_target(tensor_t *target, const tensor_reduce_options *options) {
+    tensor_dtype dtype = tensor_valid(target) ? tensor_requested_dtype(options, tensor_dtype_of(target))
+                                              : (tensor_dtype)TENSOR_DEFAULT;
+    return dtype && tensor_check_dtype_in(tensor_dtype_of(target), dtype, "the tensor written") ? target
+                                                                                                : NULL;
+}
+
 tensor_t *tensor_cumsum(const tensor_t *t, int dim) {
     return TENSOR_CALL(tensor_cumsum_with(t, dim, NULL));
 }
@@ -108,6 +116,15 @@ tensor_t *tensor_cumsum_(tensor_t *t, int dim) {
 
 tensor_t *tensor_cumsum_out(tensor_t *out, const tensor_t *t, int dim) {
     return TENSOR_CALL(tensor_deliver(out, tensor_accumulate(t, dim, tensor_dtype_of(out), TENSOR_SCAN_SUM)));
+}
+
+tensor_t *tensor_cumsum_with_(tensor_t *t, int dim, const tensor_reduce_options *options) {
+    return TENSOR_CALL(tensor_cumsum_(tensor_agreeing_target(t, options), dim));
+}
+
+tensor_t *tensor_cumsum_with_out(tensor_t *out, const tensor_t *t, int dim,
+                                 const tensor_reduce_options *options) {
+    return TENSOR_CALL(tensor_cumsum_out(tensor_agreeing_target(out, options), t, dim));
 }
 
 tensor_t *tensor_cumprod(const tensor_t *t, int dim) {
@@ -131,6 +148,15 @@ tensor_t *tensor_cumprod_(tensor_t *t, int dim) {
 tensor_t *tensor_cumprod_out(tensor_t *out, const tensor_t *t, int dim) {
     return TENSOR_CALL(
         tensor_deliver(out, tensor_accumulate(t, dim, tensor_dtype_of(out), TENSOR_SCAN_PRODUCT)));
+}
+
+tensor_t *tensor_cumprod_with_(tensor_t *t, int dim, const tensor_reduce_options *options) {
+    return TENSOR_CALL(tensor_cumprod_(tensor_agreeing_target(t, options), dim));
+}
+
+tensor_t *tensor_cumprod_with_out(tensor_t *out, const tensor_t *t, int dim,
+                                  const tensor_reduce_options *options) {
+    return TENSOR_CALL(tensor_cumprod_out(tensor_agreeing_target(out, options), t, dim));
 }
 
 /* ---- Products ---- */

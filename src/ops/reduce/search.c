@@ -6,7 +6,6 @@
 #include "ops/api/index.h"
 #include "ops/api/order.h"
 #include "ops/api/views.h"
-#include "ops/output.h"
 #include "ops/reduce/axes.h"
 
 static bool tensor_check_searchable(const tensor_t *sorted, const tensor_t *values) {
@@ -68,15 +67,6 @@ static tensor_t *tensor_find_places(const tensor_t *sorted, const tensor_t *valu
     return out_int32 ? tensor_int(places) : places;
 }
 
-static tensor_t *tensor_deliver_places(tensor_t *out, const tensor_t *sorted, const tensor_t *values,
-                                       bool right) {
-    if (!tensor_valid(out) ||
-        !tensor_check_dtype_in(tensor_dtype_of(out), TENSOR_INT32 | TENSOR_INT64, "out"))
-        return NULL;
-    return tensor_deliver(
-        out, tensor_find_places(sorted, values, right, TENSOR_NONE, tensor_dtype_of(out) == TENSOR_INT32));
-}
-
 tensor_t *tensor_searchsorted(const tensor_t *sorted, const tensor_t *values, bool right) {
     return TENSOR_CALL(tensor_find_places(sorted, values, right, TENSOR_NONE, false));
 }
@@ -87,7 +77,14 @@ tensor_t *tensor_searchsorted_with(const tensor_t *sorted, const tensor_t *value
 }
 
 tensor_t *tensor_searchsorted_out(tensor_t *out, const tensor_t *sorted, const tensor_t *values, bool right) {
-    return TENSOR_CALL(tensor_deliver_places(out, sorted, values, right));
+    return TENSOR_CALL(tensor_deliver_exactly(out, tensor_searchsorted(sorted, values, right)));
+}
+
+tensor_t *tensor_searchsorted_with_out(tensor_t *out, const tensor_t *sorted, const tensor_t *values,
+                                       bool right, const tensor_t *sorter,
+                                       const tensor_searchsorted_options *options) {
+    return TENSOR_CALL(
+        tensor_deliver_exactly(out, tensor_searchsorted_with(sorted, values, right, sorter, options)));
 }
 
 static const tensor_t *tensor_checked_boundaries(const tensor_t *boundaries) {
@@ -108,7 +105,12 @@ tensor_t *tensor_bucketize_with(const tensor_t *t, const tensor_t *boundaries, b
 }
 
 tensor_t *tensor_bucketize_out(tensor_t *out, const tensor_t *t, const tensor_t *boundaries, bool right) {
-    return TENSOR_CALL(tensor_deliver_places(out, tensor_checked_boundaries(boundaries), t, right));
+    return TENSOR_CALL(tensor_deliver_exactly(out, tensor_bucketize(t, boundaries, right)));
+}
+
+tensor_t *tensor_bucketize_with_out(tensor_t *out, const tensor_t *t, const tensor_t *boundaries, bool right,
+                                    const tensor_bucketize_options *options) {
+    return TENSOR_CALL(tensor_deliver_exactly(out, tensor_bucketize_with(t, boundaries, right, options)));
 }
 
 static tensor_t *tensor_test_membership(const tensor_t *elements, const tensor_t *test_elements,

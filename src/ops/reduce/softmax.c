@@ -63,6 +63,11 @@ tensor_t *tensor_softmax_out(tensor_t *out, const tensor_t *t, int dim) {
     return TENSOR_CALL(tensor_deliver_exactly(out, tensor_softmax(t, dim)));
 }
 
+tensor_t *tensor_softmax_with_out(tensor_t *out, const tensor_t *t, int dim,
+                                  const tensor_reduce_options *options) {
+    return TENSOR_CALL(tensor_deliver_exactly(out, tensor_softmax_with(t, dim, options)));
+}
+
 tensor_t *tensor_log_softmax(const tensor_t *t, int dim) {
     return TENSOR_CALL(tensor_normalise_exponentials(t, dim, NULL, true));
 }
@@ -73,6 +78,11 @@ tensor_t *tensor_log_softmax_with(const tensor_t *t, int dim, const tensor_reduc
 
 tensor_t *tensor_log_softmax_out(tensor_t *out, const tensor_t *t, int dim) {
     return TENSOR_CALL(tensor_deliver_exactly(out, tensor_log_softmax(t, dim)));
+}
+
+tensor_t *tensor_log_softmax_with_out(tensor_t *out, const tensor_t *t, int dim,
+                                      const tensor_reduce_options *options) {
+    return TENSOR_CALL(tensor_deliver_exactly(out, tensor_log_softmax_with(t, dim, options)));
 }
 
 tensor_t *tensor_softmin(const tensor_t *t, int dim) {

@@ -127,7 +127,7 @@ static tensor_t *tensor_undo_broadcast(const tensor_t *t, const tensor_dims *sha
     tensor_dims dims = TENSOR_ZEROED;
     for (int axis = 0; axis < own->count; axis++)
         if (axis < leading || shape->at[axis - leading] != own->at[axis]) dims.at[dims.count++] = axis;
-    if (dims.count == 0) return tensor_same(t);
+    if (dims.count == 0 && shape->count > 0) return tensor_same(t);
     if (dims.count == leading) return tensor_sum_dim(t, dims, false);
     tensor_t *total = tensor_sum_dim(t, dims, true);
     return leading > 0 ? tensor_view(total, *shape) : total;
