@@ -163,7 +163,7 @@ TEST axes_that_do_not_merge(void) {
         }
         ASSERT_MATCH(expected, tensor_sum_dim(t, dims, true), 0);
     }
-    ASSERT_TENSOR("30000", TENSOR_INT64, TENSOR_INT32,
+    ASSERT_TENSOR("30000", TENSOR_INT64,
                   tensor_sum(tensor_expand(int64s("[1, 2]"), TENSOR_DIMS(100, 100, 2))));
     PASS();
 }

@@ -194,6 +194,44 @@ TEST gradients_at_kinks(void) {
     PASS();
 }
 
+/* Reaches every kernel, the temporaries of long and scattered axes, and the ops that are compositions. */
+static bool runs_the_family(tensor_t *x) {
+    tensor_t *few = tensor_slice(x, 1, 0, 4, 1);
+    tensor_t *parts[] = {tensor_sum(tensor_slice(x, 1, 0, -1, 2)),
+                         tensor_std(x),
+                         tensor_max_dim(x, 1, true).values,
+                         tensor_norm(few, 3),
+                         tensor_prod(few),
+                         tensor_median(few),
+                         tensor_mode(few, 0, false).values,
+                         tensor_logsumexp(few, TENSOR_NO_DIMS, false),
+                         tensor_softmax(tensor_half(few), 1),
+                         tensor_cumprod(few, 1),
+                         tensor_logcumsumexp(few, 1),
+                         tensor_unique_dim(few, true, true, 0).counts,
+                         tensor_histc(few, 3, 0, 0),
+                         tensor_isin(few, few, false)};
+    tensor_t *total = tensor_scalar(0);
+    for (int i = 0; i < COUNT_OF(parts); i++)
+        total = tensor_add(total, tensor_sum(parts[i]));
+    return tensor_backward(total);
+}
+
+TEST running_out_of_memory_is_an_error(void) {
+    tensor_t *values = tensor_randint(0, 3, TENSOR_DIMS(2, 1100), TENSOR_FLOAT64);
+    bool finished = false;
+    for (long allowed = 0; !finished; allowed++) {
+        tensor_scope scope = tensor_scope_begin();
+        tensor_t *x = tensor_requires_grad_(tensor_detach(values), true);
+        fail_allocation(allowed);
+        finished = runs_the_family(x);
+        fail_allocation(-1);
+        ASSERT(finished || error_matches(TENSOR_ERROR_MEMORY, "memory"));
+        tensor_scope_end(scope);
+    }
+    PASS();
+}
+
 SUITE(reductions) {
     isolate_tests();
     RUN_TEST(sums_over_any_axes);
@@ -207,6 +245,7 @@ SUITE(reductions) {
     RUN_TEST(mistakes_are_named);
     RUN_TEST(derivatives);
     RUN_TEST(gradients_at_kinks);
+    RUN_TEST(running_out_of_memory_is_an_error);
 }
 
 TEST_PROGRAM(reductions)

@@ -6,6 +6,9 @@
 
 /* Vectors in the longest contiguous line. Four at a time, that is 32 additions to each running total. */
 #define TENSOR_FOLD_VECTORS 128
+/* Contiguous lines that are read side by side. One core draws a third more from memory on four distant
+ * streams than on one. */
+#define TENSOR_FOLD_STREAMS 4
 /* Integers do not round, so only the kernel's buffer limits their lines. */
 #define TENSOR_INTEGER_LINE 4096
 

@@ -5,6 +5,8 @@
 #define tensor_fold_identity TENSOR_NAME(tensor_fold_identity)
 #define tensor_fold_term TENSOR_NAME(tensor_fold_term)
 #define tensor_fold_pair TENSOR_NAME(tensor_fold_pair)
+#define tensor_fold_operand TENSOR_NAME(tensor_fold_operand)
+#define tensor_fold_streams TENSOR_NAME(tensor_fold_streams)
 #define tensor_fold_each_line TENSOR_NAME(tensor_fold_each_line)
 #define tensor_fold_group TENSOR_NAME(tensor_fold_group)
 
@@ -24,32 +26,51 @@ TENSOR_INLINE tensor_vector tensor_fold_pair(tensor_fold_kind fold, tensor_vecto
     return fold == TENSOR_FOLD_PRODUCT ? a * b : a + b;
 }
 
-TENSOR_INLINE void tensor_fold_each_line(tensor_fold_kind fold, const tensor_fold_block *block) {
-    const int64_t lanes = TENSOR_LANES, length = block->length;
-    tensor_vector operand = tensor_v_splat(block->fold == TENSOR_FOLD_MIN ? -1 : 1);
-    for (int64_t line = 0; line < block->count; line++) {
-        const tensor_lane *x = (const tensor_lane *)block->data + line * block->stride;
-        if (fold == TENSOR_FOLD_SQUARES)
-            operand = tensor_v_splat(((const tensor_lane *)block->centers)[line]);
-        tensor_vector total = tensor_fold_identity(fold);
-        int64_t i = 0;
-        for (; i + 4 * lanes <= length; i += 4 * lanes) {
-            tensor_vector a = tensor_fold_term(fold, tensor_v_load(x + i), operand);
-            tensor_vector b = tensor_fold_term(fold, tensor_v_load(x + i + lanes), operand);
-            tensor_vector c = tensor_fold_term(fold, tensor_v_load(x + i + 2 * lanes), operand);
-            tensor_vector d = tensor_fold_term(fold, tensor_v_load(x + i + 3 * lanes), operand);
-            total = tensor_fold_pair(
-                fold, total,
-                tensor_fold_pair(fold, tensor_fold_pair(fold, a, b), tensor_fold_pair(fold, c, d)));
+TENSOR_INLINE tensor_vector tensor_fold_operand(tensor_fold_kind fold, const tensor_fold_block *block,
+                                                int64_t line) {
+    if (fold == TENSOR_FOLD_SQUARES) return tensor_v_splat(((const tensor_lane *)block->centers)[line]);
+    return tensor_v_splat(block->fold == TENSOR_FOLD_MIN ? -1 : 1);
+}
+
+/* Folds the lines `first`, `first + gap` and so on, side by side. */
+TENSOR_INLINE void tensor_fold_streams(tensor_fold_kind fold, const tensor_fold_block *block, int64_t first,
+                                       int64_t gap) {
+    const int64_t lanes = TENSOR_LANES, length = block->length, whole = length - length % (4 * lanes);
+    const tensor_lane *data = (const tensor_lane *)block->data;
+    tensor_vector totals[TENSOR_FOLD_STREAMS];
+    TENSOR_UNROLL(4)
+    for (int stream = 0; stream < TENSOR_FOLD_STREAMS; stream++)
+        totals[stream] = tensor_fold_identity(fold);
+    for (int64_t i = 0; i < whole; i += 4 * lanes) {
+        for (int64_t line = first, stream = 0; line < block->count; line += gap, stream++) {
+            const tensor_lane *x = data + line * block->stride + i;
+            tensor_vector operand = tensor_fold_operand(fold, block, line);
+            tensor_vector a = tensor_fold_term(fold, tensor_v_load(x), operand);
+            tensor_vector b = tensor_fold_term(fold, tensor_v_load(x + lanes), operand);
+            tensor_vector c = tensor_fold_term(fold, tensor_v_load(x + 2 * lanes), operand);
+            tensor_vector d = tensor_fold_term(fold, tensor_v_load(x + 3 * lanes), operand);
+            tensor_vector four =
+                tensor_fold_pair(fold, tensor_fold_pair(fold, a, b), tensor_fold_pair(fold, c, d));
+            totals[stream] = tensor_fold_pair(fold, totals[stream], four);
         }
-        for (; i < length; i += lanes) {
+    }
+    for (int64_t line = first, stream = 0; line < block->count; line += gap, stream++) {
+        tensor_vector total = totals[stream], operand = tensor_fold_operand(fold, block, line);
+        for (int64_t i = whole; i < length; i += lanes) {
             int64_t part = tensor_lesser(length - i, lanes);
-            tensor_vector term = tensor_fold_term(fold, tensor_v_load_part(x + i, part), operand);
+            tensor_vector term =
+                tensor_fold_term(fold, tensor_v_load_part(data + line * block->stride + i, part), operand);
             total = tensor_v_select(tensor_v_first(part), tensor_fold_pair(fold, total, term), total);
         }
         ((tensor_lane *)block->totals)[line] =
             fold == TENSOR_FOLD_MAX ? tensor_v_greatest(total) : tensor_v_sum(total);
     }
+}
+
+TENSOR_INLINE void tensor_fold_each_line(tensor_fold_kind fold, const tensor_fold_block *block) {
+    int64_t gap = tensor_divide_up(block->count, TENSOR_FOLD_STREAMS);
+    for (int64_t first = 0; first < gap; first++)
+        tensor_fold_streams(fold, block, first, gap);
 }
 
 /* The first element that equals `wanted` or is NaN; there is one. It looks at 64 between branches. */
@@ -167,5 +188,7 @@ static const tensor_fold_loops TENSOR_NAME(tensor_float_folds) = {
 #undef tensor_fold_identity
 #undef tensor_fold_term
 #undef tensor_fold_pair
+#undef tensor_fold_operand
+#undef tensor_fold_streams
 #undef tensor_fold_each_line
 #undef tensor_fold_group

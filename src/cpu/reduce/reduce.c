@@ -92,9 +92,11 @@ static void tensor_fold_run(void *context, char *const *data, const int64_t *str
     TENSOR_FOLD_BUFFER(extras, TENSOR_TOTALS_BYTES);
     bool squares = task->fold == TENSOR_FOLD_SQUARES, has_extras = plan->operands == 3;
     int64_t bytes = tensor_dtype_bytes(task->compute), width = TENSOR_TOTALS_BYTES / bytes;
-    /* Contiguous lines take a quarter of the staging, so that their source stays in the cache beside it. */
-    if (!job->interleaved)
-        width = tensor_lesser(width, tensor_divide_up(TENSOR_STAGING_BYTES / 4, task->lines.length * bytes));
+    /* Lines that are converted, or read again for an index, come few enough to stay in the cache. */
+    bool read_once =
+        plan->dtypes[0] == task->compute && task->lines.steps[0] == bytes && (squares || !has_extras);
+    if (!job->interleaved && !read_once)
+        width = tensor_lesser(width, TENSOR_STAGING_BYTES / (task->lines.length * bytes));
     tensor_fold_block block = {task->fold, NULL, 0, 0, 0, 0, totals, has_extras && !squares ? extras : NULL,
                                extras};
     if (squares)
