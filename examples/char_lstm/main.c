@@ -94,8 +94,8 @@ static bool run(const settings *chosen, char *const *paths, int count) {
         !tensor_module_load_state_dict(reloaded, tensor_load_safetensors(chosen->save_path), true))
         return false;
     report("reloaded", reloaded, &text);
-    printf("\nLosses are in nats a character. Half precision changed the loss by %+.3f%%.\n",
-           full > 0 ? 100 * (half - full) / full : 0);
+    printf("\nLosses are in nats a character. Half precision changed the loss by %.4f%%.\n",
+           full > 0 ? 100 * fabs(half - full) / full : 0);
     printf("Saved %s. A sample from the reloaded model:\n\n", chosen->save_path);
     return model_print_sample(reloaded, tensor_select(text.held_out, 1, 0), SAMPLE_LENGTH);
 }

@@ -91,6 +91,8 @@ static tensor_var_mean_result tensor_batch_statistics(const tensor_t *wide) {
 }
 
 static tensor_t *tensor_normalise_batch(const tensor_batch_norm_call *call) {
+    /* PyTorch lets an empty vector through, though it has no axis of channels. */
+    if (tensor_dim(call->input) == 1 && tensor_numel(call->input) == 0) return tensor_clone(call->input);
     if (!tensor_check_batch_norm(call)) return NULL;
     const tensor_t *wide = tensor_to(call->input, tensor_compute_dtype(tensor_dtype_of(call->input)));
     if (!wide) return NULL;

@@ -48,21 +48,22 @@ def assert_same_gradients(our_results, their_results, our_leaves, their_leaves):
         assert_close(ours, theirs, f"result {index}")
     for order in (1, 2):
         weights = [torch.randn_like(result) / result.numel() ** 0.5 for result in their_results]
-        expected = torch.autograd.grad(
-            their_results, their_leaves, weights, create_graph=True, allow_unused=True
-        )
+        total = sum((result * weight).sum() for result, weight in zip(their_results, weights, strict=True))
+        expected = torch.autograd.grad(total, their_leaves, create_graph=True, materialize_grads=True)
+        if not any(result.requires_grad for result in our_results):
+            assert not any(grad.any() for grad in expected), "only a linear layer has constant gradients"
+            return
+        pairs = zip(our_results, map(to_library, weights), strict=True)
+        outputs, seeds = zip(*[pair for pair in pairs if pair[0].requires_grad], strict=True)
         for create_graph in (False, True):
             options = {"retain_graph": True, "create_graph": create_graph, "allow_unused": True}
-            found = plain.autograd_grad(our_results, our_leaves, [to_library(w) for w in weights], options)
-            pairs = [
-                (ours, theirs) for ours, theirs in zip(found, expected, strict=True) if theirs is not None
+            found = plain.autograd_grad(outputs, our_leaves, seeds, options)
+            found = [
+                grad or plain.zeros_like(leaf, None) for grad, leaf in zip(found, our_leaves, strict=True)
             ]
-            for index, (ours, theirs) in enumerate(pairs):
+            for index, (ours, theirs) in enumerate(zip(found, expected, strict=True)):
                 assert_close(ours, theirs, f"gradient {index} of order {order}")
-        pairs = [pair for pair in pairs if pair[1].requires_grad]
-        if not pairs:
-            return
-        our_results, their_results = zip(*pairs, strict=True)
+        our_results, their_results = found, expected
 
 
 def sequential(*layers):
