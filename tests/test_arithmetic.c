@@ -65,6 +65,11 @@ TEST integers_compare_their_true_values(void) {
 TEST integers_wrap(void) {
     tensor_t *lowest = tensor_full_int(TENSOR_DIMS(1), INT64_MIN, TENSOR_INT64), *minus_one = int64s("[-1]");
     ASSERT_TENSOR("[49, 244]", TENSOR_UINT8, tensor_add(bytes("[5, 200]"), tensor_scalar_int(300)));
+    ASSERT_TENSOR("[-2, 1]", TENSOR_INT32,
+                  tensor_mul(tensor_literal("[2147483647, -1]", TENSOR_INT32),
+                             tensor_literal("[2, -1]", TENSOR_INT16)));
+    ASSERT_TENSOR("[-32768]", TENSOR_INT16,
+                  tensor_sub(tensor_literal("[32767]", TENSOR_INT16), tensor_scalar_int(-1)));
     ASSERT_TENSOR("[251]", TENSOR_UINT8, tensor_neg(bytes("[5]")));
     ASSERT_TENSOR("[32, 0]", TENSOR_UINT8, tensor_pow(tensor_scalar_int(2), bytes("[5, 200]")));
     ASSERT(tensor_item_int(tensor_add(lowest, minus_one)) == INT64_MAX);
@@ -91,6 +96,21 @@ TEST quotients_round_and_remainders_take_a_sign(void) {
                   tensor_floor_divide(doubles("[1, 1, 0, -1]"), doubles("[0.1, 0, 0, inf]")));
     ASSERT_TENSOR("[6, 4, 0]", TENSOR_INT64, tensor_gcd(int64s("[12, -4, 0]"), int64s("[-18, 0, 0]")));
     ASSERT_TENSOR("[36, 0, 0]", TENSOR_INT64, tensor_lcm(int64s("[12, -4, 0]"), int64s("[-18, 0, 0]")));
+    PASS();
+}
+
+TEST fmod_is_exact(void) {
+    enum { COUNT = 4000 };
+    tensor_t *b = tensor_randn(TENSOR_DIMS(COUNT), TENSOR_FLOAT64);
+    /* Near multiples of b, where a rounded quotient misleads, and quotients of every size. */
+    tensor_t *scale = tensor_exp2(tensor_linspace(-2, 60, COUNT, TENSOR_FLOAT64));
+    tensor_t *a = tensor_mul(b, tensor_round(tensor_mul(scale, tensor_randn_like(b, TENSOR_DEFAULT))));
+    const double *dividends = tensor_data_ptr(a), *divisors = tensor_data_ptr(b);
+    const double *rests = tensor_data_ptr(tensor_fmod(a, b));
+    for (int i = 0; i < COUNT; i++)
+        ASSERT(rests[i] == fmod(dividends[i], divisors[i]));
+    ASSERT_TENSOR("[2, nan, nan]", TENSOR_FLOAT64,
+                  tensor_fmod(doubles("[2, inf, 2]"), doubles("[inf, 2, 0]")));
     PASS();
 }
 
@@ -208,6 +228,7 @@ SUITE(arithmetic) {
     RUN_TEST(integers_compare_their_true_values);
     RUN_TEST(integers_wrap);
     RUN_TEST(quotients_round_and_remainders_take_a_sign);
+    RUN_TEST(fmod_is_exact);
     RUN_TEST(integer_division_by_zero_changes_nothing);
     RUN_TEST(powers);
     RUN_TEST(scaled_sums);

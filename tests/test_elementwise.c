@@ -35,7 +35,7 @@ TEST every_length_has_its_tail_and_no_more(void) {
 }
 
 TEST rows_of_every_width_broadcast(void) {
-    const int64_t widths[] = {1, 2, 3, 16, 23, 24, 100, 256, 513, 1100};
+    const int64_t widths[] = {1, 2, 3, 5, 16, 23, 24, 100, 256, 513, 1100};
     for (int i = 0; i < COUNT_OF(some_dtypes); i++)
         for (int w = 0; w < COUNT_OF(widths); w++) {
             tensor_scope scope = tensor_scope_begin();

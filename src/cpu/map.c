@@ -12,6 +12,10 @@
 #define TENSOR_MAP_COSTLY_GRAIN 4096
 /* Below this, gathering a row costs less than calling the loop for it. */
 #define TENSOR_MAP_SHORT_ROW 24
+/* One float32 for each row is spread over it a span at a time, the 16 bytes that any machine stores at once,
+ * which pays up to a longer row. */
+#define TENSOR_MAP_SPAN 4
+#define TENSOR_MAP_SPREAD_ROW 80
 /* Each gathered operand has a tile of this size. One that repeats a row is gathered only once, which pays for
  * any row that fits twice. */
 #define TENSOR_MAP_TILE_BYTES 4096
@@ -162,10 +166,28 @@ TENSOR_INLINE void tensor_map_move_as(tensor_map_tile to, tensor_map_tile from, 
                    from.data + row * from.row_stride + column * from.column_stride, bytes);
 }
 
+/* Fills each contiguous row of `to`, which is a span or longer, with the one element of that row of `from`.
+ */
+static void tensor_map_spread(tensor_map_tile to, tensor_map_tile from, int64_t rows) {
+    for (int64_t row = 0; row < rows; row++) {
+        uint32_t element;
+        memcpy(&element, from.data + row * from.row_stride, sizeof element);
+        uint32_t span[TENSOR_MAP_SPAN] = {element, element, element, element};
+        char *start = to.data + row * to.row_stride, *last = start + to.row_stride - sizeof span;
+        for (; start < last; start += sizeof span)
+            memcpy(start, span, sizeof span);
+        memcpy(last, span, sizeof span);
+    }
+}
+
 static void tensor_map_move(tensor_map_tile to, tensor_map_tile from, int64_t rows, int64_t columns,
                             int64_t bytes) {
     if (columns >= TENSOR_MAP_GROUP && to.column_stride == bytes && from.column_stride == bytes) {
         tensor_map_move_as(to, from, rows, 1, (size_t)(columns * bytes));
+        return;
+    }
+    if (columns >= TENSOR_MAP_SPAN && bytes == sizeof(uint32_t) && from.column_stride == 0) {
+        tensor_map_spread(to, from, rows);
         return;
     }
     switch (bytes) {
@@ -221,8 +243,11 @@ static void tensor_map_rows(void *context, char *const *data, const int64_t *row
 static bool tensor_map_has_short_rows(const tensor_plan *plan) {
     if (plan->axes < 2) return false;
     if (plan->sizes[0] < TENSOR_MAP_SHORT_ROW) return true;
-    for (int k = 0; k < plan->operands; k++)
-        if (!tensor_map_rows_join(plan, k) && plan->strides[1][k] != 0) return false;
+    for (int k = 0; k < plan->operands; k++) {
+        bool spreads = plan->strides[0][k] == 0 && plan->dtypes[k] == TENSOR_FLOAT32 &&
+                       plan->sizes[0] <= TENSOR_MAP_SPREAD_ROW;
+        if (!tensor_map_rows_join(plan, k) && plan->strides[1][k] != 0 && !spreads) return false;
+    }
     int64_t rows = tensor_map_tile_rows(plan);
     return rows >= 2 && plan->sizes[1] >= 4 * rows;
 }

@@ -80,6 +80,7 @@
 
 #define TENSOR_INTEGER_FORMULA(name) TENSOR_INLINE int64_t tensor_integer_##name
 #define TENSOR_READ_INTEGER(k) ((const int64_t *)TENSOR_AT(k))[lane]
+#define TENSOR_READ_INT32(k) ((const uint32_t *)TENSOR_AT(k))[lane]
 #define TENSOR_READ_BYTE(k) ((const uint8_t *)TENSOR_AT(k))[lane]
 #define TENSOR_GROUP_LOOP(loop, name, inputs, type, read)                      \
     TENSOR_LOOP(loop, inputs, TENSOR_MAP_GROUP,                                \
@@ -91,17 +92,19 @@
     TENSOR_GROUP_LOOP(tensor_integer_loop_##name, name, inputs, int64_t, TENSOR_READ_INTEGER)
 #define TENSOR_INTEGER_LOOP_TEST(name, inputs) \
     TENSOR_GROUP_LOOP(tensor_integer_loop_##name, name, inputs, uint8_t, TENSOR_READ_INTEGER)
-#define TENSOR_INTEGER_LOOP_BITS(name, inputs) \
-    TENSOR_INTEGER_LOOP_INTEGER(name, inputs)  \
+#define TENSOR_INTEGER_LOOP_WRAPPING(name, inputs)                                         \
+    TENSOR_INTEGER_LOOP_INTEGER(name, inputs)                                              \
+    TENSOR_GROUP_LOOP(tensor_int32_loop_##name, name, inputs, uint32_t, TENSOR_READ_INT32) \
     TENSOR_GROUP_LOOP(tensor_byte_loop_##name, name, inputs, uint8_t, TENSOR_READ_BYTE)
 #define TENSOR_INTEGER_LOOP_SAME(name, inputs)
 #define TENSOR_INTEGER_LOOP_NONE(name, inputs)
 
-#define TENSOR_INTEGER_ENTRY_INTEGER(name) tensor_integer_loop_##name, NULL
+#define TENSOR_INTEGER_ENTRY_INTEGER(name) tensor_integer_loop_##name, NULL, NULL
 #define TENSOR_INTEGER_ENTRY_TEST TENSOR_INTEGER_ENTRY_INTEGER
-#define TENSOR_INTEGER_ENTRY_BITS(name) tensor_integer_loop_##name, tensor_byte_loop_##name
-#define TENSOR_INTEGER_ENTRY_SAME(name) tensor_integer_loop_identity, NULL
-#define TENSOR_INTEGER_ENTRY_NONE(name) NULL, NULL
+#define TENSOR_INTEGER_ENTRY_WRAPPING(name) \
+    tensor_integer_loop_##name, tensor_int32_loop_##name, tensor_byte_loop_##name
+#define TENSOR_INTEGER_ENTRY_SAME(name) tensor_integer_loop_identity, NULL, NULL
+#define TENSOR_INTEGER_ENTRY_NONE(name) NULL, NULL, NULL
 
 /* ---- The loops, and their tables */
 
@@ -128,7 +131,7 @@ typedef enum {
 
 typedef struct {
     tensor_float_formula floats;
-    tensor_map_loop_fn *integers, *bytes; /* either may be NULL */
+    tensor_map_loop_fn *integers, *int32s, *bytes; /* any may be NULL */
 } tensor_map_formulas;
 
 #define TENSOR_LIST_FORMULAS(id, name, inputs, rule, dtypes, floats, integers) \
@@ -150,10 +153,14 @@ tensor_map_loop tensor_map_loop_for(tensor_map op, tensor_dtype dtype) {
         loop.others =
             dtype == TENSOR_FLOAT64 || kind == TENSOR_FLOAT_FORMULA_SCALAR ? TENSOR_FLOAT64 : TENSOR_FLOAT32;
         loop.run = TENSOR_PICK(float_loops, loop.others)[op];
+    } else if (formula->bytes && dtype & bytes && !(dtype == TENSOR_BOOL && op == TENSOR_MAP_ADD)) {
+        /* A sum of bools is left out because it can be 2. */
+        loop.others = dtype;
+        loop.run = formula->bytes;
     } else {
-        bool as_bytes = formula->bytes && dtype & bytes;
-        loop.others = as_bytes ? dtype : (tensor_dtype)TENSOR_INT64;
-        loop.run = as_bytes ? formula->bytes : formula->integers;
+        bool is_narrow = formula->int32s && dtype != TENSOR_INT64;
+        loop.others = is_narrow ? TENSOR_INT32 : TENSOR_INT64;
+        loop.run = is_narrow ? formula->int32s : formula->integers;
     }
     loop.first = as_floats && kind == TENSOR_FLOAT_FORMULA_CHOICE ? (tensor_dtype)TENSOR_BOOL : loop.others;
     loop.result = tests ? (tensor_dtype)TENSOR_BOOL : loop.others;

@@ -21,17 +21,17 @@ enum {
  *
  *     floats     VECTOR   on vectors               integers   INTEGER   on one int64
  *                MATHS    the same, but costly                TEST      the same, giving a bool
- *                TEST     giving a mask                       BITS      the same, and right for a byte too
+ *                TEST     giving a mask                       WRAPPING  the same, and right in fewer bits
  *                CHOICE   taking a mask first                 SAME      the first input, unchanged
  *                SCALAR   on one double                       NONE      any that are allowed go as floats */
 /* clang-format off */
 #define TENSOR_MAPS(X)                                                                              \
     /* arithmetic */                                                                                \
     X(IDENTITY,           identity,           1, PLAIN,    TENSOR_ALL_DTYPES,   VECTOR, INTEGER)    \
-    X(ADD,                add,                2, PLAIN,    TENSOR_ALL_DTYPES,   VECTOR, INTEGER)    \
+    X(ADD,                add,                2, PLAIN,    TENSOR_ALL_DTYPES,   VECTOR, WRAPPING)   \
     X(ADD_SCALED,         add_scaled,         3, PLAIN,    TENSOR_ALL_DTYPES,   VECTOR, INTEGER)    \
-    X(SUB,                sub,                2, PLAIN,    TENSOR_NUMBERS,      VECTOR, INTEGER)    \
-    X(MUL,                mul,                2, SCALING,  TENSOR_ALL_DTYPES,   VECTOR, INTEGER)    \
+    X(SUB,                sub,                2, PLAIN,    TENSOR_NUMBERS,      VECTOR, WRAPPING)   \
+    X(MUL,                mul,                2, SCALING,  TENSOR_ALL_DTYPES,   VECTOR, WRAPPING)   \
     X(DIV,                div,                2, DIVIDING, TENSOR_FLOATS,       VECTOR, NONE)       \
     X(TRUNC_DIVIDE,       trunc_divide,       2, SCALING,  TENSOR_NUMBERS,      VECTOR, INTEGER)    \
     X(FLOOR_DIVIDE,       floor_divide,       2, SCALING,  TENSOR_NUMBERS,      SCALAR, INTEGER)    \
@@ -48,8 +48,8 @@ enum {
     X(SIGN,               sign,               1, PLAIN,    TENSOR_ALL_DTYPES,   VECTOR, INTEGER)    \
     X(MAXIMUM,            maximum,            2, PLAIN,    TENSOR_ALL_DTYPES,   VECTOR, INTEGER)    \
     X(MINIMUM,            minimum,            2, PLAIN,    TENSOR_ALL_DTYPES,   VECTOR, INTEGER)    \
-    X(FMAX,               fmax,               2, PLAIN,    TENSOR_ALL_DTYPES,   SCALAR, INTEGER)    \
-    X(FMIN,               fmin,               2, PLAIN,    TENSOR_ALL_DTYPES,   SCALAR, INTEGER)    \
+    X(FMAX,               fmax,               2, PLAIN,    TENSOR_ALL_DTYPES,   VECTOR, INTEGER)    \
+    X(FMIN,               fmin,               2, PLAIN,    TENSOR_ALL_DTYPES,   VECTOR, INTEGER)    \
     X(CLAMP,              clamp,              3, PLAIN,    TENSOR_NUMBERS,      VECTOR, INTEGER)    \
     X(LERP,               lerp,               3, SCALING,  TENSOR_FLOATS,       VECTOR, NONE)       \
     X(ADDCMUL,            addcmul,            4, PLAIN,    TENSOR_NUMBERS,      VECTOR, INTEGER)    \
@@ -70,9 +70,9 @@ enum {
     X(LOGICAL_OR,         logical_or,         2, TESTING,  TENSOR_ALL_DTYPES,   TEST,   NONE)       \
     X(LOGICAL_XOR,        logical_xor,        2, TESTING,  TENSOR_ALL_DTYPES,   TEST,   NONE)       \
     X(WHERE,              where,              3, CHOOSING, TENSOR_ALL_DTYPES,   CHOICE, INTEGER)    \
-    X(BITWISE_AND,        bitwise_and,        2, PLAIN,    TENSOR_EXACT_DTYPES, NONE,   BITS)       \
-    X(BITWISE_OR,         bitwise_or,         2, PLAIN,    TENSOR_EXACT_DTYPES, NONE,   BITS)       \
-    X(BITWISE_XOR,        bitwise_xor,        2, PLAIN,    TENSOR_EXACT_DTYPES, NONE,   BITS)       \
+    X(BITWISE_AND,        bitwise_and,        2, PLAIN,    TENSOR_EXACT_DTYPES, NONE,   WRAPPING)   \
+    X(BITWISE_OR,         bitwise_or,         2, PLAIN,    TENSOR_EXACT_DTYPES, NONE,   WRAPPING)   \
+    X(BITWISE_XOR,        bitwise_xor,        2, PLAIN,    TENSOR_EXACT_DTYPES, NONE,   WRAPPING)   \
     X(LEFT_SHIFT,         left_shift,         2, PLAIN,    TENSOR_INTEGERS,     NONE,   INTEGER)    \
     X(RIGHT_SHIFT,        right_shift,        2, PLAIN,    TENSOR_INTEGERS,     NONE,   INTEGER)    \
     /* mathematical functions */                                                                    \

@@ -61,6 +61,14 @@ TENSOR_FORMULA(minimum)(tensor_vector a, tensor_vector b) {
     return tensor_v_minimum(a, b);
 }
 
+TENSOR_FORMULA(fmax)(tensor_vector a, tensor_vector b) {
+    return tensor_v_select(tensor_v_isnan(a), b, tensor_v_max(b, a));
+}
+
+TENSOR_FORMULA(fmin)(tensor_vector a, tensor_vector b) {
+    return tensor_v_select(tensor_v_isnan(a), b, tensor_v_min(b, a));
+}
+
 TENSOR_FORMULA(clamp)(tensor_vector x, tensor_vector low, tensor_vector high) {
     return tensor_v_minimum(high, tensor_v_maximum(low, x));
 }

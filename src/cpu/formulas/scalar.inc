@@ -1,28 +1,24 @@
 /* Formulas on one double, for rare ops that libm serves. Each belongs to a row of core/kernels/map.h. */
 
+/* libm divides bit by bit. While the quotient fits in an integer, one fma finds the rest exactly. */
 TENSOR_SCALAR_FORMULA(fmod)(double a, double b) {
-    return fmod(a, b);
+    double quotient = fabs(a / b);
+    if (!(quotient < 1 / DBL_EPSILON) || isinf(b)) return fmod(a, b);
+    double rest = fma(-(double)(int64_t)quotient, fabs(b), fabs(a));
+    return copysign(rest < 0 ? rest + fabs(b) : rest, a);
 }
 
 TENSOR_SCALAR_FORMULA(remainder)(double a, double b) {
-    double rest = fmod(a, b);
+    double rest = tensor_double_fmod(a, b);
     return rest != 0 && (rest < 0) != (b < 0) ? rest + b : rest;
 }
 
 /* floor(a / b) would be one too many where the quotient rounds up to a whole number, as 1 / 0.1 does. */
 TENSOR_SCALAR_FORMULA(floor_divide)(double a, double b) {
     if (b == 0) return a / b;
-    double rest = fmod(a, b);
+    double rest = tensor_double_fmod(a, b);
     double quotient = rint((a - rest) / b) - (rest != 0 && (rest < 0) != (b < 0));
     return quotient == 0 ? copysign(0, a / b) : quotient;
-}
-
-TENSOR_SCALAR_FORMULA(fmax)(double a, double b) {
-    return a >= b || isnan(b) ? a : b;
-}
-
-TENSOR_SCALAR_FORMULA(fmin)(double a, double b) {
-    return a <= b || isnan(b) ? a : b;
 }
 
 TENSOR_SCALAR_FORMULA(asin)(double x) {
