@@ -98,6 +98,8 @@ def _with_out(case: Case, make: Callable) -> Iterator[Case]:
         results = case.op.op(*map_tensors(torch.clone, case.args), **case.kwargs)
     except Exception:  # the plain form judges this sample's error
         return
+    if isinstance(results, bool):  # torch.equal claims an out form
+        return
     out = make(results) if isinstance(results, torch.Tensor) else tuple(map(make, results))
     yield case.but(form="out", kwargs=case.kwargs | {"out": out})
 
@@ -139,7 +141,11 @@ def _gradient_cases(op, dtype: torch.dtype, quick: bool) -> Iterator[Case]:
         if op.inplace_variant and op.supports_inplace_autograd and isinstance(sample.args[0], torch.Tensor):
             yield sample.but(order=1, form="in-place")
     if dtype == torch.float64 and op.reference_inputs_func and not quick:
-        for case in _from_samples(op, "reference", dtype, requires_grad=True):
+        # The reference inputs of ternary ops fail to build with gradients: they ask them of an int64.
+        ternary = op.name in ("addcmul", "addcdiv", "clamp")
+        for case in _from_samples(op, "reference", dtype, requires_grad=not ternary):
+            if ternary:
+                case = case.mapped(lambda tensor: tensor.requires_grad_(tensor.is_floating_point()))
             if _size(case) <= SMALL and all(tensor.isfinite().all() for tensor in case.tensors()):
                 yield case.but(order=1)
 

@@ -30,6 +30,8 @@ def tolerance(case: Case, dtype: torch.dtype) -> tuple[float, float]:
 
 
 def identical(a: torch.Tensor, b: torch.Tensor) -> bool:
+    if a.dtype == b.dtype == torch.bool:  # gaps hold any byte, which a clone turns into 0 or 1
+        return torch.equal(a.view(torch.uint8) != 0, b.view(torch.uint8) != 0)
     return a.dtype == b.dtype and torch.equal(a.view(BITS[a.itemsize]), b.view(BITS[b.itemsize]))
 
 

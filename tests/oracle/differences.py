@@ -7,8 +7,9 @@ library gave the documented answer, which it works out with PyTorch by another r
 import torch
 from binding import Binding
 from cases import Case, map_tensors
-from compare import Comparison
+from compare import Comparison, identical
 from sides import Outcome, PyTorch, whole_storage
+from torch.testing._internal.opinfo.core import BinaryUfuncInfo
 
 COMPARISONS = {"eq", "ne", "lt", "le", "gt", "ge", "equal"}
 CASTS = {"to", "byte", "char", "short", "int", "long"}
@@ -64,6 +65,28 @@ def reads_before_writing(case: Case, binding: Binding, ours: Outcome, theirs: Ou
     return not apart.error and all(torch.allclose(a.values, b.values, equal_nan=True) for a, b in pairs)
 
 
+def refuses_self_overlap(case: Case, _binding: Binding, ours: Outcome, _theirs: Outcome) -> bool:
+    """An output that overlaps itself is an error, also where PyTorch, seeing no stride of 0, misses it."""
+    if case.form != "in-place" or "share one element" not in str(ours.error):
+        return False
+    target = case.args[0]
+    places = torch.arange(whole_storage(target).numel()).as_strided(target.shape, target.stride())
+    return places.unique().numel() < target.numel() and all(map(identical, ours.storages, ours.originals))
+
+
+def takes_numbers(case: Case, binding: Binding, ours: Outcome, theirs: Outcome) -> bool:
+    """A number may stand for either operand of any binary op, and acts as a 0-dim tensor."""
+    if ours.error or not theirs.error or not isinstance(case.op, BinaryUfuncInfo):
+        return False
+    if all(isinstance(operand, torch.Tensor) for operand in case.args[:2]):
+        return False
+    wrapped = PyTorch(case.but(args=(*map(torch.as_tensor, case.args[:2]), *case.args[2:])), binding).run()
+    if wrapped.error:
+        return False
+    got, expected = ours.results[0].values, wrapped.results[0].values
+    return (got.dtype, got.shape) == (expected.dtype, expected.shape) and torch.allclose(got, expected)
+
+
 def compares_true_values(case: Case, binding: Binding, ours: Outcome, _theirs: Outcome) -> bool:
     """An integer comparison compares the true values."""
     if case.op.name not in COMPARISONS or any(tensor.is_floating_point() for tensor in case.tensors()):
@@ -115,7 +138,7 @@ def keeps_its_target(case: Case, binding: Binding, ours: Outcome, _theirs: Outco
     return _agrees(case, binding, ours, CopiedIn(case, binding).run())
 
 
-RULES = [reads_before_writing, keeps_its_target, compares_true_values, saturates, more_accurate]
+RULES = [reads_before_writing, refuses_self_overlap, takes_numbers, keeps_its_target, compares_true_values, saturates, more_accurate]
 
 
 def excuse(case: Case, binding: Binding, ours: Outcome, theirs: Outcome) -> str | None:

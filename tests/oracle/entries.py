@@ -15,7 +15,8 @@ FILLERS = """
     column_stack hsplit vsplit dsplit new_empty new_zeros new_ones new_full argwhere vdot
 """
 
-BOUND = [op for op in op_db if (found := binding.find(op)) and found.functions]
+REAL_ENTRIES = [op for op in op_db if op.variant_test_name != "complex"]
+BOUND = [op for op in REAL_ENTRIES if (found := binding.find(op)) and found.functions]
 ALL_NAMES = {binding.short_name(op.name) for op in op_db}
 LACKING = sorted(ALL_NAMES - {binding.short_name(op.name) for op in BOUND})
 # Bindings that are a mistake: for no entry, or for a function that the header does not declare.

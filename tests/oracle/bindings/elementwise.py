@@ -1,6 +1,7 @@
 """Arithmetic, mathematical functions, comparisons and activations."""
 
 from binding import bind, derive
+from calls import InexpressibleError
 
 derive("add sub rsub mul div floor_divide remainder fmod gcd lcm pow float_power")
 derive("neg positive abs sign reciprocal square maximum minimum fmax fmin clamp_min clamp_max lerp")
@@ -34,4 +35,6 @@ derive("F.glu", dim=-1)
 
 @bind("F.gelu")
 def gelu(c, t, approximate="none"):
+    if approximate not in ("none", "tanh"):
+        raise InexpressibleError("a mode that a bool cannot hold")
     return c.gelu(t) if approximate == "none" else c.gelu_with(t, {"approximate_tanh": True})
