@@ -158,7 +158,7 @@ static void tensor_add_segment_axis(tensor_plan *plan, int position, int64_t cou
 static void tensor_fold_segments(tensor_fold_job job, tensor_reduce_task *task, int64_t segment) {
     tensor_lines *lines = &task->lines;
     int64_t whole = lines->length / segment;
-    int64_t strides[TENSOR_LINE_OPERANDS] = {segment * lines->steps[0], lines->steps[1], lines->steps[2]};
+    int64_t strides[TENSOR_MAX_OPERANDS] = {segment * lines->steps[0], lines->steps[1], lines->steps[2]};
     if (lines->length % segment != 0) {
         tensor_reduce_task tail = *task;
         tail.lines.length %= segment;
@@ -197,7 +197,7 @@ static bool tensor_fold_long_lines(tensor_fold_job job, int64_t segment) {
     tensor_reduce_task pass = *task;
     pass.divisor = 1;
     pass.root = false;
-    pass.lines.steps[2] = 0;
+    pass.lines.steps[2] = 0; /* centers are the same for every segment */
     tensor_point_at_partials(&pass.lines, 1, totals, task->compute);
     if (has_indices) tensor_point_at_partials(&pass.lines, 2, indices, TENSOR_INT64);
     tensor_fold_segments(job, &pass, segment);

@@ -97,16 +97,17 @@ tensor_t *tensor_new_reduced(const tensor_t *t, const tensor_reduced_axes *reduc
 static tensor_axes tensor_merge_axes(tensor_array *array, tensor_axes axes) {
     int64_t *sizes = array->shape.at;
     const int64_t *strides = array->strides.at;
-    const int count = (int)tensor_lesser(array->shape.count, TENSOR_MAX_DIMS);
+    const int count = array->shape.count;
     for (int axis = 0; axis < count; axis++)
         if (sizes[axis] == 1) axes &= ~((tensor_axes)1 << axis);
-    for (int inner = count - 1; inner >= 0; inner--) {
-        for (int outer = count - 1; outer >= 0 && tensor_has_axis(axes, inner); outer--) {
+    for (int inner = 0; inner < count; inner++) {
+        for (int outer = 0; outer < count && tensor_has_axis(axes, inner); outer++) {
             if (outer == inner || !tensor_has_axis(axes, outer)) continue;
             if (strides[outer] != strides[inner] * sizes[inner]) continue;
             sizes[inner] *= sizes[outer];
             sizes[outer] = 1;
             axes &= ~((tensor_axes)1 << outer);
+            outer = -1; /* the longer axis may now reach one that was passed over */
         }
     }
     return axes;
