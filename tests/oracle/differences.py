@@ -138,7 +138,29 @@ def keeps_its_target(case: Case, binding: Binding, ours: Outcome, _theirs: Outco
     return _agrees(case, binding, ours, CopiedIn(case, binding).run())
 
 
-RULES = [reads_before_writing, refuses_self_overlap, takes_numbers, keeps_its_target, compares_true_values, saturates, more_accurate]
+def fills_an_empty_out(case: Case, binding: Binding, ours: Outcome, theirs: Outcome) -> bool:
+    """An `out` without elements takes the result's shape, which PyTorch's normal refuses beside a number."""
+    if (case.op.name, case.form) != ("normal", "out") or case.kwargs["out"].numel() or not theirs.error:
+        return False
+    kwargs = {name: value for name, value in case.kwargs.items() if name != "out"}
+    plain = PyTorch(case.but(form="plain", kwargs=kwargs), binding).run()
+    if ours.error or plain.error:
+        return False
+    got, expected = ours.results[0].values, plain.results[0].values
+    tolerance = 8 * torch.finfo(expected.dtype).eps  # a few roundings of terms that reach about 10
+    return got.shape == expected.shape and torch.allclose(got, expected, tolerance, tolerance)
+
+
+RULES = [
+    fills_an_empty_out,
+    reads_before_writing,
+    refuses_self_overlap,
+    takes_numbers,
+    keeps_its_target,
+    compares_true_values,
+    saturates,
+    more_accurate,
+]
 
 
 def excuse(case: Case, binding: Binding, ours: Outcome, theirs: Outcome) -> str | None:
