@@ -3506,7 +3506,7 @@ static void tensor_run_job(int64_t count, int seats, tensor_task_fn *run, void *
         tensor_pool.workers[seat].next = count * seat / seats;
         tensor_pool.workers[seat].end = count * (seat + 1) / seats;
     }
-    uint64_t seat_bits = (uint64_t)seats << TENSOR_JOB_SEATS_SHIFT;
+    uint64_t seat_bits = (uint64_t)seats * ((uint64_t)1 << TENSOR_JOB_SEATS_SHIFT);
     __atomic_add_fetch(&tensor_pool.state, ((uint64_t)1 << TENSOR_JOB_SERIAL_SHIFT) + seat_bits,
                        __ATOMIC_SEQ_CST);
     for (int seat = 1; seat < seats; seat++)
@@ -3977,8 +3977,8 @@ TENSOR_HELPER void tensor_array_remove_axis(tensor_array *array, int axis) {
 /* Moves the start `steps` along an axis. Unsigned, since the start of an empty array may be anywhere. */
 TENSOR_HELPER void tensor_array_advance(tensor_array *array, int axis, int64_t steps) {
     uint64_t elements = (uint64_t)steps * (uint64_t)array->strides.at[axis];
-    array->data =
-        (char *)((uintptr_t)array->data + (uintptr_t)(elements * (uint64_t)tensor_dtype_bytes(array->dtype)));
+    uintptr_t bytes = (uintptr_t)(elements * (uint64_t)tensor_dtype_bytes(array->dtype));
+    array->data = (char *)((uintptr_t)array->data + bytes); /* NOLINT(performance-no-int-to-ptr) */
 }
 
 /* The checks below raise when they are false. Any tensor_dims from the user needs one of them. */

@@ -41,7 +41,7 @@ lint-python: | $(LINT_TOOLS)/mypy
 	@$(LINT_TOOLS)/ruff format --quiet --diff .
 	@$(if $(TYPED_PYTHON),$(LINT_TOOLS)/mypy --strict --cache-dir $(LINT)/mypy $(TYPED_PYTHON))
 
-$(LINT_TOOLS)/mypy: | $(PEERS)/torch
+$(LINT_TOOLS)/mypy: | $(PEERS)/torch/installed
 	$(LINT_TOOLS)/python -m pip install -q ruff mypy types-cffi
 
 # With -O2, since some warnings come from the optimiser.

@@ -169,7 +169,7 @@ static void tensor_run_job(int64_t count, int seats, tensor_task_fn *run, void *
         tensor_pool.workers[seat].next = count * seat / seats;
         tensor_pool.workers[seat].end = count * (seat + 1) / seats;
     }
-    uint64_t seat_bits = (uint64_t)seats << TENSOR_JOB_SEATS_SHIFT;
+    uint64_t seat_bits = (uint64_t)seats * ((uint64_t)1 << TENSOR_JOB_SEATS_SHIFT);
     __atomic_add_fetch(&tensor_pool.state, ((uint64_t)1 << TENSOR_JOB_SERIAL_SHIFT) + seat_bits,
                        __ATOMIC_SEQ_CST);
     for (int seat = 1; seat < seats; seat++)

@@ -57,8 +57,8 @@ TENSOR_HELPER void tensor_array_remove_axis(tensor_array *array, int axis) {
 /* Moves the start `steps` along an axis. Unsigned, since the start of an empty array may be anywhere. */
 TENSOR_HELPER void tensor_array_advance(tensor_array *array, int axis, int64_t steps) {
     uint64_t elements = (uint64_t)steps * (uint64_t)array->strides.at[axis];
-    array->data =
-        (char *)((uintptr_t)array->data + (uintptr_t)(elements * (uint64_t)tensor_dtype_bytes(array->dtype)));
+    uintptr_t bytes = (uintptr_t)(elements * (uint64_t)tensor_dtype_bytes(array->dtype));
+    array->data = (char *)((uintptr_t)array->data + bytes); /* NOLINT(performance-no-int-to-ptr) */
 }
 
 /* The checks below raise when they are false. Any tensor_dims from the user needs one of them. */

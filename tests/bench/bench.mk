@@ -32,7 +32,7 @@ $(BENCH_OURS)/tensor.o: $(JOINED)
 $(BENCH_OURS)/ours: tests/bench/ours.c $(BENCH)/serve.o $(BENCH_OURS)/tensor.o
 	$(BENCH_COMPILE) -I$(dir $(JOINED)) $^ $(LDLIBS) -o $@
 
-$(BENCH)/torch.o: tests/bench/torch.cpp tests/bench/contestant.h | $(PEERS)/torch
+$(BENCH)/torch.o: tests/bench/torch.cpp tests/bench/contestant.h | $(PEERS)/torch/installed
 	@mkdir -p $(@D)
 	$(CXX) -std=c++20 -O2 -isystem $(PEERS)/torch/include -isystem $(PEERS)/torch/include/torch/csrc/api/include \
 		-c $< -o $@
@@ -40,8 +40,9 @@ $(BENCH)/torch.o: tests/bench/torch.cpp tests/bench/contestant.h | $(PEERS)/torc
 $(BENCH)/torch: $(BENCH)/torch.o $(BENCH)/serve.o
 	$(CXX) $^ $(call bench_library,torch) -ltorch_cpu -lc10 -o $@
 
-$(BENCH)/openblas: tests/bench/openblas.c $(BENCH)/serve.o | $(PEERS)/openblas
+$(BENCH)/openblas: tests/bench/openblas.c $(BENCH)/serve.o | $(PEERS)/openblas/installed
 	$(BENCH_COMPILE) -isystem $(PEERS)/openblas/include $^ $(call bench_library,openblas) -lopenblas -o $@
 
-$(PEERS)/openblas:
-	micromamba create -y -q -p $(abspath $@) --override-channels -c conda-forge 'openblas=0.3.*=pthreads*'
+$(PEERS)/openblas/installed:
+	micromamba create -y -q -p $(abspath $(@D)) --override-channels -c conda-forge 'openblas=0.3.*=pthreads*'
+	@touch $@

@@ -24,9 +24,10 @@ pytorch-names: $(ORACLE_NEEDS)
 	$(ORACLE) tests/oracle/names.py > $(BUILD)/pytorch-names.md
 	mv $(BUILD)/pytorch-names.md docs/pytorch-names.md
 
-$(PEERS)/torch:
-	micromamba create -y -q -p $(abspath $@) --override-channels -c conda-forge \
+$(PEERS)/torch/installed:
+	micromamba create -y -q -p $(abspath $(@D)) --override-channels -c conda-forge \
 		python=3.12 pytorch-cpu=2.13 numpy cffi safetensors pip
+	@touch $@
 
-$(PEERS)/torch/bin/pytest: | $(PEERS)/torch
+$(PEERS)/torch/bin/pytest: | $(PEERS)/torch/installed
 	$(ORACLE_PYTHON) -m pip install -q expecttest pytest
