@@ -111,5 +111,5 @@ help:
 	@echo "PARTS=1           compile src/ part by part: quick to rebuild, slower to run"
 	@echo "PEERS=dir         where PyTorch and OpenBLAS are installed from conda-forge ($(PEERS))"
 
--include tests/oracle/oracle.mk tests/bench/bench.mk .ci/lint.mk
+-include $(wildcard tests/*/*.mk examples/*/*.mk) .ci/lint.mk
 -include $(shell find $(BUILD) -name '*.d' 2>/dev/null)

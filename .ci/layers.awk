@@ -4,6 +4,7 @@ BEGIN {
     below["base"] = "base"
     below["core"] = "base core"
     below["cpu"] = "base core cpu"
+    below["cuda"] = "base core cpu cuda" # cpu for its formulas
     below["autograd"] = "base core autograd"
     below["ops"] = "base core autograd ops"
     below["nn"] = below["optim"] = below["io"] = "base core autograd ops nn optim io"

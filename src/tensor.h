@@ -93,10 +93,27 @@
 
 /* Modules and optimizers */
 #include "ops/api/layers.h"
+#include "ops/api/convolution.h"
+#include "ops/api/pooling.h"
+#include "ops/api/norms.h"
+#include "ops/api/attention.h"
 #include "ops/api/losses.h"
 #include "nn/api/module.h"
 #include "nn/api/layers.h"
+#include "nn/api/activations.h"
+#include "nn/api/convolution.h"
+#include "nn/api/norms.h"
+#include "nn/api/recurrent.h"
+#include "nn/api/attention.h"
+#include "nn/api/losses.h"
+#include "nn/api/init.h"
 #include "optim/api/optim.h"
+#include "optim/api/schedule.h"
+#include "ops/api/autocast.h"
+#include "optim/api/scaler.h"
+
+/* The GPU */
+#include "core/api/cuda.h"
 
 /* clang-format on */
 

@@ -1,5 +1,16 @@
 """The bindings, one file for each family of ops."""
 
-from . import create, elementwise, index, nn, product, reduce, views
+from . import attention, convolution, create, elementwise, index, losses, nn, product, reduce, views
 
-__all__ = ["create", "elementwise", "index", "nn", "product", "reduce", "views"]
+__all__ = [
+    "attention",
+    "convolution",
+    "create",
+    "elementwise",
+    "index",
+    "losses",
+    "nn",
+    "product",
+    "reduce",
+    "views",
+]

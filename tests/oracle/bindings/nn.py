@@ -1,7 +1,6 @@
-"""Losses, and layers as functions."""
+"""Layers as functions."""
 
 from binding import derive
 
-derive("F.mse_loss F.nll_loss F.cross_entropy", reduction="mean")
 derive("F.batch_norm", weight=None, bias=None, training=False, momentum=0.1, eps=1e-5)
 derive("F.dropout", p=0.5, training=True, seeded=True)

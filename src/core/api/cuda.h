@@ -1,0 +1,5 @@
+/* ---- CUDA ---------------------------------------------------------------------------------------------- */
+#ifndef TENSOR_CORE_API_CUDA_H
+#define TENSOR_CORE_API_CUDA_H
+
+#endif

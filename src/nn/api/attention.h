@@ -1,0 +1,5 @@
+/* ---- Attention layers ---------------------------------------------------------------------------------- */
+#ifndef TENSOR_NN_API_ATTENTION_H
+#define TENSOR_NN_API_ATTENTION_H
+
+#endif

@@ -1,0 +1,5 @@
+/* ---- Initialisation ------------------------------------------------------------------------------------ */
+#ifndef TENSOR_NN_API_INIT_H
+#define TENSOR_NN_API_INIT_H
+
+#endif

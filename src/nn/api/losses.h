@@ -1,0 +1,5 @@
+/* ---- Loss layers --------------------------------------------------------------------------------------- */
+#ifndef TENSOR_NN_API_LOSSES_H
+#define TENSOR_NN_API_LOSSES_H
+
+#endif

@@ -1,0 +1,5 @@
+/* ---- Convolution --------------------------------------------------------------------------------------- */
+#ifndef TENSOR_OPS_API_CONVOLUTION_H
+#define TENSOR_OPS_API_CONVOLUTION_H
+
+#endif

@@ -1,0 +1,5 @@
+/* ---- Loss scaling -------------------------------------------------------------------------------------- */
+#ifndef TENSOR_OPTIM_API_SCALER_H
+#define TENSOR_OPTIM_API_SCALER_H
+
+#endif
