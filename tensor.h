@@ -1869,6 +1869,14 @@ TENSOR_API tensor_t *tensor_batch_norm(const tensor_t *input, tensor_t *running_
 TENSOR_API tensor_t *tensor_dropout(const tensor_t *input, double p, bool training);
 TENSOR_API tensor_t *tensor_dropout_(tensor_t *input, double p, bool training);
 
+/* ---- Convolution --------------------------------------------------------------------------------------- */
+
+/* ---- Pooling and resizing ------------------------------------------------------------------------------ */
+
+/* ---- Normalisation ------------------------------------------------------------------------------------- */
+
+/* ---- Attention ----------------------------------------------------------------------------------------- */
+
 /* ---- Losses --------------------------------------------------------------------------------------------
  *
  * Without options, each gives the mean. In the options, a weight may be NULL or TENSOR_NONE. */
@@ -2034,6 +2042,20 @@ typedef struct {
 TENSOR_API tensor_lstm_result tensor_nn_lstm_forward(tensor_module *lstm, const tensor_t *input,
                                                      const tensor_t *h0, const tensor_t *c0);
 
+/* ---- Activation layers --------------------------------------------------------------------------------- */
+
+/* ---- Convolution and pooling layers -------------------------------------------------------------------- */
+
+/* ---- Normalisation layers ------------------------------------------------------------------------------ */
+
+/* ---- Recurrent layers ---------------------------------------------------------------------------------- */
+
+/* ---- Attention layers ---------------------------------------------------------------------------------- */
+
+/* ---- Loss layers --------------------------------------------------------------------------------------- */
+
+/* ---- Initialisation ------------------------------------------------------------------------------------ */
+
 /* ---- Optimizers ----------------------------------------------------------------------------------------
  *
  * An optimizer refers to the tensors that its dictionary held when it was made, each once. It steps those
@@ -2066,6 +2088,15 @@ TENSOR_API bool tensor_optim_step(tensor_optim *optim);
 /* Scales the gradients so that their joint 2-norm is at most `max_norm`, and returns that norm as it was: a
  * 0-dim tensor, float32 at least. */
 TENSOR_API tensor_t *tensor_clip_grad_norm_(const tensor_dict *parameters, double max_norm);
+
+/* ---- Schedules ----------------------------------------------------------------------------------------- */
+
+/* ---- Autocast ------------------------------------------------------------------------------------------ */
+
+/* ---- Loss scaling -------------------------------------------------------------------------------------- */
+
+/* The GPU */
+/* ---- CUDA ---------------------------------------------------------------------------------------------- */
 
 #endif
 
@@ -16741,6 +16772,7 @@ TENSOR_KERNELS_BEGIN
 #define tensor_fold_pair TENSOR_NAME(tensor_fold_pair)
 #define tensor_fold_operand TENSOR_NAME(tensor_fold_operand)
 #define tensor_fold_streams TENSOR_NAME(tensor_fold_streams)
+#define tensor_fold_rest TENSOR_NAME(tensor_fold_rest)
 #define tensor_fold_each_line TENSOR_NAME(tensor_fold_each_line)
 #define tensor_fold_group TENSOR_NAME(tensor_fold_group)
 
@@ -16766,18 +16798,20 @@ TENSOR_INLINE tensor_vector tensor_fold_operand(tensor_fold_kind fold, const ten
     return tensor_v_splat(block->fold == TENSOR_FOLD_MIN ? -1 : 1);
 }
 
-/* Folds the lines `first`, `first + gap` and so on, side by side. */
+/* Folds the first `length` elements of `streams` lines side by side: `first`, `first + gap` and so on.
+ * Unrolled, each line has load instructions of its own, which is how prefetchers tell streams apart. */
 TENSOR_INLINE void tensor_fold_streams(tensor_fold_kind fold, const tensor_fold_block *block, int64_t first,
-                                       int64_t gap) {
-    const int64_t lanes = TENSOR_LANES, length = block->length, whole = length - length % (4 * lanes);
-    const tensor_lane *data = (const tensor_lane *)block->data;
-    tensor_vector totals[TENSOR_FOLD_STREAMS];
-    TENSOR_UNROLL(4)
-    for (int stream = 0; stream < TENSOR_FOLD_STREAMS; stream++)
-        totals[stream] = tensor_fold_identity(fold);
-    for (int64_t i = 0; i < whole; i += 4 * lanes) {
-        for (int64_t line = first, stream = 0; line < block->count; line += gap, stream++) {
-            const tensor_lane *x = data + line * block->stride + i;
+                                       int64_t gap, int streams, int64_t length, tensor_vector *totals) {
+    const int64_t lanes = TENSOR_LANES;
+    tensor_vector running[TENSOR_FOLD_STREAMS];
+    TENSOR_UNROLL_ALL
+    for (int stream = 0; stream < streams; stream++)
+        running[stream] = tensor_fold_identity(fold);
+    for (int64_t i = 0; i < length; i += 4 * lanes) {
+        TENSOR_UNROLL_ALL
+        for (int stream = 0; stream < streams; stream++) {
+            int64_t line = first + stream * gap;
+            const tensor_lane *x = (const tensor_lane *)block->data + line * block->stride + i;
             tensor_vector operand = tensor_fold_operand(fold, block, line);
             tensor_vector a = tensor_fold_term(fold, tensor_v_load(x), operand);
             tensor_vector b = tensor_fold_term(fold, tensor_v_load(x + lanes), operand);
@@ -16785,26 +16819,41 @@ TENSOR_INLINE void tensor_fold_streams(tensor_fold_kind fold, const tensor_fold_
             tensor_vector d = tensor_fold_term(fold, tensor_v_load(x + 3 * lanes), operand);
             tensor_vector four =
                 tensor_fold_pair(fold, tensor_fold_pair(fold, a, b), tensor_fold_pair(fold, c, d));
-            totals[stream] = tensor_fold_pair(fold, totals[stream], four);
+            running[stream] = tensor_fold_pair(fold, running[stream], four);
         }
     }
-    for (int64_t line = first, stream = 0; line < block->count; line += gap, stream++) {
-        tensor_vector total = totals[stream], operand = tensor_fold_operand(fold, block, line);
-        for (int64_t i = whole; i < length; i += lanes) {
-            int64_t part = tensor_lesser(length - i, lanes);
-            tensor_vector term =
-                tensor_fold_term(fold, tensor_v_load_part(data + line * block->stride + i, part), operand);
-            total = tensor_v_select(tensor_v_first(part), tensor_fold_pair(fold, total, term), total);
-        }
-        ((tensor_lane *)block->totals)[line] =
-            fold == TENSOR_FOLD_MAX ? tensor_v_greatest(total) : tensor_v_sum(total);
+    TENSOR_UNROLL_ALL
+    for (int stream = 0; stream < streams; stream++)
+        totals[stream] = running[stream];
+}
+
+/* Adds the elements of a line from `begin` on to `total`, and stores the result. */
+TENSOR_INLINE void tensor_fold_rest(tensor_fold_kind fold, const tensor_fold_block *block, int64_t line,
+                                    int64_t begin, tensor_vector total) {
+    const tensor_lane *x = (const tensor_lane *)block->data + line * block->stride;
+    tensor_vector operand = tensor_fold_operand(fold, block, line);
+    for (int64_t i = begin; i < block->length; i += TENSOR_LANES) {
+        int64_t part = tensor_lesser(block->length - i, TENSOR_LANES);
+        tensor_vector term = tensor_fold_term(fold, tensor_v_load_part(x + i, part), operand);
+        total = tensor_v_select(tensor_v_first(part), tensor_fold_pair(fold, total, term), total);
     }
+    ((tensor_lane *)block->totals)[line] =
+        fold == TENSOR_FOLD_MAX ? tensor_v_greatest(total) : tensor_v_sum(total);
 }
 
 TENSOR_INLINE void tensor_fold_each_line(tensor_fold_kind fold, const tensor_fold_block *block) {
-    int64_t gap = tensor_divide_up(block->count, TENSOR_FOLD_STREAMS);
-    for (int64_t first = 0; first < gap; first++)
-        tensor_fold_streams(fold, block, first, gap);
+    const int64_t whole = block->length - block->length % ((int64_t)4 * TENSOR_LANES);
+    const int64_t gap = block->count / TENSOR_FOLD_STREAMS;
+    tensor_vector totals[TENSOR_FOLD_STREAMS];
+    for (int64_t first = 0; first < gap; first++) {
+        tensor_fold_streams(fold, block, first, gap, TENSOR_FOLD_STREAMS, whole, totals);
+        for (int stream = 0; stream < TENSOR_FOLD_STREAMS; stream++)
+            tensor_fold_rest(fold, block, first + stream * gap, whole, totals[stream]);
+    }
+    for (int64_t line = gap * TENSOR_FOLD_STREAMS; line < block->count; line++) {
+        tensor_fold_streams(fold, block, line, 0, 1, whole, totals);
+        tensor_fold_rest(fold, block, line, whole, totals[0]);
+    }
 }
 
 /* The first element that equals `wanted` or is NaN; there is one. It looks at 64 between branches. */
@@ -16924,6 +16973,7 @@ static const tensor_fold_loops TENSOR_NAME(tensor_float_folds) = {
 #undef tensor_fold_pair
 #undef tensor_fold_operand
 #undef tensor_fold_streams
+#undef tensor_fold_rest
 #undef tensor_fold_each_line
 #undef tensor_fold_group
 
@@ -16945,6 +16995,7 @@ TENSOR_TARGET_BEGIN("avx2,fma,f16c,bmi,bmi2")
 #define tensor_fold_pair TENSOR_NAME(tensor_fold_pair)
 #define tensor_fold_operand TENSOR_NAME(tensor_fold_operand)
 #define tensor_fold_streams TENSOR_NAME(tensor_fold_streams)
+#define tensor_fold_rest TENSOR_NAME(tensor_fold_rest)
 #define tensor_fold_each_line TENSOR_NAME(tensor_fold_each_line)
 #define tensor_fold_group TENSOR_NAME(tensor_fold_group)
 
@@ -16970,18 +17021,20 @@ TENSOR_INLINE tensor_vector tensor_fold_operand(tensor_fold_kind fold, const ten
     return tensor_v_splat(block->fold == TENSOR_FOLD_MIN ? -1 : 1);
 }
 
-/* Folds the lines `first`, `first + gap` and so on, side by side. */
+/* Folds the first `length` elements of `streams` lines side by side: `first`, `first + gap` and so on.
+ * Unrolled, each line has load instructions of its own, which is how prefetchers tell streams apart. */
 TENSOR_INLINE void tensor_fold_streams(tensor_fold_kind fold, const tensor_fold_block *block, int64_t first,
-                                       int64_t gap) {
-    const int64_t lanes = TENSOR_LANES, length = block->length, whole = length - length % (4 * lanes);
-    const tensor_lane *data = (const tensor_lane *)block->data;
-    tensor_vector totals[TENSOR_FOLD_STREAMS];
-    TENSOR_UNROLL(4)
-    for (int stream = 0; stream < TENSOR_FOLD_STREAMS; stream++)
-        totals[stream] = tensor_fold_identity(fold);
-    for (int64_t i = 0; i < whole; i += 4 * lanes) {
-        for (int64_t line = first, stream = 0; line < block->count; line += gap, stream++) {
-            const tensor_lane *x = data + line * block->stride + i;
+                                       int64_t gap, int streams, int64_t length, tensor_vector *totals) {
+    const int64_t lanes = TENSOR_LANES;
+    tensor_vector running[TENSOR_FOLD_STREAMS];
+    TENSOR_UNROLL_ALL
+    for (int stream = 0; stream < streams; stream++)
+        running[stream] = tensor_fold_identity(fold);
+    for (int64_t i = 0; i < length; i += 4 * lanes) {
+        TENSOR_UNROLL_ALL
+        for (int stream = 0; stream < streams; stream++) {
+            int64_t line = first + stream * gap;
+            const tensor_lane *x = (const tensor_lane *)block->data + line * block->stride + i;
             tensor_vector operand = tensor_fold_operand(fold, block, line);
             tensor_vector a = tensor_fold_term(fold, tensor_v_load(x), operand);
             tensor_vector b = tensor_fold_term(fold, tensor_v_load(x + lanes), operand);
@@ -16989,26 +17042,41 @@ TENSOR_INLINE void tensor_fold_streams(tensor_fold_kind fold, const tensor_fold_
             tensor_vector d = tensor_fold_term(fold, tensor_v_load(x + 3 * lanes), operand);
             tensor_vector four =
                 tensor_fold_pair(fold, tensor_fold_pair(fold, a, b), tensor_fold_pair(fold, c, d));
-            totals[stream] = tensor_fold_pair(fold, totals[stream], four);
+            running[stream] = tensor_fold_pair(fold, running[stream], four);
         }
     }
-    for (int64_t line = first, stream = 0; line < block->count; line += gap, stream++) {
-        tensor_vector total = totals[stream], operand = tensor_fold_operand(fold, block, line);
-        for (int64_t i = whole; i < length; i += lanes) {
-            int64_t part = tensor_lesser(length - i, lanes);
-            tensor_vector term =
-                tensor_fold_term(fold, tensor_v_load_part(data + line * block->stride + i, part), operand);
-            total = tensor_v_select(tensor_v_first(part), tensor_fold_pair(fold, total, term), total);
-        }
-        ((tensor_lane *)block->totals)[line] =
-            fold == TENSOR_FOLD_MAX ? tensor_v_greatest(total) : tensor_v_sum(total);
+    TENSOR_UNROLL_ALL
+    for (int stream = 0; stream < streams; stream++)
+        totals[stream] = running[stream];
+}
+
+/* Adds the elements of a line from `begin` on to `total`, and stores the result. */
+TENSOR_INLINE void tensor_fold_rest(tensor_fold_kind fold, const tensor_fold_block *block, int64_t line,
+                                    int64_t begin, tensor_vector total) {
+    const tensor_lane *x = (const tensor_lane *)block->data + line * block->stride;
+    tensor_vector operand = tensor_fold_operand(fold, block, line);
+    for (int64_t i = begin; i < block->length; i += TENSOR_LANES) {
+        int64_t part = tensor_lesser(block->length - i, TENSOR_LANES);
+        tensor_vector term = tensor_fold_term(fold, tensor_v_load_part(x + i, part), operand);
+        total = tensor_v_select(tensor_v_first(part), tensor_fold_pair(fold, total, term), total);
     }
+    ((tensor_lane *)block->totals)[line] =
+        fold == TENSOR_FOLD_MAX ? tensor_v_greatest(total) : tensor_v_sum(total);
 }
 
 TENSOR_INLINE void tensor_fold_each_line(tensor_fold_kind fold, const tensor_fold_block *block) {
-    int64_t gap = tensor_divide_up(block->count, TENSOR_FOLD_STREAMS);
-    for (int64_t first = 0; first < gap; first++)
-        tensor_fold_streams(fold, block, first, gap);
+    const int64_t whole = block->length - block->length % ((int64_t)4 * TENSOR_LANES);
+    const int64_t gap = block->count / TENSOR_FOLD_STREAMS;
+    tensor_vector totals[TENSOR_FOLD_STREAMS];
+    for (int64_t first = 0; first < gap; first++) {
+        tensor_fold_streams(fold, block, first, gap, TENSOR_FOLD_STREAMS, whole, totals);
+        for (int stream = 0; stream < TENSOR_FOLD_STREAMS; stream++)
+            tensor_fold_rest(fold, block, first + stream * gap, whole, totals[stream]);
+    }
+    for (int64_t line = gap * TENSOR_FOLD_STREAMS; line < block->count; line++) {
+        tensor_fold_streams(fold, block, line, 0, 1, whole, totals);
+        tensor_fold_rest(fold, block, line, whole, totals[0]);
+    }
 }
 
 /* The first element that equals `wanted` or is NaN; there is one. It looks at 64 between branches. */
@@ -17128,6 +17196,7 @@ static const tensor_fold_loops TENSOR_NAME(tensor_float_folds) = {
 #undef tensor_fold_pair
 #undef tensor_fold_operand
 #undef tensor_fold_streams
+#undef tensor_fold_rest
 #undef tensor_fold_each_line
 #undef tensor_fold_group
 
@@ -17149,6 +17218,7 @@ TENSOR_TARGET_BEGIN("avx2,fma,f16c,bmi,bmi2,avx512f,avx512dq,avx512bw,avx512vl")
 #define tensor_fold_pair TENSOR_NAME(tensor_fold_pair)
 #define tensor_fold_operand TENSOR_NAME(tensor_fold_operand)
 #define tensor_fold_streams TENSOR_NAME(tensor_fold_streams)
+#define tensor_fold_rest TENSOR_NAME(tensor_fold_rest)
 #define tensor_fold_each_line TENSOR_NAME(tensor_fold_each_line)
 #define tensor_fold_group TENSOR_NAME(tensor_fold_group)
 
@@ -17174,18 +17244,20 @@ TENSOR_INLINE tensor_vector tensor_fold_operand(tensor_fold_kind fold, const ten
     return tensor_v_splat(block->fold == TENSOR_FOLD_MIN ? -1 : 1);
 }
 
-/* Folds the lines `first`, `first + gap` and so on, side by side. */
+/* Folds the first `length` elements of `streams` lines side by side: `first`, `first + gap` and so on.
+ * Unrolled, each line has load instructions of its own, which is how prefetchers tell streams apart. */
 TENSOR_INLINE void tensor_fold_streams(tensor_fold_kind fold, const tensor_fold_block *block, int64_t first,
-                                       int64_t gap) {
-    const int64_t lanes = TENSOR_LANES, length = block->length, whole = length - length % (4 * lanes);
-    const tensor_lane *data = (const tensor_lane *)block->data;
-    tensor_vector totals[TENSOR_FOLD_STREAMS];
-    TENSOR_UNROLL(4)
-    for (int stream = 0; stream < TENSOR_FOLD_STREAMS; stream++)
-        totals[stream] = tensor_fold_identity(fold);
-    for (int64_t i = 0; i < whole; i += 4 * lanes) {
-        for (int64_t line = first, stream = 0; line < block->count; line += gap, stream++) {
-            const tensor_lane *x = data + line * block->stride + i;
+                                       int64_t gap, int streams, int64_t length, tensor_vector *totals) {
+    const int64_t lanes = TENSOR_LANES;
+    tensor_vector running[TENSOR_FOLD_STREAMS];
+    TENSOR_UNROLL_ALL
+    for (int stream = 0; stream < streams; stream++)
+        running[stream] = tensor_fold_identity(fold);
+    for (int64_t i = 0; i < length; i += 4 * lanes) {
+        TENSOR_UNROLL_ALL
+        for (int stream = 0; stream < streams; stream++) {
+            int64_t line = first + stream * gap;
+            const tensor_lane *x = (const tensor_lane *)block->data + line * block->stride + i;
             tensor_vector operand = tensor_fold_operand(fold, block, line);
             tensor_vector a = tensor_fold_term(fold, tensor_v_load(x), operand);
             tensor_vector b = tensor_fold_term(fold, tensor_v_load(x + lanes), operand);
@@ -17193,26 +17265,41 @@ TENSOR_INLINE void tensor_fold_streams(tensor_fold_kind fold, const tensor_fold_
             tensor_vector d = tensor_fold_term(fold, tensor_v_load(x + 3 * lanes), operand);
             tensor_vector four =
                 tensor_fold_pair(fold, tensor_fold_pair(fold, a, b), tensor_fold_pair(fold, c, d));
-            totals[stream] = tensor_fold_pair(fold, totals[stream], four);
+            running[stream] = tensor_fold_pair(fold, running[stream], four);
         }
     }
-    for (int64_t line = first, stream = 0; line < block->count; line += gap, stream++) {
-        tensor_vector total = totals[stream], operand = tensor_fold_operand(fold, block, line);
-        for (int64_t i = whole; i < length; i += lanes) {
-            int64_t part = tensor_lesser(length - i, lanes);
-            tensor_vector term =
-                tensor_fold_term(fold, tensor_v_load_part(data + line * block->stride + i, part), operand);
-            total = tensor_v_select(tensor_v_first(part), tensor_fold_pair(fold, total, term), total);
-        }
-        ((tensor_lane *)block->totals)[line] =
-            fold == TENSOR_FOLD_MAX ? tensor_v_greatest(total) : tensor_v_sum(total);
+    TENSOR_UNROLL_ALL
+    for (int stream = 0; stream < streams; stream++)
+        totals[stream] = running[stream];
+}
+
+/* Adds the elements of a line from `begin` on to `total`, and stores the result. */
+TENSOR_INLINE void tensor_fold_rest(tensor_fold_kind fold, const tensor_fold_block *block, int64_t line,
+                                    int64_t begin, tensor_vector total) {
+    const tensor_lane *x = (const tensor_lane *)block->data + line * block->stride;
+    tensor_vector operand = tensor_fold_operand(fold, block, line);
+    for (int64_t i = begin; i < block->length; i += TENSOR_LANES) {
+        int64_t part = tensor_lesser(block->length - i, TENSOR_LANES);
+        tensor_vector term = tensor_fold_term(fold, tensor_v_load_part(x + i, part), operand);
+        total = tensor_v_select(tensor_v_first(part), tensor_fold_pair(fold, total, term), total);
     }
+    ((tensor_lane *)block->totals)[line] =
+        fold == TENSOR_FOLD_MAX ? tensor_v_greatest(total) : tensor_v_sum(total);
 }
 
 TENSOR_INLINE void tensor_fold_each_line(tensor_fold_kind fold, const tensor_fold_block *block) {
-    int64_t gap = tensor_divide_up(block->count, TENSOR_FOLD_STREAMS);
-    for (int64_t first = 0; first < gap; first++)
-        tensor_fold_streams(fold, block, first, gap);
+    const int64_t whole = block->length - block->length % ((int64_t)4 * TENSOR_LANES);
+    const int64_t gap = block->count / TENSOR_FOLD_STREAMS;
+    tensor_vector totals[TENSOR_FOLD_STREAMS];
+    for (int64_t first = 0; first < gap; first++) {
+        tensor_fold_streams(fold, block, first, gap, TENSOR_FOLD_STREAMS, whole, totals);
+        for (int stream = 0; stream < TENSOR_FOLD_STREAMS; stream++)
+            tensor_fold_rest(fold, block, first + stream * gap, whole, totals[stream]);
+    }
+    for (int64_t line = gap * TENSOR_FOLD_STREAMS; line < block->count; line++) {
+        tensor_fold_streams(fold, block, line, 0, 1, whole, totals);
+        tensor_fold_rest(fold, block, line, whole, totals[0]);
+    }
 }
 
 /* The first element that equals `wanted` or is NaN; there is one. It looks at 64 between branches. */
@@ -17332,6 +17419,7 @@ static const tensor_fold_loops TENSOR_NAME(tensor_float_folds) = {
 #undef tensor_fold_pair
 #undef tensor_fold_operand
 #undef tensor_fold_streams
+#undef tensor_fold_rest
 #undef tensor_fold_each_line
 #undef tensor_fold_group
 
@@ -17360,6 +17448,7 @@ TENSOR_KERNELS_BEGIN
 #define tensor_fold_pair TENSOR_NAME(tensor_fold_pair)
 #define tensor_fold_operand TENSOR_NAME(tensor_fold_operand)
 #define tensor_fold_streams TENSOR_NAME(tensor_fold_streams)
+#define tensor_fold_rest TENSOR_NAME(tensor_fold_rest)
 #define tensor_fold_each_line TENSOR_NAME(tensor_fold_each_line)
 #define tensor_fold_group TENSOR_NAME(tensor_fold_group)
 
@@ -17385,18 +17474,20 @@ TENSOR_INLINE tensor_vector tensor_fold_operand(tensor_fold_kind fold, const ten
     return tensor_v_splat(block->fold == TENSOR_FOLD_MIN ? -1 : 1);
 }
 
-/* Folds the lines `first`, `first + gap` and so on, side by side. */
+/* Folds the first `length` elements of `streams` lines side by side: `first`, `first + gap` and so on.
+ * Unrolled, each line has load instructions of its own, which is how prefetchers tell streams apart. */
 TENSOR_INLINE void tensor_fold_streams(tensor_fold_kind fold, const tensor_fold_block *block, int64_t first,
-                                       int64_t gap) {
-    const int64_t lanes = TENSOR_LANES, length = block->length, whole = length - length % (4 * lanes);
-    const tensor_lane *data = (const tensor_lane *)block->data;
-    tensor_vector totals[TENSOR_FOLD_STREAMS];
-    TENSOR_UNROLL(4)
-    for (int stream = 0; stream < TENSOR_FOLD_STREAMS; stream++)
-        totals[stream] = tensor_fold_identity(fold);
-    for (int64_t i = 0; i < whole; i += 4 * lanes) {
-        for (int64_t line = first, stream = 0; line < block->count; line += gap, stream++) {
-            const tensor_lane *x = data + line * block->stride + i;
+                                       int64_t gap, int streams, int64_t length, tensor_vector *totals) {
+    const int64_t lanes = TENSOR_LANES;
+    tensor_vector running[TENSOR_FOLD_STREAMS];
+    TENSOR_UNROLL_ALL
+    for (int stream = 0; stream < streams; stream++)
+        running[stream] = tensor_fold_identity(fold);
+    for (int64_t i = 0; i < length; i += 4 * lanes) {
+        TENSOR_UNROLL_ALL
+        for (int stream = 0; stream < streams; stream++) {
+            int64_t line = first + stream * gap;
+            const tensor_lane *x = (const tensor_lane *)block->data + line * block->stride + i;
             tensor_vector operand = tensor_fold_operand(fold, block, line);
             tensor_vector a = tensor_fold_term(fold, tensor_v_load(x), operand);
             tensor_vector b = tensor_fold_term(fold, tensor_v_load(x + lanes), operand);
@@ -17404,26 +17495,41 @@ TENSOR_INLINE void tensor_fold_streams(tensor_fold_kind fold, const tensor_fold_
             tensor_vector d = tensor_fold_term(fold, tensor_v_load(x + 3 * lanes), operand);
             tensor_vector four =
                 tensor_fold_pair(fold, tensor_fold_pair(fold, a, b), tensor_fold_pair(fold, c, d));
-            totals[stream] = tensor_fold_pair(fold, totals[stream], four);
+            running[stream] = tensor_fold_pair(fold, running[stream], four);
         }
     }
-    for (int64_t line = first, stream = 0; line < block->count; line += gap, stream++) {
-        tensor_vector total = totals[stream], operand = tensor_fold_operand(fold, block, line);
-        for (int64_t i = whole; i < length; i += lanes) {
-            int64_t part = tensor_lesser(length - i, lanes);
-            tensor_vector term =
-                tensor_fold_term(fold, tensor_v_load_part(data + line * block->stride + i, part), operand);
-            total = tensor_v_select(tensor_v_first(part), tensor_fold_pair(fold, total, term), total);
-        }
-        ((tensor_lane *)block->totals)[line] =
-            fold == TENSOR_FOLD_MAX ? tensor_v_greatest(total) : tensor_v_sum(total);
+    TENSOR_UNROLL_ALL
+    for (int stream = 0; stream < streams; stream++)
+        totals[stream] = running[stream];
+}
+
+/* Adds the elements of a line from `begin` on to `total`, and stores the result. */
+TENSOR_INLINE void tensor_fold_rest(tensor_fold_kind fold, const tensor_fold_block *block, int64_t line,
+                                    int64_t begin, tensor_vector total) {
+    const tensor_lane *x = (const tensor_lane *)block->data + line * block->stride;
+    tensor_vector operand = tensor_fold_operand(fold, block, line);
+    for (int64_t i = begin; i < block->length; i += TENSOR_LANES) {
+        int64_t part = tensor_lesser(block->length - i, TENSOR_LANES);
+        tensor_vector term = tensor_fold_term(fold, tensor_v_load_part(x + i, part), operand);
+        total = tensor_v_select(tensor_v_first(part), tensor_fold_pair(fold, total, term), total);
     }
+    ((tensor_lane *)block->totals)[line] =
+        fold == TENSOR_FOLD_MAX ? tensor_v_greatest(total) : tensor_v_sum(total);
 }
 
 TENSOR_INLINE void tensor_fold_each_line(tensor_fold_kind fold, const tensor_fold_block *block) {
-    int64_t gap = tensor_divide_up(block->count, TENSOR_FOLD_STREAMS);
-    for (int64_t first = 0; first < gap; first++)
-        tensor_fold_streams(fold, block, first, gap);
+    const int64_t whole = block->length - block->length % ((int64_t)4 * TENSOR_LANES);
+    const int64_t gap = block->count / TENSOR_FOLD_STREAMS;
+    tensor_vector totals[TENSOR_FOLD_STREAMS];
+    for (int64_t first = 0; first < gap; first++) {
+        tensor_fold_streams(fold, block, first, gap, TENSOR_FOLD_STREAMS, whole, totals);
+        for (int stream = 0; stream < TENSOR_FOLD_STREAMS; stream++)
+            tensor_fold_rest(fold, block, first + stream * gap, whole, totals[stream]);
+    }
+    for (int64_t line = gap * TENSOR_FOLD_STREAMS; line < block->count; line++) {
+        tensor_fold_streams(fold, block, line, 0, 1, whole, totals);
+        tensor_fold_rest(fold, block, line, whole, totals[0]);
+    }
 }
 
 /* The first element that equals `wanted` or is NaN; there is one. It looks at 64 between branches. */
@@ -17543,6 +17649,7 @@ static const tensor_fold_loops TENSOR_NAME(tensor_float_folds) = {
 #undef tensor_fold_pair
 #undef tensor_fold_operand
 #undef tensor_fold_streams
+#undef tensor_fold_rest
 #undef tensor_fold_each_line
 #undef tensor_fold_group
 
@@ -17564,6 +17671,7 @@ TENSOR_TARGET_BEGIN("avx2,fma,f16c,bmi,bmi2")
 #define tensor_fold_pair TENSOR_NAME(tensor_fold_pair)
 #define tensor_fold_operand TENSOR_NAME(tensor_fold_operand)
 #define tensor_fold_streams TENSOR_NAME(tensor_fold_streams)
+#define tensor_fold_rest TENSOR_NAME(tensor_fold_rest)
 #define tensor_fold_each_line TENSOR_NAME(tensor_fold_each_line)
 #define tensor_fold_group TENSOR_NAME(tensor_fold_group)
 
@@ -17589,18 +17697,20 @@ TENSOR_INLINE tensor_vector tensor_fold_operand(tensor_fold_kind fold, const ten
     return tensor_v_splat(block->fold == TENSOR_FOLD_MIN ? -1 : 1);
 }
 
-/* Folds the lines `first`, `first + gap` and so on, side by side. */
+/* Folds the first `length` elements of `streams` lines side by side: `first`, `first + gap` and so on.
+ * Unrolled, each line has load instructions of its own, which is how prefetchers tell streams apart. */
 TENSOR_INLINE void tensor_fold_streams(tensor_fold_kind fold, const tensor_fold_block *block, int64_t first,
-                                       int64_t gap) {
-    const int64_t lanes = TENSOR_LANES, length = block->length, whole = length - length % (4 * lanes);
-    const tensor_lane *data = (const tensor_lane *)block->data;
-    tensor_vector totals[TENSOR_FOLD_STREAMS];
-    TENSOR_UNROLL(4)
-    for (int stream = 0; stream < TENSOR_FOLD_STREAMS; stream++)
-        totals[stream] = tensor_fold_identity(fold);
-    for (int64_t i = 0; i < whole; i += 4 * lanes) {
-        for (int64_t line = first, stream = 0; line < block->count; line += gap, stream++) {
-            const tensor_lane *x = data + line * block->stride + i;
+                                       int64_t gap, int streams, int64_t length, tensor_vector *totals) {
+    const int64_t lanes = TENSOR_LANES;
+    tensor_vector running[TENSOR_FOLD_STREAMS];
+    TENSOR_UNROLL_ALL
+    for (int stream = 0; stream < streams; stream++)
+        running[stream] = tensor_fold_identity(fold);
+    for (int64_t i = 0; i < length; i += 4 * lanes) {
+        TENSOR_UNROLL_ALL
+        for (int stream = 0; stream < streams; stream++) {
+            int64_t line = first + stream * gap;
+            const tensor_lane *x = (const tensor_lane *)block->data + line * block->stride + i;
             tensor_vector operand = tensor_fold_operand(fold, block, line);
             tensor_vector a = tensor_fold_term(fold, tensor_v_load(x), operand);
             tensor_vector b = tensor_fold_term(fold, tensor_v_load(x + lanes), operand);
@@ -17608,26 +17718,41 @@ TENSOR_INLINE void tensor_fold_streams(tensor_fold_kind fold, const tensor_fold_
             tensor_vector d = tensor_fold_term(fold, tensor_v_load(x + 3 * lanes), operand);
             tensor_vector four =
                 tensor_fold_pair(fold, tensor_fold_pair(fold, a, b), tensor_fold_pair(fold, c, d));
-            totals[stream] = tensor_fold_pair(fold, totals[stream], four);
+            running[stream] = tensor_fold_pair(fold, running[stream], four);
         }
     }
-    for (int64_t line = first, stream = 0; line < block->count; line += gap, stream++) {
-        tensor_vector total = totals[stream], operand = tensor_fold_operand(fold, block, line);
-        for (int64_t i = whole; i < length; i += lanes) {
-            int64_t part = tensor_lesser(length - i, lanes);
-            tensor_vector term =
-                tensor_fold_term(fold, tensor_v_load_part(data + line * block->stride + i, part), operand);
-            total = tensor_v_select(tensor_v_first(part), tensor_fold_pair(fold, total, term), total);
-        }
-        ((tensor_lane *)block->totals)[line] =
-            fold == TENSOR_FOLD_MAX ? tensor_v_greatest(total) : tensor_v_sum(total);
+    TENSOR_UNROLL_ALL
+    for (int stream = 0; stream < streams; stream++)
+        totals[stream] = running[stream];
+}
+
+/* Adds the elements of a line from `begin` on to `total`, and stores the result. */
+TENSOR_INLINE void tensor_fold_rest(tensor_fold_kind fold, const tensor_fold_block *block, int64_t line,
+                                    int64_t begin, tensor_vector total) {
+    const tensor_lane *x = (const tensor_lane *)block->data + line * block->stride;
+    tensor_vector operand = tensor_fold_operand(fold, block, line);
+    for (int64_t i = begin; i < block->length; i += TENSOR_LANES) {
+        int64_t part = tensor_lesser(block->length - i, TENSOR_LANES);
+        tensor_vector term = tensor_fold_term(fold, tensor_v_load_part(x + i, part), operand);
+        total = tensor_v_select(tensor_v_first(part), tensor_fold_pair(fold, total, term), total);
     }
+    ((tensor_lane *)block->totals)[line] =
+        fold == TENSOR_FOLD_MAX ? tensor_v_greatest(total) : tensor_v_sum(total);
 }
 
 TENSOR_INLINE void tensor_fold_each_line(tensor_fold_kind fold, const tensor_fold_block *block) {
-    int64_t gap = tensor_divide_up(block->count, TENSOR_FOLD_STREAMS);
-    for (int64_t first = 0; first < gap; first++)
-        tensor_fold_streams(fold, block, first, gap);
+    const int64_t whole = block->length - block->length % ((int64_t)4 * TENSOR_LANES);
+    const int64_t gap = block->count / TENSOR_FOLD_STREAMS;
+    tensor_vector totals[TENSOR_FOLD_STREAMS];
+    for (int64_t first = 0; first < gap; first++) {
+        tensor_fold_streams(fold, block, first, gap, TENSOR_FOLD_STREAMS, whole, totals);
+        for (int stream = 0; stream < TENSOR_FOLD_STREAMS; stream++)
+            tensor_fold_rest(fold, block, first + stream * gap, whole, totals[stream]);
+    }
+    for (int64_t line = gap * TENSOR_FOLD_STREAMS; line < block->count; line++) {
+        tensor_fold_streams(fold, block, line, 0, 1, whole, totals);
+        tensor_fold_rest(fold, block, line, whole, totals[0]);
+    }
 }
 
 /* The first element that equals `wanted` or is NaN; there is one. It looks at 64 between branches. */
@@ -17747,6 +17872,7 @@ static const tensor_fold_loops TENSOR_NAME(tensor_float_folds) = {
 #undef tensor_fold_pair
 #undef tensor_fold_operand
 #undef tensor_fold_streams
+#undef tensor_fold_rest
 #undef tensor_fold_each_line
 #undef tensor_fold_group
 
@@ -17768,6 +17894,7 @@ TENSOR_TARGET_BEGIN("avx2,fma,f16c,bmi,bmi2,avx512f,avx512dq,avx512bw,avx512vl")
 #define tensor_fold_pair TENSOR_NAME(tensor_fold_pair)
 #define tensor_fold_operand TENSOR_NAME(tensor_fold_operand)
 #define tensor_fold_streams TENSOR_NAME(tensor_fold_streams)
+#define tensor_fold_rest TENSOR_NAME(tensor_fold_rest)
 #define tensor_fold_each_line TENSOR_NAME(tensor_fold_each_line)
 #define tensor_fold_group TENSOR_NAME(tensor_fold_group)
 
@@ -17793,18 +17920,20 @@ TENSOR_INLINE tensor_vector tensor_fold_operand(tensor_fold_kind fold, const ten
     return tensor_v_splat(block->fold == TENSOR_FOLD_MIN ? -1 : 1);
 }
 
-/* Folds the lines `first`, `first + gap` and so on, side by side. */
+/* Folds the first `length` elements of `streams` lines side by side: `first`, `first + gap` and so on.
+ * Unrolled, each line has load instructions of its own, which is how prefetchers tell streams apart. */
 TENSOR_INLINE void tensor_fold_streams(tensor_fold_kind fold, const tensor_fold_block *block, int64_t first,
-                                       int64_t gap) {
-    const int64_t lanes = TENSOR_LANES, length = block->length, whole = length - length % (4 * lanes);
-    const tensor_lane *data = (const tensor_lane *)block->data;
-    tensor_vector totals[TENSOR_FOLD_STREAMS];
-    TENSOR_UNROLL(4)
-    for (int stream = 0; stream < TENSOR_FOLD_STREAMS; stream++)
-        totals[stream] = tensor_fold_identity(fold);
-    for (int64_t i = 0; i < whole; i += 4 * lanes) {
-        for (int64_t line = first, stream = 0; line < block->count; line += gap, stream++) {
-            const tensor_lane *x = data + line * block->stride + i;
+                                       int64_t gap, int streams, int64_t length, tensor_vector *totals) {
+    const int64_t lanes = TENSOR_LANES;
+    tensor_vector running[TENSOR_FOLD_STREAMS];
+    TENSOR_UNROLL_ALL
+    for (int stream = 0; stream < streams; stream++)
+        running[stream] = tensor_fold_identity(fold);
+    for (int64_t i = 0; i < length; i += 4 * lanes) {
+        TENSOR_UNROLL_ALL
+        for (int stream = 0; stream < streams; stream++) {
+            int64_t line = first + stream * gap;
+            const tensor_lane *x = (const tensor_lane *)block->data + line * block->stride + i;
             tensor_vector operand = tensor_fold_operand(fold, block, line);
             tensor_vector a = tensor_fold_term(fold, tensor_v_load(x), operand);
             tensor_vector b = tensor_fold_term(fold, tensor_v_load(x + lanes), operand);
@@ -17812,26 +17941,41 @@ TENSOR_INLINE void tensor_fold_streams(tensor_fold_kind fold, const tensor_fold_
             tensor_vector d = tensor_fold_term(fold, tensor_v_load(x + 3 * lanes), operand);
             tensor_vector four =
                 tensor_fold_pair(fold, tensor_fold_pair(fold, a, b), tensor_fold_pair(fold, c, d));
-            totals[stream] = tensor_fold_pair(fold, totals[stream], four);
+            running[stream] = tensor_fold_pair(fold, running[stream], four);
         }
     }
-    for (int64_t line = first, stream = 0; line < block->count; line += gap, stream++) {
-        tensor_vector total = totals[stream], operand = tensor_fold_operand(fold, block, line);
-        for (int64_t i = whole; i < length; i += lanes) {
-            int64_t part = tensor_lesser(length - i, lanes);
-            tensor_vector term =
-                tensor_fold_term(fold, tensor_v_load_part(data + line * block->stride + i, part), operand);
-            total = tensor_v_select(tensor_v_first(part), tensor_fold_pair(fold, total, term), total);
-        }
-        ((tensor_lane *)block->totals)[line] =
-            fold == TENSOR_FOLD_MAX ? tensor_v_greatest(total) : tensor_v_sum(total);
+    TENSOR_UNROLL_ALL
+    for (int stream = 0; stream < streams; stream++)
+        totals[stream] = running[stream];
+}
+
+/* Adds the elements of a line from `begin` on to `total`, and stores the result. */
+TENSOR_INLINE void tensor_fold_rest(tensor_fold_kind fold, const tensor_fold_block *block, int64_t line,
+                                    int64_t begin, tensor_vector total) {
+    const tensor_lane *x = (const tensor_lane *)block->data + line * block->stride;
+    tensor_vector operand = tensor_fold_operand(fold, block, line);
+    for (int64_t i = begin; i < block->length; i += TENSOR_LANES) {
+        int64_t part = tensor_lesser(block->length - i, TENSOR_LANES);
+        tensor_vector term = tensor_fold_term(fold, tensor_v_load_part(x + i, part), operand);
+        total = tensor_v_select(tensor_v_first(part), tensor_fold_pair(fold, total, term), total);
     }
+    ((tensor_lane *)block->totals)[line] =
+        fold == TENSOR_FOLD_MAX ? tensor_v_greatest(total) : tensor_v_sum(total);
 }
 
 TENSOR_INLINE void tensor_fold_each_line(tensor_fold_kind fold, const tensor_fold_block *block) {
-    int64_t gap = tensor_divide_up(block->count, TENSOR_FOLD_STREAMS);
-    for (int64_t first = 0; first < gap; first++)
-        tensor_fold_streams(fold, block, first, gap);
+    const int64_t whole = block->length - block->length % ((int64_t)4 * TENSOR_LANES);
+    const int64_t gap = block->count / TENSOR_FOLD_STREAMS;
+    tensor_vector totals[TENSOR_FOLD_STREAMS];
+    for (int64_t first = 0; first < gap; first++) {
+        tensor_fold_streams(fold, block, first, gap, TENSOR_FOLD_STREAMS, whole, totals);
+        for (int stream = 0; stream < TENSOR_FOLD_STREAMS; stream++)
+            tensor_fold_rest(fold, block, first + stream * gap, whole, totals[stream]);
+    }
+    for (int64_t line = gap * TENSOR_FOLD_STREAMS; line < block->count; line++) {
+        tensor_fold_streams(fold, block, line, 0, 1, whole, totals);
+        tensor_fold_rest(fold, block, line, whole, totals[0]);
+    }
 }
 
 /* The first element that equals `wanted` or is NaN; there is one. It looks at 64 between branches. */
@@ -17951,6 +18095,7 @@ static const tensor_fold_loops TENSOR_NAME(tensor_float_folds) = {
 #undef tensor_fold_pair
 #undef tensor_fold_operand
 #undef tensor_fold_streams
+#undef tensor_fold_rest
 #undef tensor_fold_each_line
 #undef tensor_fold_group
 
