@@ -15,22 +15,30 @@ typedef struct {
 /* The task's settings, without its items. */
 static tensor_update_task tensor_update_settings(const tensor_optim_body *optim) {
     const double *hypers = optim->hypers;
-    tensor_update_task task = {TENSOR_UPDATE_ADAM,
-                               NULL,
-                               0,
-                               1,
-                               hypers[TENSOR_WEIGHT_DECAY],
-                               hypers[TENSOR_BETA1],
-                               hypers[TENSOR_BETA2],
-                               hypers[TENSOR_EPS]};
+    tensor_update_task task;
+    memset(&task, 0, sizeof task);
+    task.shrink = 1;
+    task.weight_decay = hypers[TENSOR_WEIGHT_DECAY];
     if (optim->method == TENSOR_OPTIM_SGD) {
-        task.beta1 = hypers[TENSOR_MOMENTUM];
-        task.rule = task.beta1 != 0 ? TENSOR_UPDATE_MOMENTUM : TENSOR_UPDATE_SGD;
-    } else if (optim->method == TENSOR_OPTIM_ADAMW) {
+        task.momentum = hypers[TENSOR_MOMENTUM];
+        if (task.momentum != 0) task.operand_of[TENSOR_MOMENT_VELOCITY] = 2;
+        return task;
+    }
+    task.rule = TENSOR_UPDATE_ADAM;
+    task.operand_of[TENSOR_MOMENT_MEAN] = 2;
+    task.operand_of[TENSOR_MOMENT_SQUARE] = 3;
+    task.beta1 = hypers[TENSOR_BETA1];
+    task.beta2 = hypers[TENSOR_BETA2];
+    task.eps = hypers[TENSOR_EPS];
+    if (optim->method == TENSOR_OPTIM_ADAMW) {
         task.shrink = 1 - hypers[TENSOR_LR] * task.weight_decay;
         task.weight_decay = 0;
     }
     return task;
+}
+
+static int tensor_moment_count(const tensor_update_task *task) {
+    return task->rule == TENSOR_UPDATE_ADAM ? 2 : task->momentum != 0;
 }
 
 /* Zeros at first. After the parameter is cast or moved, this is where its state follows. */
@@ -88,7 +96,7 @@ static bool tensor_launch_updates(tensor_update_task task, tensor_pending_update
             if (tensor_array_of(updates[task.count].slot->parameter)->device != device) break;
         if (!TENSOR_LAUNCH(device, update, &task)) return false;
         for (size_t i = 0; i < task.count; i++)
-            tensor_commit_update(&updates[i], (int)task.rule);
+            tensor_commit_update(&updates[i], tensor_moment_count(&task));
     }
     return true;
 }
@@ -109,9 +117,9 @@ static bool tensor_step_parameters(const tensor_optim_body *optim) {
         tensor_update_item *item = &items[count];
         tensor_pending_update *update = &updates[count++];
         update->slot = slot;
-        if (!tensor_prepare_update(update, &item->plan, grad, (int)task.rule)) return false;
+        if (!tensor_prepare_update(update, &item->plan, grad, tensor_moment_count(&task))) return false;
         item->step_size = optim->hypers[TENSOR_LR];
-        item->inverse_scale = 1;
+        item->inverse_scale = item->intake = 1;
         if (task.rule == TENSOR_UPDATE_ADAM) tensor_correct_bias(item, &task, slot->steps + 1);
     }
     task.items = items;

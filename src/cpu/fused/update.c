@@ -5,9 +5,8 @@
 
 /* About 5 microseconds of Adam, which pays for a thread. */
 #define TENSOR_UPDATE_GRAIN 8192
-/* Elements converted at a time. Four such blocks of float64 take half of the smallest usual L1 cache. */
+/* Elements converted at a time. A block of float64 for each operand fits the smallest usual L1 cache. */
 #define TENSOR_UPDATE_BLOCK 512
-#define TENSOR_UPDATE_OPERANDS 4
 #define TENSOR_UPDATE_GRADIENT 1 /* the one operand that is not written */
 
 #define TENSOR_TEMPLATE "cpu/fused/update.inc"
@@ -33,7 +32,7 @@ static void tensor_update_run(void *context, char *const *data, const int64_t *s
 
     for (int64_t done = 0; done < count; done += TENSOR_UPDATE_BLOCK) {
         int64_t length = tensor_lesser(count - done, TENSOR_UPDATE_BLOCK);
-        char *runs[TENSOR_UPDATE_OPERANDS] = {NULL, NULL, NULL, NULL};
+        char *runs[TENSOR_UPDATE_OPERANDS] = {NULL};
         for (int i = 0; i < plan->operands; i++) {
             runs[i] = data[i] + done * strides[i];
             if (plan->dtypes[i] == dtype && strides[i] == bytes) continue;
