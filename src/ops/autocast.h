@@ -1,0 +1,49 @@
+/* How an op takes part in autocast. It passes each tensor through one of these, inside its own frame:
+ *
+ *     return TENSOR_CALL(tensor_convolve(tensor_lowered(input), tensor_lowered(weight), ...));
+ *
+ * They cast only in a call that the user made, or that a layer made itself. The ops of which another op or a
+ * derivative is composed never do, so those can rely on the dtypes that they chose. */
+#ifndef TENSOR_OPS_AUTOCAST_H
+#define TENSOR_OPS_AUTOCAST_H
+
+#include "core/body.h"
+#include "ops/api/autocast.h"
+
+/* The dtype of products for the op whose frame is the innermost, or TENSOR_DEFAULT if it casts nothing. */
+TENSOR_INLINE tensor_dtype tensor_autocast_here(void) {
+    const tensor_thread *thread = &tensor_this_thread;
+    if (TENSOR_LIKELY(!thread->autocast)) return TENSOR_DEFAULT;
+    return thread->depth == thread->call.depth || thread->depth == thread->layer_depth ? thread->autocast : 0;
+}
+
+/* A float16, bfloat16 or float32 tensor as `dtype`. Anything else passes through, NULL and TENSOR_NONE too.
+ */
+TENSOR_PRIVATE const tensor_t *tensor_autocast_to(const tensor_t *t, tensor_dtype dtype);
+
+/* For an op that runs in 16 bits. */
+TENSOR_INLINE const tensor_t *tensor_lowered(const tensor_t *t) {
+    tensor_dtype dtype = tensor_autocast_here();
+    return dtype ? tensor_autocast_to(t, dtype) : t;
+}
+
+/* For an op that runs in float32. */
+TENSOR_INLINE const tensor_t *tensor_raised(const tensor_t *t) {
+    return tensor_autocast_here() ? tensor_autocast_to(t, TENSOR_FLOAT32) : t;
+}
+
+/* For an op that needs one dtype: `t` in float32 if any of `all` is, and otherwise in 16 bits. */
+TENSOR_PRIVATE const tensor_t *tensor_matched(const tensor_t *t, tensor_list all);
+
+/* Between these two, the ops that are called from this very scope count as the user's own. */
+TENSOR_INLINE size_t tensor_begin_layer(void) {
+    size_t outer = tensor_this_thread.layer_depth;
+    tensor_this_thread.layer_depth = tensor_this_thread.depth + 1;
+    return outer;
+}
+
+TENSOR_INLINE void tensor_end_layer(size_t outer) {
+    tensor_this_thread.layer_depth = outer;
+}
+
+#endif
