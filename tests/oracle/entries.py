@@ -49,7 +49,5 @@ def select(names: list[str]) -> list:
             if name in (binding.short_name(op.full_name), binding.short_name(op.name), op.name.split(".")[-1])
             or name == binding.find(op).family
         ]
-        if not found:
-            raise SystemExit(f"no binding is called {name}")
         chosen += [op for op in found if not any(op is other for other in chosen)]
     return chosen

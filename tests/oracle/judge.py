@@ -1,4 +1,4 @@
-"""Runs the library on PyTorch's own op tests, and reports. docs/testing.md describes it."""
+"""Runs the library on PyTorch's own tests of ops and modules, and reports. docs/testing.md describes it."""
 
 import argparse
 import collections
@@ -10,6 +10,7 @@ import binding
 import entries
 import torch
 import verdicts
+from module_db import trials
 
 LEAST_EXPRESSIBLE = 0.95
 LEAST_NAMES = 200
@@ -51,7 +52,7 @@ def _print_totals(tallies: list[verdicts.Tally]) -> float:
     print(
         f"\nCases: passed {passed}, failed {failed}, inexpressible {inexpressible} ({share:.2%} expressible)"
     )
-    print(f"Passed as a documented difference: {_counts(excused) or 'none'}")
+    print(f"Passed as a documented difference: {_counts(excused) or 'none'}\n")
     return share
 
 
@@ -61,29 +62,53 @@ def _print_coverage(names: set[str]) -> None:
     print(f"OpInfo names: {bound} of {len(entries.ALL_NAMES)}, or {len(names)} without aliases and fillers")
 
 
+def _select(words: list[str], quick: bool) -> tuple[list[verdicts.Entry], list[verdicts.Entry]]:
+    """The ops and the modules that the words name, or all if there are none."""
+    for word in words:
+        if not entries.select([word]) and not trials.select(word, quick):
+            raise SystemExit(f"no binding is called {word}")
+    ops = entries.select(words) if words else entries.BOUND
+    modules = {entry.name: entry for word in words or ["modules"] for entry in trials.select(word, quick)}
+    return [verdicts.op_entry(op, quick) for op in ops], list(modules.values())
+
+
+def _judge(kind: str, chosen: list[verdicts.Entry], arguments) -> tuple[set[str], list[str]]:
+    """Returns the names of the entries that pass, and the problems."""
+    if not chosen:
+        return set(), []
+    print(
+        f"{f'{kind} of PyTorch {torch.__version__}':40}  passed  failed  inexpressible  seconds", flush=True
+    )
+    tallies = []
+    for tally in verdicts.judge(chosen, arguments.jobs):
+        _print_entry(tally, arguments.show)
+        tallies.append(tally)
+    good = {tally.name for tally in tallies if tally.passed and not tally.failures}
+    problems = [f"{tally.name} fails or was never judged" for tally in tallies if tally.name not in good]
+    if _print_totals(tallies) < LEAST_EXPRESSIBLE:
+        problems.append(f"under {LEAST_EXPRESSIBLE:.0%} of the cases of {kind.lower()} can be expressed")
+    return good, problems
+
+
 def main() -> int:
     arguments = _parse_arguments()
     torch.set_num_threads(1)  # OpenMP's threads do not survive a fork
-    ops = entries.select(arguments.only.split(",")) if arguments.only else entries.BOUND
-    print(f"{'PyTorch ' + torch.__version__:40}  passed  failed  inexpressible  seconds", flush=True)
-    tallies = []
-    for tally in verdicts.judge(ops, arguments.quick, arguments.jobs):
-        _print_entry(tally, arguments.show)
-        tallies.append(tally)
-
-    share = _print_totals(tallies)
-    good = {tally.name for tally in tallies if tally.passed and not tally.failures}
-    problems = [f"{tally.name} fails or was never judged" for tally in tallies if tally.name not in good]
-    if share < LEAST_EXPRESSIBLE:
-        problems.append(f"under {LEAST_EXPRESSIBLE:.0%} of the cases can be expressed")
+    ops, modules = _select(arguments.only.split(",") if arguments.only else [], arguments.quick)
+    good_ops, op_problems = _judge("Ops", ops, arguments)
+    good_modules, module_problems = _judge("Modules", modules, arguments)
+    problems = op_problems + module_problems
     if not arguments.only:
-        names = entries.distinct_names([op for op in ops if binding.short_name(op.full_name) in good])
+        names = entries.distinct_names(
+            [op for op in entries.BOUND if binding.short_name(op.full_name) in good_ops]
+        )
         _print_coverage(names)
-        problems += [f"the binding of {name} has no entry or no function" for name in entries.DANGLING]
+        print(f"module_db names: {len(good_modules)} of {len(trials.INFOS)}")
+        dangling = entries.DANGLING + trials.DANGLING
+        problems += [f"the binding of {name} has no entry or no function" for name in dangling]
         problems += [f"under {LEAST_NAMES} names"] if len(names) < LEAST_NAMES else []
     for problem in problems:
         print(f"FAIL: {problem}")
-    print(f"{len(good)} passed, {len(problems)} failed, 0 skipped")
+    print(f"{len(good_ops) + len(good_modules)} passed, {len(problems)} failed, 0 skipped")
     return 1 if problems else 0
 
 

@@ -1,6 +1,6 @@
 # make test-oracle: the library against PyTorch. docs/testing.md describes it.
 #
-#   ONLY=add,sum   these entries or families of bindings, and no pytest
+#   ONLY=add,sum   these ops, modules (Linear) or families of bindings, and no pytest; ONLY=modules is all modules
 #   QUICK=1        four dtypes and no reference inputs, and no pytest
 #   SHOW=20        failures to print for each entry
 

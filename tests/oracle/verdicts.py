@@ -2,13 +2,14 @@
 
 import collections
 import dataclasses
+import functools
 import gc
 import mmap
 import multiprocessing
 import multiprocessing.connection
 import signal
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import binding
 import differences
@@ -32,6 +33,14 @@ class Tally:
     inexpressible: collections.Counter = dataclasses.field(default_factory=collections.Counter)  # by reason
     excused: collections.Counter = dataclasses.field(default_factory=collections.Counter)  # by rule
     seconds: float = 0
+
+
+@dataclasses.dataclass
+class Entry:
+    """An op or a module. `judge` takes a Tally to fill, and a function to tell of each case that it starts."""
+
+    name: str
+    judge: Callable
 
 
 def _lacks_dtype(error: Exception | None) -> bool:
@@ -60,41 +69,51 @@ def _judge_case(case: Case, bound: binding.Binding, tally: Tally) -> None:
     tally.passed += 1
 
 
-def _judge_entry(op, quick: bool, note: mmap.mmap, pipe) -> None:
-    tally, bound, start = Tally(binding.short_name(op.full_name)), binding.find(op), time.process_time()
+def _judge_op(op, quick: bool, tally: Tally, announce: Callable) -> None:
+    bound = binding.find(op)
     for case in cases_of(op, quick):
-        note[:] = f"{case.label}, {case.form}, derivative {case.order}".ljust(NOTE_BYTES).encode()
-        signal.alarm(SECONDS_PER_CASE)
+        announce(f"{case.label}, {case.form}, derivative {case.order}")
         _judge_case(case, bound, tally)
+
+
+def op_entry(op, quick: bool) -> Entry:
+    return Entry(binding.short_name(op.full_name), functools.partial(_judge_op, op, quick))
+
+
+def _judge_entry(entry: Entry, note: mmap.mmap, pipe) -> None:
+    def announce(case: str) -> None:
+        note[:] = case.encode().ljust(NOTE_BYTES)[:NOTE_BYTES]
+        signal.alarm(SECONDS_PER_CASE)
+
+    tally, start = Tally(entry.name), time.process_time()
+    entry.judge(tally, announce)
     tally.seconds = time.process_time() - start
     pipe.send(tally)
 
 
-def _collect(op, process, note: mmap.mmap, pipe) -> Tally:
+def _collect(entry: Entry, process, note: mmap.mmap, pipe) -> Tally:
     try:
         return pipe.recv()
     except EOFError:
         process.join()
         cause = signal.Signals(-process.exitcode).name if process.exitcode < 0 else "a Python exception"
-        return Tally(
-            binding.short_name(op.full_name), failures=[f"{note[:].decode().strip()}\n      {cause}"]
-        )
+        return Tally(entry.name, failures=[f"{note[:].decode().strip()}\n      {cause}"])
     finally:
         process.join()
 
 
-def judge(ops: list, quick: bool, jobs: int) -> Iterator[Tally]:
+def judge(entries: list[Entry], jobs: int) -> Iterator[Tally]:
     """The tally of each entry, as they finish."""
     context = multiprocessing.get_context("fork")
     gc.freeze()  # or each child's collector copies every page of PyTorch's objects
-    waiting, running = collections.deque(ops), {}
+    waiting, running = collections.deque(entries), {}
     while waiting or running:
         while waiting and len(running) < jobs:
-            op, note = waiting.popleft(), mmap.mmap(-1, NOTE_BYTES)
+            entry, note = waiting.popleft(), mmap.mmap(-1, NOTE_BYTES)
             receiver, sender = context.Pipe(duplex=False)
-            process = context.Process(target=_judge_entry, args=(op, quick, note, sender))
+            process = context.Process(target=_judge_entry, args=(entry, note, sender))
             process.start()
             sender.close()
-            running[receiver] = (op, process, note)
+            running[receiver] = (entry, process, note)
         for receiver in multiprocessing.connection.wait(list(running)):
             yield _collect(*running.pop(receiver), receiver)

@@ -1,0 +1,5 @@
+"""Linear and Embedding."""
+
+from module_db.binding import bind
+
+bind("Linear Embedding")
