@@ -1,7 +1,7 @@
 /* The LSTM layer: its parameters, the layouts of its input, and the stack of sweeps. A 16-bit layer computes
  * in float32, so that rounding does not build up in the cell from step to step. */
 #include "ops/lstm.h"
-#include "nn/api/layers.h"
+#include "nn/api/recurrent.h"
 #include "nn/module.h"
 #include "ops/api/arithmetic.h"
 #include "ops/api/copy.h"
