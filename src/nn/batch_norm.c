@@ -1,62 +1,223 @@
-/* The BatchNorm1d layer. */
-#include "nn/api/layers.h"
+/* The normalisation layers. */
+#include "nn/api/norms.h"
 #include "nn/module.h"
 #include "ops/api/arithmetic.h"
 #include "ops/api/creation.h"
 #include "ops/api/elements.h"
-#include "ops/api/layers.h"
+#include "ops/api/norms.h"
+#include "ops/api/views.h"
 
+#define TENSOR_NORM_EPS 1e-5
+#define TENSOR_NORM_MOMENTUM 0.1
+
+/* Each kind of layer uses the fields that it needs. */
 typedef struct {
-    double momentum, eps;
-} tensor_batch_norm_settings;
+    tensor_dims shape; /* of the weight */
+    double eps, momentum;
+    int64_t groups;
+    int spatial_axes;
+    bool affine, bias, tracks, cumulative;
+} tensor_norm_settings;
 
-static bool tensor_check_batch_norm1d_input(const tensor_t *input, const tensor_t *running_mean) {
-    if (tensor_dim(input) != 2 && tensor_dim(input) != 3)
-        return TENSOR_REFUSE(TENSOR_ERROR_SHAPE,
-                             "the input is %s, but must be [batch, features] or [batch, features, length]",
-                             tensor_shape_text(input));
-    /* As in PyTorch, a float32 layer takes 16-bit input too. */
-    if ((tensor_dtype_of(input) & TENSOR_HALVES) && tensor_dtype_of(running_mean) == TENSOR_FLOAT32)
-        return true;
-    return tensor_check_layer_dtype(input, "the input", running_mean);
+static tensor_norm_settings tensor_norm_settings_of(tensor_dims shape, double eps, bool affine, bool bias) {
+    tensor_norm_settings settings = TENSOR_ZEROED;
+    settings.shape = shape;
+    settings.eps = eps != 0 ? eps : TENSOR_NORM_EPS;
+    settings.affine = affine;
+    settings.bias = affine && bias;
+    return settings;
 }
 
-static tensor_t *tensor_batch_norm1d_forward(tensor_module *self, const tensor_t *input, void *user) {
-    const tensor_batch_norm_settings *settings = (const tensor_batch_norm_settings *)user;
-    bool training = tensor_module_is_training(self);
-    tensor_t *running_mean = tensor_module_get(self, "running_mean");
-    if (!TENSOR_LAYER_CHECK(tensor_check_batch_norm1d_input(input, running_mean))) return NULL;
-    tensor_t *output = tensor_batch_norm(input, running_mean, tensor_module_get(self, "running_var"),
-                                         tensor_module_get(self, "weight"), tensor_module_get(self, "bias"),
-                                         training, settings->momentum, settings->eps);
-    if (!output || !training) return output;
-    return tensor_add_(tensor_module_get(self, "num_batches_tracked"), tensor_scalar_int(1)) ? output : NULL;
+static tensor_t *tensor_full_if(bool wanted, tensor_dims shape, double value, tensor_options options) {
+    return wanted ? tensor_full(shape, value, options) : TENSOR_NONE;
 }
 
-static tensor_module *tensor_make_batch_norm1d(int64_t features, const tensor_batch_norm_options *options) {
-    tensor_batch_norm_settings settings = {0.1, 1e-5};
-    if (options && options->momentum.given) settings.momentum = options->momentum.value;
-    if (options && options->eps != 0) settings.eps = options->eps;
-    if (!TENSOR_REQUIRE(settings.eps > 0, TENSOR_ERROR_ARGUMENT, "eps must be positive, not %g",
-                        settings.eps))
+static tensor_module *tensor_make_scaling_norm(const char *type_name, tensor_forward_fn *forward,
+                                               const tensor_norm_settings *settings) {
+    tensor_module *m = tensor_layer_new(type_name, forward, settings, sizeof *settings);
+    tensor_t *weight = tensor_full_if(settings->affine, settings->shape, 1, TENSOR_DEFAULT);
+    return tensor_check_shape(&settings->shape) && tensor_module_register_parameter(m, "weight", weight)
+               ? m
+               : NULL;
+}
+
+static bool tensor_check_norm_eps(double eps) {
+    return TENSOR_REQUIRE(eps >= 0, TENSOR_ERROR_ARGUMENT, "eps must be positive, not %g", eps);
+}
+
+static tensor_module *tensor_make_norm(const char *type_name, tensor_forward_fn *forward,
+                                       const tensor_norm_settings *settings) {
+    if (!tensor_check_norm_eps(settings->eps)) return NULL;
+    tensor_module *m = tensor_make_scaling_norm(type_name, forward, settings);
+    tensor_t *bias = tensor_full_if(settings->bias, settings->shape, 0, TENSOR_DEFAULT);
+    return tensor_module_register_parameter(m, "bias", bias) ? m : NULL;
+}
+
+static bool tensor_check_norm_dtype(const tensor_t *input, const tensor_t *own) {
+    if (own == TENSOR_NONE) return true;
+    if ((tensor_dtype_of(input) & TENSOR_HALVES) && tensor_dtype_of(own) == TENSOR_FLOAT32) return true;
+    return TENSOR_LAYER_CHECK(tensor_check_layer_dtype(input, "the input", own));
+}
+
+/* ---- Layer, RMS and group norms ---- */
+
+static tensor_t *tensor_layer_norm_forward(tensor_module *self, const tensor_t *input, void *user) {
+    const tensor_norm_settings *settings = (const tensor_norm_settings *)user;
+    const tensor_t *weight = tensor_module_get(self, "weight");
+    if (!tensor_check_norm_dtype(input, weight)) return NULL;
+    return tensor_layer_norm(input, settings->shape, weight, tensor_module_get(self, "bias"), settings->eps);
+}
+
+tensor_module *tensor_nn_layer_norm(tensor_dims normalized_shape, const tensor_layer_norm_options *options) {
+    tensor_layer_norm_options given = TENSOR_ZEROED;
+    if (options) given = *options;
+    tensor_norm_settings settings =
+        tensor_norm_settings_of(normalized_shape, given.eps, !given.no_elementwise_affine, !given.no_bias);
+    return TENSOR_CALL_AS(tensor_module, tensor_make_norm("LayerNorm", tensor_layer_norm_forward, &settings));
+}
+
+static tensor_t *tensor_rms_norm_forward(tensor_module *self, const tensor_t *input, void *user) {
+    const tensor_norm_settings *settings = (const tensor_norm_settings *)user;
+    const tensor_t *weight = tensor_module_get(self, "weight");
+    if (!tensor_check_norm_dtype(input, weight)) return NULL;
+    return tensor_rms_norm(input, settings->shape, weight, settings->eps);
+}
+
+static tensor_module *tensor_make_rms_norm(tensor_dims shape, const tensor_rms_norm_options *options) {
+    double eps = options ? options->eps : 0;
+    if (!tensor_check_norm_eps(eps)) return NULL;
+    tensor_norm_settings settings = tensor_norm_settings_of(
+        shape, eps != 0 ? eps : -1, !options || !options->no_elementwise_affine, false);
+    return tensor_make_scaling_norm("RMSNorm", tensor_rms_norm_forward, &settings);
+}
+
+tensor_module *tensor_nn_rms_norm(tensor_dims normalized_shape, const tensor_rms_norm_options *options) {
+    return TENSOR_CALL_AS(tensor_module, tensor_make_rms_norm(normalized_shape, options));
+}
+
+static tensor_t *tensor_group_norm_forward(tensor_module *self, const tensor_t *input, void *user) {
+    const tensor_norm_settings *settings = (const tensor_norm_settings *)user;
+    const tensor_t *weight = tensor_module_get(self, "weight");
+    if (!tensor_check_norm_dtype(input, weight)) return NULL;
+    return tensor_group_norm(input, settings->groups, weight, tensor_module_get(self, "bias"), settings->eps);
+}
+
+static tensor_module *tensor_make_group_norm(int64_t groups, int64_t channels,
+                                             const tensor_group_norm_options *options) {
+    if (!TENSOR_REQUIRE(groups > 0 && channels % groups == 0, TENSOR_ERROR_ARGUMENT,
+                        "cannot divide %" PRId64 " channels into %" PRId64 " groups", channels, groups))
         return NULL;
+    tensor_group_norm_options given = TENSOR_ZEROED;
+    if (options) given = *options;
+    tensor_norm_settings settings =
+        tensor_norm_settings_of(TENSOR_DIMS(channels), given.eps, !given.no_affine, !given.no_bias);
+    settings.groups = groups;
+    return tensor_make_norm("GroupNorm", tensor_group_norm_forward, &settings);
+}
 
-    bool affine = !options || !options->no_affine;
-    tensor_dims shape = TENSOR_DIMS(features);
-    tensor_module *m =
-        tensor_layer_new("BatchNorm1d", tensor_batch_norm1d_forward, &settings, sizeof settings);
-    bool is_built =
-        tensor_module_register_parameter(m, "weight",
-                                         affine ? tensor_ones(shape, TENSOR_DEFAULT) : TENSOR_NONE) &&
-        tensor_module_register_parameter(m, "bias",
-                                         affine ? tensor_zeros(shape, TENSOR_DEFAULT) : TENSOR_NONE) &&
-        tensor_module_register_buffer(m, "running_mean", tensor_zeros(shape, TENSOR_DEFAULT), true) &&
-        tensor_module_register_buffer(m, "running_var", tensor_ones(shape, TENSOR_DEFAULT), true) &&
-        tensor_module_register_buffer(m, "num_batches_tracked", tensor_zeros(TENSOR_NO_DIMS, TENSOR_INT64),
-                                      true);
+tensor_module *tensor_nn_group_norm(int64_t num_groups, int64_t num_channels,
+                                    const tensor_group_norm_options *options) {
+    return TENSOR_CALL_AS(tensor_module, tensor_make_group_norm(num_groups, num_channels, options));
+}
+
+/* ---- Batch and instance norms ---- */
+
+static tensor_module *tensor_make_tracking_norm(const char *type_name, tensor_forward_fn *forward,
+                                                tensor_norm_settings *settings, tensor_optional momentum) {
+    settings->momentum = momentum.given ? momentum.value : TENSOR_NORM_MOMENTUM;
+    tensor_module *m = tensor_make_norm(type_name, forward, settings);
+    tensor_t *mean = tensor_full_if(settings->tracks, settings->shape, 0, TENSOR_DEFAULT);
+    tensor_t *var = tensor_full_if(settings->tracks, settings->shape, 1, TENSOR_DEFAULT);
+    tensor_t *batches = tensor_full_if(settings->tracks, TENSOR_NO_DIMS, 0, TENSOR_INT64);
+    bool is_built = tensor_module_register_buffer(m, "running_mean", mean, true) &&
+                    tensor_module_register_buffer(m, "running_var", var, true) &&
+                    tensor_module_register_buffer(m, "num_batches_tracked", batches, true);
     return is_built ? m : NULL;
 }
 
+static bool tensor_check_tracking_input(tensor_module *self, const tensor_norm_settings *settings,
+                                        const tensor_t *input, bool has_its_axes, const char *expected) {
+    return TENSOR_LAYER_CHECK(TENSOR_REQUIRE(has_its_axes, TENSOR_ERROR_SHAPE,
+                                             "the input is %s, but must be %s", tensor_shape_text(input),
+                                             expected)) &&
+           tensor_check_norm_dtype(input,
+                                   tensor_module_get(self, settings->tracks ? "running_mean" : "weight"));
+}
+
+static tensor_t *tensor_batch_norm_forward(tensor_module *self, const tensor_t *input, void *user) {
+    static const char *const expected[] = {"[batch, features] or [batch, features, length]",
+                                           "[batch, features, height, width]"};
+    const tensor_norm_settings *settings = (const tensor_norm_settings *)user;
+    int spatial_axes = tensor_dim(input) == 2 ? 1 : tensor_dim(input) - 2;
+    if (!tensor_check_tracking_input(self, settings, input, spatial_axes == settings->spatial_axes,
+                                     expected[settings->spatial_axes - 1]))
+        return NULL;
+    bool counts = settings->tracks && tensor_module_is_training(self);
+    tensor_t *batches = tensor_module_get(self, "num_batches_tracked");
+    double momentum = counts && settings->cumulative ? 1 / (tensor_item(batches) + 1) : settings->momentum;
+    tensor_t *output = tensor_batch_norm(input, tensor_module_get(self, "running_mean"),
+                                         tensor_module_get(self, "running_var"),
+                                         tensor_module_get(self, "weight"), tensor_module_get(self, "bias"),
+                                         counts || !settings->tracks, momentum, settings->eps);
+    if (!output || !counts) return output;
+    return tensor_add_(batches, tensor_scalar_int(1)) ? output : NULL;
+}
+
+static tensor_module *tensor_make_batch_norm(const char *type_name, int spatial_axes, int64_t features,
+                                             const tensor_batch_norm_options *options) {
+    tensor_batch_norm_options given = TENSOR_ZEROED;
+    if (options) given = *options;
+    if (!TENSOR_REQUIRE(!given.cumulative || !given.momentum.given, TENSOR_ERROR_ARGUMENT,
+                        "a cumulative average has no momentum: give one or the other"))
+        return NULL;
+    tensor_norm_settings settings =
+        tensor_norm_settings_of(TENSOR_DIMS(features), given.eps, !given.no_affine, !given.no_bias);
+    settings.spatial_axes = spatial_axes;
+    settings.tracks = !given.no_track_running_stats;
+    settings.cumulative = given.cumulative;
+    return tensor_make_tracking_norm(type_name, tensor_batch_norm_forward, &settings, given.momentum);
+}
+
 tensor_module *tensor_nn_batch_norm1d(int64_t features, const tensor_batch_norm_options *options) {
-    return TENSOR_CALL_AS(tensor_module, tensor_make_batch_norm1d(features, options));
+    return TENSOR_CALL_AS(tensor_module, tensor_make_batch_norm("BatchNorm1d", 1, features, options));
+}
+
+tensor_module *tensor_nn_batch_norm2d(int64_t features, const tensor_batch_norm_options *options) {
+    return TENSOR_CALL_AS(tensor_module, tensor_make_batch_norm("BatchNorm2d", 2, features, options));
+}
+
+static tensor_t *tensor_instance_norm_forward(tensor_module *self, const tensor_t *input, void *user) {
+    static const char *const expected[] = {"[batch, features, length], with or without the batch",
+                                           "[batch, features, height, width], with or without the batch"};
+    const tensor_norm_settings *settings = (const tensor_norm_settings *)user;
+    bool is_batched = tensor_dim(input) == settings->spatial_axes + 2;
+    if (!tensor_check_tracking_input(self, settings, input,
+                                     is_batched || tensor_dim(input) == settings->spatial_axes + 1,
+                                     expected[settings->spatial_axes - 1]))
+        return NULL;
+    tensor_t *output = tensor_instance_norm(
+        is_batched ? input : tensor_unsqueeze(input, 0), tensor_module_get(self, "running_mean"),
+        tensor_module_get(self, "running_var"), tensor_module_get(self, "weight"),
+        tensor_module_get(self, "bias"), tensor_module_is_training(self) || !settings->tracks,
+        settings->momentum, settings->eps);
+    return is_batched ? output : tensor_squeeze_dim(output, 0);
+}
+
+static tensor_module *tensor_make_instance_norm(const char *type_name, int spatial_axes, int64_t features,
+                                                const tensor_instance_norm_options *options) {
+    tensor_instance_norm_options given = TENSOR_ZEROED;
+    if (options) given = *options;
+    tensor_norm_settings settings =
+        tensor_norm_settings_of(TENSOR_DIMS(features), given.eps, given.affine, !given.no_bias);
+    settings.spatial_axes = spatial_axes;
+    settings.tracks = given.track_running_stats;
+    return tensor_make_tracking_norm(type_name, tensor_instance_norm_forward, &settings, given.momentum);
+}
+
+tensor_module *tensor_nn_instance_norm1d(int64_t features, const tensor_instance_norm_options *options) {
+    return TENSOR_CALL_AS(tensor_module, tensor_make_instance_norm("InstanceNorm1d", 1, features, options));
+}
+
+tensor_module *tensor_nn_instance_norm2d(int64_t features, const tensor_instance_norm_options *options) {
+    return TENSOR_CALL_AS(tensor_module, tensor_make_instance_norm("InstanceNorm2d", 2, features, options));
 }

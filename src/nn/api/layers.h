@@ -18,12 +18,5 @@ TENSOR_API tensor_module *tensor_nn_relu(void);
 TENSOR_API tensor_module *tensor_nn_dropout(double p);
 
 typedef struct {
-    double eps;               /* 1e-5 */
-    tensor_optional momentum; /* 0.1 */
-    bool no_affine;           /* without weight and bias */
-} tensor_batch_norm_options;
-
-/* Takes [batch, features] or [batch, features, length]. */
-TENSOR_API tensor_module *tensor_nn_batch_norm1d(int64_t features, const tensor_batch_norm_options *options);
 
 #endif

@@ -1,0 +1,301 @@
+/* The layers that apply one function: activations, changes of shape and dropout of channels. */
+#include "nn/api/activations.h"
+#include "nn/module.h"
+#include "ops/api/creation.h"
+#include "ops/api/layers.h"
+#include "ops/api/maths.h"
+#include "ops/api/rearrange.h"
+#include "ops/api/scans.h"
+#include "ops/api/views.h"
+
+/* ---- Without settings ---- */
+
+typedef struct {
+    tensor_t *(*function)(const tensor_t *t);
+} tensor_plain_layer;
+
+static tensor_t *tensor_plain_layer_forward(tensor_module *self, const tensor_t *input, void *user) {
+    (void)self;
+    const tensor_plain_layer *layer = (const tensor_plain_layer *)user;
+    return layer->function(input);
+}
+
+static tensor_module *tensor_plain_layer_new(const char *type_name,
+                                             tensor_t *(*function)(const tensor_t *t)) {
+    tensor_plain_layer layer = {function};
+    return tensor_layer_new(type_name, tensor_plain_layer_forward, &layer, sizeof layer);
+}
+
+tensor_module *tensor_nn_relu6(void) {
+    return TENSOR_CALL_AS(tensor_module, tensor_plain_layer_new("ReLU6", tensor_relu6));
+}
+
+tensor_module *tensor_nn_selu(void) {
+    return TENSOR_CALL_AS(tensor_module, tensor_plain_layer_new("SELU", tensor_selu));
+}
+
+tensor_module *tensor_nn_silu(void) {
+    return TENSOR_CALL_AS(tensor_module, tensor_plain_layer_new("SiLU", tensor_silu));
+}
+
+tensor_module *tensor_nn_mish(void) {
+    return TENSOR_CALL_AS(tensor_module, tensor_plain_layer_new("Mish", tensor_mish));
+}
+
+tensor_module *tensor_nn_sigmoid(void) {
+    return TENSOR_CALL_AS(tensor_module, tensor_plain_layer_new("Sigmoid", tensor_sigmoid));
+}
+
+tensor_module *tensor_nn_tanh(void) {
+    return TENSOR_CALL_AS(tensor_module, tensor_plain_layer_new("Tanh", tensor_tanh));
+}
+
+tensor_module *tensor_nn_log_sigmoid(void) {
+    return TENSOR_CALL_AS(tensor_module, tensor_plain_layer_new("LogSigmoid", tensor_logsigmoid));
+}
+
+tensor_module *tensor_nn_softsign(void) {
+    return TENSOR_CALL_AS(tensor_module, tensor_plain_layer_new("Softsign", tensor_softsign));
+}
+
+tensor_module *tensor_nn_hardsigmoid(void) {
+    return TENSOR_CALL_AS(tensor_module, tensor_plain_layer_new("Hardsigmoid", tensor_hardsigmoid));
+}
+
+tensor_module *tensor_nn_hardswish(void) {
+    return TENSOR_CALL_AS(tensor_module, tensor_plain_layer_new("Hardswish", tensor_hardswish));
+}
+
+tensor_module *tensor_nn_tanhshrink(void) {
+    return TENSOR_CALL_AS(tensor_module, tensor_plain_layer_new("Tanhshrink", tensor_tanhshrink));
+}
+
+tensor_module *tensor_nn_identity(void) {
+    return TENSOR_CALL_AS(tensor_module, tensor_plain_layer_new("Identity", tensor_same));
+}
+
+/* ---- With one number ---- */
+
+typedef struct {
+    tensor_t *(*function)(const tensor_t *t, double number);
+    double number;
+} tensor_number_layer;
+
+static tensor_t *tensor_number_layer_forward(tensor_module *self, const tensor_t *input, void *user) {
+    (void)self;
+    const tensor_number_layer *layer = (const tensor_number_layer *)user;
+    return layer->function(input, layer->number);
+}
+
+static tensor_module *tensor_number_layer_new(const char *type_name,
+                                              tensor_t *(*function)(const tensor_t *t, double number),
+                                              double number) {
+    tensor_number_layer layer = {function, number};
+    return tensor_layer_new(type_name, tensor_number_layer_forward, &layer, sizeof layer);
+}
+
+tensor_module *tensor_nn_leaky_relu(double negative_slope) {
+    return TENSOR_CALL_AS(tensor_module,
+                          tensor_number_layer_new("LeakyReLU", tensor_leaky_relu, negative_slope));
+}
+
+tensor_module *tensor_nn_elu(double alpha) {
+    return TENSOR_CALL_AS(tensor_module, tensor_number_layer_new("ELU", tensor_elu, alpha));
+}
+
+tensor_module *tensor_nn_celu(double alpha) {
+    return TENSOR_CALL_AS(tensor_module, tensor_number_layer_new("CELU", tensor_celu, alpha));
+}
+
+tensor_module *tensor_nn_hardshrink(double lambd) {
+    return TENSOR_CALL_AS(tensor_module, tensor_number_layer_new("Hardshrink", tensor_hardshrink, lambd));
+}
+
+tensor_module *tensor_nn_softshrink(double lambd) {
+    return TENSOR_CALL_AS(tensor_module, tensor_number_layer_new("Softshrink", tensor_softshrink, lambd));
+}
+
+/* ---- Along an axis ---- */
+
+typedef struct {
+    tensor_t *(*function)(const tensor_t *t, int dim);
+    int dim;
+} tensor_axis_layer;
+
+static tensor_t *tensor_axis_layer_forward(tensor_module *self, const tensor_t *input, void *user) {
+    (void)self;
+    const tensor_axis_layer *layer = (const tensor_axis_layer *)user;
+    return layer->function(input, layer->dim);
+}
+
+static tensor_module *tensor_axis_layer_new(const char *type_name,
+                                            tensor_t *(*function)(const tensor_t *t, int dim), int dim) {
+    tensor_axis_layer layer = {function, dim};
+    return tensor_layer_new(type_name, tensor_axis_layer_forward, &layer, sizeof layer);
+}
+
+tensor_module *tensor_nn_glu(int dim) {
+    return TENSOR_CALL_AS(tensor_module, tensor_axis_layer_new("GLU", tensor_glu, dim));
+}
+
+tensor_module *tensor_nn_softmax(int dim) {
+    return TENSOR_CALL_AS(tensor_module, tensor_axis_layer_new("Softmax", tensor_softmax, dim));
+}
+
+tensor_module *tensor_nn_softmin(int dim) {
+    return TENSOR_CALL_AS(tensor_module, tensor_axis_layer_new("Softmin", tensor_softmin, dim));
+}
+
+tensor_module *tensor_nn_log_softmax(int dim) {
+    return TENSOR_CALL_AS(tensor_module, tensor_axis_layer_new("LogSoftmax", tensor_log_softmax, dim));
+}
+
+/* ---- With settings of their own ---- */
+
+static tensor_t *tensor_gelu_layer_forward(tensor_module *self, const tensor_t *input, void *user) {
+    (void)self;
+    return tensor_gelu_with(input, (const tensor_gelu_options *)user);
+}
+
+tensor_module *tensor_nn_gelu(const tensor_gelu_options *options) {
+    return TENSOR_CALL_AS(tensor_module,
+                          tensor_layer_new("GELU", tensor_gelu_layer_forward, options, sizeof *options));
+}
+
+static tensor_t *tensor_softplus_layer_forward(tensor_module *self, const tensor_t *input, void *user) {
+    (void)self;
+    return tensor_softplus_with(input, (const tensor_softplus_options *)user);
+}
+
+tensor_module *tensor_nn_softplus(const tensor_softplus_options *options) {
+    return TENSOR_CALL_AS(
+        tensor_module, tensor_layer_new("Softplus", tensor_softplus_layer_forward, options, sizeof *options));
+}
+
+static tensor_t *tensor_threshold_layer_forward(tensor_module *self, const tensor_t *input, void *user) {
+    (void)self;
+    const double *numbers = (const double *)user;
+    return tensor_threshold(input, numbers[0], numbers[1]);
+}
+
+tensor_module *tensor_nn_threshold(double threshold, double value) {
+    double numbers[2] = {threshold, value};
+    return TENSOR_CALL_AS(tensor_module, tensor_layer_new("Threshold", tensor_threshold_layer_forward,
+                                                          numbers, sizeof numbers));
+}
+
+static tensor_t *tensor_hardtanh_layer_forward(tensor_module *self, const tensor_t *input, void *user) {
+    (void)self;
+    const double *bounds = (const double *)user;
+    return tensor_hardtanh(input, bounds[0], bounds[1]);
+}
+
+static tensor_module *tensor_make_hardtanh(double min_val, double max_val) {
+    if (!TENSOR_REQUIRE(min_val < max_val, TENSOR_ERROR_ARGUMENT,
+                        "min_val, %g, must be less than max_val, %g", min_val, max_val))
+        return NULL;
+    double bounds[2] = {min_val, max_val};
+    return tensor_layer_new("Hardtanh", tensor_hardtanh_layer_forward, bounds, sizeof bounds);
+}
+
+tensor_module *tensor_nn_hardtanh(double min_val, double max_val) {
+    return TENSOR_CALL_AS(tensor_module, tensor_make_hardtanh(min_val, max_val));
+}
+
+static tensor_t *tensor_prelu_layer_forward(tensor_module *self, const tensor_t *input, void *user) {
+    (void)user;
+    const tensor_t *weight = tensor_module_get(self, "weight");
+    if (!TENSOR_LAYER_CHECK(tensor_check_layer_dtype(input, "the input", weight))) return NULL;
+    return tensor_prelu(input, weight);
+}
+
+static tensor_module *tensor_make_prelu(int64_t count, double init) {
+    tensor_module *m = tensor_layer_new("PReLU", tensor_prelu_layer_forward, NULL, 0);
+    tensor_t *weight = tensor_full(TENSOR_DIMS(count), init, TENSOR_DEFAULT);
+    return tensor_module_register_parameter(m, "weight", weight) ? m : NULL;
+}
+
+tensor_module *tensor_nn_prelu(int64_t num_parameters, double init) {
+    return TENSOR_CALL_AS(tensor_module, tensor_make_prelu(num_parameters, init));
+}
+
+/* ---- Changes of shape ---- */
+
+static tensor_t *tensor_flatten_layer_forward(tensor_module *self, const tensor_t *input, void *user) {
+    (void)self;
+    const int *dims = (const int *)user;
+    return tensor_flatten(input, dims[0], dims[1]);
+}
+
+tensor_module *tensor_nn_flatten(int start_dim, int end_dim) {
+    int dims[2] = {start_dim, end_dim};
+    return TENSOR_CALL_AS(tensor_module,
+                          tensor_layer_new("Flatten", tensor_flatten_layer_forward, dims, sizeof dims));
+}
+
+typedef struct {
+    int dim;
+    tensor_dims sizes;
+} tensor_unflatten_layer;
+
+static tensor_t *tensor_unflatten_layer_forward(tensor_module *self, const tensor_t *input, void *user) {
+    (void)self;
+    const tensor_unflatten_layer *layer = (const tensor_unflatten_layer *)user;
+    return tensor_unflatten(input, layer->dim, layer->sizes);
+}
+
+tensor_module *tensor_nn_unflatten(int dim, tensor_dims unflattened_size) {
+    tensor_unflatten_layer layer = {dim, unflattened_size};
+    return TENSOR_CALL_AS(
+        tensor_module, tensor_layer_new("Unflatten", tensor_unflatten_layer_forward, &layer, sizeof layer));
+}
+
+static tensor_t *tensor_pixel_shuffle_layer_forward(tensor_module *self, const tensor_t *input, void *user) {
+    (void)self;
+    return tensor_pixel_shuffle(input, *(const int64_t *)user);
+}
+
+tensor_module *tensor_nn_pixel_shuffle(int64_t upscale_factor) {
+    return TENSOR_CALL_AS(tensor_module, tensor_layer_new("PixelShuffle", tensor_pixel_shuffle_layer_forward,
+                                                          &upscale_factor, sizeof upscale_factor));
+}
+
+static tensor_t *tensor_pixel_unshuffle_layer_forward(tensor_module *self, const tensor_t *input,
+                                                      void *user) {
+    (void)self;
+    return tensor_pixel_unshuffle(input, *(const int64_t *)user);
+}
+
+tensor_module *tensor_nn_pixel_unshuffle(int64_t downscale_factor) {
+    return TENSOR_CALL_AS(tensor_module,
+                          tensor_layer_new("PixelUnshuffle", tensor_pixel_unshuffle_layer_forward,
+                                           &downscale_factor, sizeof downscale_factor));
+}
+
+/* ---- Dropout of channels ---- */
+
+static tensor_t *tensor_dropout1d_forward(tensor_module *self, const tensor_t *input, void *user) {
+    return tensor_dropout1d(input, *(const double *)user, tensor_module_is_training(self));
+}
+
+static tensor_t *tensor_dropout2d_forward(tensor_module *self, const tensor_t *input, void *user) {
+    return tensor_dropout2d(input, *(const double *)user, tensor_module_is_training(self));
+}
+
+static tensor_module *tensor_make_channel_dropout(const char *type_name, tensor_forward_fn *forward,
+                                                  double p) {
+    if (!TENSOR_REQUIRE(p >= 0 && p <= 1, TENSOR_ERROR_ARGUMENT,
+                        "the probability must be from 0 to 1, not %g", p))
+        return NULL;
+    return tensor_layer_new(type_name, forward, &p, sizeof p);
+}
+
+tensor_module *tensor_nn_dropout1d(double p) {
+    return TENSOR_CALL_AS(tensor_module,
+                          tensor_make_channel_dropout("Dropout1d", tensor_dropout1d_forward, p));
+}
+
+tensor_module *tensor_nn_dropout2d(double p) {
+    return TENSOR_CALL_AS(tensor_module,
+                          tensor_make_channel_dropout("Dropout2d", tensor_dropout2d_forward, p));
+}
