@@ -17,6 +17,4 @@ TENSOR_API tensor_module *tensor_nn_embedding(int64_t count, int64_t width,
 TENSOR_API tensor_module *tensor_nn_relu(void);
 TENSOR_API tensor_module *tensor_nn_dropout(double p);
 
-typedef struct {
-
 #endif
