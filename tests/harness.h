@@ -40,6 +40,11 @@ static inline greatest_test_res harness_stop(greatest_test_res result, const cha
     return result;
 }
 
+static inline void harness_set(harness_callback *callback, void (*function)(void *), void *argument) {
+    callback->function = function;
+    callback->argument = argument;
+}
+
 static inline int harness_begin(const char *name) {
     if (harness.filter && !strstr(name, harness.filter)) return 0;
     if (harness.setup.function) harness.setup.function(harness.setup.argument);
@@ -74,8 +79,8 @@ static inline int harness_report(void) {
 
 #define TEST static greatest_test_res
 #define SUITE(name) static void name(void)
-#define SET_SETUP(function, argument) (harness.setup = (harness_callback){function, argument})
-#define SET_TEARDOWN(function, argument) (harness.teardown = (harness_callback){function, argument})
+#define SET_SETUP(function, argument) harness_set(&harness.setup, function, argument)
+#define SET_TEARDOWN(function, argument) harness_set(&harness.teardown, function, argument)
 #define RUN_SUITE(name) (name(), SET_SETUP(NULL, NULL), SET_TEARDOWN(NULL, NULL))
 #define RUN_TEST(name) (harness_begin(#name) ? harness_end(#name, name()) : (void)0)
 #define RUN_TESTp(name, ...) (harness_begin(#name) ? harness_end(#name, name(__VA_ARGS__)) : (void)0)

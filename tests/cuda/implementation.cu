@@ -1,0 +1,3 @@
+/* The one CUDA file of a program, as a user writes it. */
+#define TENSOR_CUDA_IMPLEMENTATION
+#include "tensor_cuda.cuh"
