@@ -8,6 +8,7 @@ BEGIN {
     below["autograd"] = "base core autograd"
     below["ops"] = "base core autograd ops"
     below["nn"] = below["optim"] = below["io"] = "base core autograd ops nn optim io"
+    below["data"] = below["nn"] " data"
 }
 
 /^ *# *include *"/ && split(FILENAME, path, "/") > 2 {

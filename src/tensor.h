@@ -112,6 +112,13 @@
 #include "ops/api/autocast.h"
 #include "optim/api/scaler.h"
 
+/* Data, and training across processes */
+#include "data/api/dataset.h"
+#include "data/api/sampler.h"
+#include "data/api/loader.h"
+#include "data/api/images.h"
+#include "data/api/distributed.h"
+
 /* The GPU */
 #include "core/api/cuda.h"
 

@@ -1,0 +1,5 @@
+/* ---- The loader ---------------------------------------------------------------------------------------- */
+#ifndef TENSOR_DATA_API_LOADER_H
+#define TENSOR_DATA_API_LOADER_H
+
+#endif
