@@ -45,6 +45,9 @@ $(JOINED): $(SOURCES)
 	@mkdir -p $(@D)
 	awk -f src/join.awk src/tensor.h > $@
 
+tensor_cuda.cuh: $(SOURCES)
+	awk -f src/join.awk src/tensor_cuda.cuh > $@
+
 $(BUILD)/tensor.o $(BUILD)/tensor.pic.o: tensor.h
 	@mkdir -p $(@D)
 	$(CC) $(WARNINGS) $(CFLAGS) $(if $(findstring .pic.,$@),-fPIC) -DTENSOR_IMPLEMENTATION -x c -c $< -o $@

@@ -270,7 +270,14 @@ bool tensor_set_num_threads(int count) {
     return true;
 }
 
+static void (*tensor_shutdown_function)(void);
+
+void tensor_on_shutdown(void (*function)(void)) {
+    tensor_shutdown_function = function;
+}
+
 void tensor_shutdown(void) {
+    if (tensor_shutdown_function) tensor_shutdown_function();
     tensor_stop_workers();
     tensor_empty_caches();
 }

@@ -19,4 +19,7 @@ TENSOR_PRIVATE void tensor_parallel_tasks(int64_t count, int workers, tensor_tas
 typedef void tensor_range_fn(void *context, int64_t begin, int64_t end);
 TENSOR_PRIVATE void tensor_parallel_for(int64_t count, int64_t grain, tensor_range_fn *run, void *context);
 
+/* Has tensor_shutdown call this too, in place of what it was given before. */
+TENSOR_PRIVATE void tensor_on_shutdown(void (*function)(void));
+
 #endif

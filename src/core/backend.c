@@ -7,7 +7,7 @@
 
 static tensor_backend tensor_cpu_table;
 static const tensor_backend *tensor_cpu_backend;
-static const tensor_backend *tensor_cuda_backend;
+static const tensor_backend *tensor_accelerator;
 
 static TENSOR_COLD const tensor_backend *tensor_install_cpu_backend(void) {
     tensor_lock(TENSOR_LOCK_SETUP);
@@ -20,7 +20,7 @@ static TENSOR_COLD const tensor_backend *tensor_install_cpu_backend(void) {
 }
 
 const tensor_backend *tensor_backend_of(tensor_device device) {
-    if (device != TENSOR_CPU) return TENSOR_ATOMIC_LOAD(&tensor_cuda_backend);
+    if (device != TENSOR_CPU) return TENSOR_ATOMIC_LOAD(&tensor_accelerator);
     const tensor_backend *backend = TENSOR_ATOMIC_LOAD(&tensor_cpu_backend);
     return TENSOR_LIKELY(backend) ? backend : tensor_install_cpu_backend();
 }
@@ -36,9 +36,23 @@ bool tensor_check_device(tensor_device device) {
             TENSOR_ERROR_DEVICE,
             "0x%x is not a device: give one of TENSOR_CPU, TENSOR_CUDA and tensor_cuda_device(index)",
             (unsigned)device);
-    return TENSOR_REQUIRE(tensor_cuda_is_available(), TENSOR_ERROR_DEVICE,
-                          "cannot use %s: this program has no CUDA backend; use TENSOR_CPU",
-                          tensor_device_text(device));
+    const tensor_backend *backend = tensor_backend_of(device);
+    return TENSOR_REQUIRE(backend, TENSOR_ERROR_DEVICE,
+                          "cannot use %s: this program has no CUDA backend; call tensor_cuda_init first, or "
+                          "use TENSOR_CPU",
+                          tensor_device_text(device)) &&
+           TENSOR_REQUIRE(tensor_device_number(device) <= backend->device_count, TENSOR_ERROR_DEVICE,
+                          "there is no %s: the last device is cuda:%d", tensor_device_text(device),
+                          backend->device_count - 1);
+}
+
+bool tensor_check_accelerator(tensor_device device) {
+    return TENSOR_REQUIRE(device != TENSOR_CPU, TENSOR_ERROR_DEVICE, "the device must be a GPU, not cpu") &&
+           tensor_check_device(device);
+}
+
+void tensor_set_accelerator(const tensor_backend *backend) {
+    TENSOR_ATOMIC_STORE(&tensor_accelerator, backend);
 }
 
 const char *tensor_device_text(tensor_device device) {
@@ -48,9 +62,12 @@ const char *tensor_device_text(tensor_device device) {
     return text;
 }
 
-bool tensor_missing_kernel(tensor_device device, const char *name) {
-    return TENSOR_REFUSE(TENSOR_ERROR_DEVICE, "%s has no kernel for %s: move the operands with tensor_cpu",
-                         tensor_device_text(device), name);
+bool tensor_select_device(tensor_device device, bool has_kernel, const char *name) {
+    const tensor_backend *backend = tensor_backend_of(device);
+    return TENSOR_REQUIRE(has_kernel, TENSOR_ERROR_DEVICE,
+                          "%s has no kernel for %s: move the operands with tensor_cpu",
+                          tensor_device_text(device), name) &&
+           (!backend->select || backend->select(device));
 }
 
 bool tensor_cuda_is_available(void) {

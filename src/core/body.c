@@ -83,7 +83,7 @@ tensor_t *tensor_new(const tensor_dims *shape, tensor_options options) {
     int64_t numel = tensor_dims_product(shape);
     size_t bytes = 0;
     if (!tensor_count_layout_bytes(numel, shape, dtype, &bytes)) return NULL;
-    tensor_body *body = tensor_body_new(tensor_storage_new(bytes, options & TENSOR_DEVICE_BITS), dtype);
+    tensor_body *body = tensor_body_new(tensor_storage_new(bytes, options), dtype);
     if (!body) return NULL;
     tensor_dims_assign(&body->array.shape, shape);
     tensor_contiguous_strides(shape, &body->array.strides);
@@ -96,7 +96,7 @@ tensor_t *tensor_new_strided(const tensor_dims *shape, const tensor_dims *stride
     tensor_dtype dtype = options & TENSOR_DTYPE_BITS;
     size_t bytes = 0;
     if (!tensor_check_layout(shape, strides, dtype, &bytes)) return NULL;
-    tensor_body *body = tensor_body_new(tensor_storage_new(bytes, options & TENSOR_DEVICE_BITS), dtype);
+    tensor_body *body = tensor_body_new(tensor_storage_new(bytes, options), dtype);
     if (body) tensor_set_layout(body, shape, strides);
     return (tensor_t *)tensor_first_handle(body);
 }

@@ -72,7 +72,7 @@ TENSOR_HELPER const char *tensor_dtype_text(const tensor_t *t) {
  * what that too leaves out from the defaults. Flags stay. TENSOR_REQUIRES_GRAD needs a floating dtype. */
 TENSOR_PRIVATE bool tensor_resolve_options(tensor_options *options, tensor_options inherited);
 
-/* Uninitialised tensors. They check the shape; `options` is resolved and its flags are ignored. */
+/* Uninitialised tensors. They check the shape; `options` is resolved. TENSOR_REQUIRES_GRAD is ignored. */
 TENSOR_PRIVATE tensor_t *tensor_new(const tensor_dims *shape, tensor_options options);
 TENSOR_PRIVATE tensor_t *tensor_new_strided(const tensor_dims *shape, const tensor_dims *strides,
                                             tensor_options options);

@@ -45,6 +45,10 @@ bool tensor_resolve_options(tensor_options *options, tensor_options inherited) {
     tensor_device device =
         tensor_first_given(TENSOR_DEVICE_BITS, *options, inherited, tensor_get_default_device());
     if (!tensor_check_dtype(dtype) || !tensor_check_device(device)) return false;
+    if ((flags & TENSOR_PINNED) && device != TENSOR_CPU)
+        return TENSOR_REFUSE(TENSOR_ERROR_DEVICE,
+                             "memory on %s cannot be pinned: add TENSOR_CPU to the options",
+                             tensor_device_text(device));
     if ((flags & TENSOR_REQUIRES_GRAD) &&
         !tensor_check_dtype_in(dtype, TENSOR_FLOATS, "a tensor that requires gradients"))
         return false;

@@ -19,19 +19,31 @@ static void tensor_count_bytes(tensor_device device, size_t bytes) {
         if (TENSOR_ATOMIC_REPLACE(&tensor_device_bytes[number].peak, &peak, live)) break;
 }
 
-static bool tensor_data_is_inline(size_t bytes, tensor_device device) {
-    return device == TENSOR_CPU && bytes <= TENSOR_INLINE_DATA_BYTES;
+static bool tensor_data_is_inline(size_t bytes, tensor_device device, bool is_pinned) {
+    return device == TENSOR_CPU && bytes <= TENSOR_INLINE_DATA_BYTES && !is_pinned;
+}
+
+static const tensor_backend *tensor_memory_source(tensor_device device, bool is_pinned) {
+    return tensor_backend_of(is_pinned ? (tensor_device)TENSOR_CUDA : device);
+}
+
+/* The owner knows nothing of our streams, so it gets the memory back only when they are done with it. */
+static void tensor_give_back_memory(const tensor_storage *storage) {
+    const tensor_backend *backend = tensor_backend_of(storage->device);
+    if (backend->drain) backend->drain(storage->device);
+    storage->destroy(storage->user);
 }
 
 static void tensor_storage_destroy(tensor_counted *self) {
     tensor_storage *storage = (tensor_storage *)self;
     if (storage->is_foreign) {
-        if (storage->destroy) storage->destroy(storage->user);
+        if (storage->destroy) tensor_give_back_memory(storage);
         return;
     }
     TENSOR_ATOMIC_SUBTRACT(&tensor_device_bytes[tensor_device_number(storage->device)].live, storage->bytes);
-    if (!tensor_data_is_inline(storage->bytes, storage->device))
-        tensor_backend_of(storage->device)->deallocate(storage->device, storage->data, storage->bytes);
+    if (!tensor_data_is_inline(storage->bytes, storage->device, storage->is_pinned))
+        tensor_memory_source(storage->device, storage->is_pinned)
+            ->deallocate(storage->device, storage->data, storage->bytes, storage->user);
 }
 
 static tensor_storage *tensor_storage_header(size_t block_bytes, size_t bytes, tensor_device device) {
@@ -41,7 +53,7 @@ static tensor_storage *tensor_storage_header(size_t block_bytes, size_t bytes, t
     storage->data = (char *)storage + TENSOR_STORAGE_HEADER_BYTES;
     storage->bytes = bytes;
     storage->device = device;
-    storage->is_foreign = storage->is_read_only = false;
+    storage->is_foreign = storage->is_read_only = storage->is_pinned = false;
     storage->version = 0;
     storage->writer = NULL;
     storage->destroy = NULL;
@@ -49,22 +61,28 @@ static tensor_storage *tensor_storage_header(size_t block_bytes, size_t bytes, t
     return storage;
 }
 
-static tensor_storage *tensor_storage_apart(size_t bytes, tensor_device device) {
-    const tensor_backend *backend = tensor_backend_of(device);
-    void *data = backend->allocate(device, bytes);
+static tensor_storage *tensor_storage_apart(size_t bytes, tensor_device device, bool is_pinned) {
+    const tensor_backend *backend = tensor_memory_source(device, is_pinned);
+    void *ticket = NULL;
+    void *data = backend->allocate(device, bytes, &ticket);
     if (!data) return NULL;
     tensor_storage *storage = tensor_storage_header(TENSOR_STORAGE_HEADER_BYTES, bytes, device);
-    if (storage)
-        storage->data = (char *)data;
-    else
-        backend->deallocate(device, data, bytes);
+    if (!storage) {
+        backend->deallocate(device, data, bytes, ticket);
+        return NULL;
+    }
+    storage->data = (char *)data;
+    storage->is_pinned = is_pinned;
+    storage->user = ticket;
     return storage;
 }
 
-tensor_storage *tensor_storage_new(size_t bytes, tensor_device device) {
-    tensor_storage *storage = tensor_data_is_inline(bytes, device)
+tensor_storage *tensor_storage_new(size_t bytes, tensor_options options) {
+    tensor_device device = options & TENSOR_DEVICE_BITS;
+    bool is_pinned = options & TENSOR_PINNED && device == TENSOR_CPU && tensor_cuda_is_available();
+    tensor_storage *storage = tensor_data_is_inline(bytes, device, is_pinned)
                                   ? tensor_storage_header(TENSOR_STORAGE_HEADER_BYTES + bytes, bytes, device)
-                                  : tensor_storage_apart(bytes, device);
+                                  : tensor_storage_apart(bytes, device, is_pinned);
     if (storage) tensor_count_bytes(device, bytes);
     return storage;
 }

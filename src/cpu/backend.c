@@ -2,13 +2,15 @@
 #include "base/memory.h"
 #include "cpu/kernels.h"
 
-static void *tensor_cpu_allocate(tensor_device device, size_t bytes) {
+static void *tensor_cpu_allocate(tensor_device device, size_t bytes, void **ticket) {
     (void)device;
+    (void)ticket;
     return tensor_allocate(bytes);
 }
 
-static void tensor_cpu_deallocate(tensor_device device, void *block, size_t bytes) {
+static void tensor_cpu_deallocate(tensor_device device, void *block, size_t bytes, void *ticket) {
     (void)device;
+    (void)ticket;
     tensor_deallocate(block, bytes);
 }
 
@@ -25,18 +27,12 @@ static bool tensor_cpu_transfer(void *to, tensor_device to_device, const void *f
     return true;
 }
 
-static bool tensor_cpu_synchronize(tensor_device device) {
-    (void)device;
-    return true;
-}
-
 void tensor_cpu_fill_backend(tensor_backend *backend) {
-    backend->version = TENSOR_BACKEND_VERSION;
+    backend->device_count = 1;
     backend->allocate = tensor_cpu_allocate;
     backend->deallocate = tensor_cpu_deallocate;
     backend->cached_bytes = tensor_cpu_cached_bytes;
     backend->transfer = tensor_cpu_transfer;
-    backend->synchronize = tensor_cpu_synchronize;
     for (int op = 0; op < TENSOR_MAP_COUNT; op++)
         backend->map[op] = tensor_cpu_map;
 #define TENSOR_FILL_SLOT(name) backend->name = tensor_cpu_##name;

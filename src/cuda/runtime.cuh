@@ -1,17 +1,17 @@
 /* What a kernel's launcher may call. A launcher runs with its operands' device current, queues its work on
- * tensor_cuda_current_stream() and does not wait for it. All that returns false here has raised an error.
+ * tensor_cuda_launch_stream() and does not wait for it. All that returns false here has raised an error.
  *
  * Of the private functions of tensor.h, those that core/host.h lists can be called by their usual names. */
 #ifndef TENSOR_CUDA_RUNTIME_CUH
 #define TENSOR_CUDA_RUNTIME_CUH
 
-#include "core/backend.h"
+#include "cuda/host.cuh"
 
 #include <cuda_runtime.h>
 
 static bool tensor_cuda_check(cudaError_t status);
 /* This thread's, on the current device. During a capture, the stream that is being captured. */
-static cudaStream_t tensor_cuda_current_stream();
+static cudaStream_t tensor_cuda_launch_stream();
 static int tensor_cuda_multiprocessors();
 
 template <typename Type> struct tensor_cuda_exactly { using type = Type; };
@@ -23,24 +23,26 @@ static bool tensor_cuda_launch(void (*kernel)(Parameters...), dim3 grid, dim3 bl
     if (grid.x == 0 || grid.y == 0 || grid.z == 0) return true;
     void *addresses[] = {(void *)&arguments..., nullptr};
     return tensor_cuda_check(
-        cudaLaunchKernel(kernel, grid, block, addresses, 0, tensor_cuda_current_stream()));
+        cudaLaunchKernel(kernel, grid, block, addresses, 0, tensor_cuda_launch_stream()));
 }
 
-/* Both are for the current device and stream. A block is aligned to 256 bytes, and is never NULL unless
- * memory ran out. It may be freed as soon as the work that uses it is queued. */
-static void *tensor_cuda_allocate(size_t bytes);
-static void tensor_cuda_deallocate(void *block);
+struct tensor_cuda_block;
+/* On the current device, for the current stream. NULL when memory runs out. */
+static tensor_cuda_block *tensor_cuda_take_block(size_t bytes);
+static void *tensor_cuda_block_data(const tensor_cuda_block *block);
+/* As soon as the work that uses it is queued. */
+static void tensor_cuda_return_block(tensor_cuda_block *block);
 
-/* Uninitialised device memory for one launcher:
+/* Uninitialised device memory for one launcher, aligned to 256 bytes:
  *
  *     tensor_cuda_scratch sums(blocks * sizeof(float));
  *     return sums && tensor_cuda_launch(kernel, blocks, threads, sums.as<float>()); */
 class tensor_cuda_scratch {
   public:
-    explicit tensor_cuda_scratch(size_t bytes) : block(tensor_cuda_allocate(bytes)) {
+    explicit tensor_cuda_scratch(size_t bytes) : block(tensor_cuda_take_block(bytes)) {
     }
     ~tensor_cuda_scratch() {
-        if (block) tensor_cuda_deallocate(block);
+        if (block) tensor_cuda_return_block(block);
     }
     tensor_cuda_scratch(const tensor_cuda_scratch &) = delete;
     tensor_cuda_scratch &operator=(const tensor_cuda_scratch &) = delete;
@@ -49,11 +51,11 @@ class tensor_cuda_scratch {
         return block != nullptr;
     }
     template <typename Element> Element *as() const {
-        return static_cast<Element *>(block);
+        return static_cast<Element *>(block ? tensor_cuda_block_data(block) : nullptr);
     }
 
   private:
-    void *block;
+    tensor_cuda_block *block;
 };
 
 /* Waits for the stream, and copies to the host. Raises any fault that is pending. Fails during a capture. */

@@ -3,6 +3,7 @@
 #include "io/api/dlpack.h"
 
 #include "core/backend.h"
+#include "core/capture.h"
 #include "ops/creation.h"
 
 #define TENSOR_DLPACK_MAJOR 1
@@ -81,7 +82,16 @@ static void tensor_end_legacy_loan(struct DLManagedTensor *managed) {
     tensor_end_loan(managed);
 }
 
+/* The structs cannot name a stream, so the elements must be final before they are lent. */
+static bool tensor_finish_writes(tensor_device device) {
+    const tensor_backend *backend = tensor_backend_of(device);
+    if (!backend->synchronize) return true;
+    int stream = backend->get_stream ? backend->get_stream(device) : TENSOR_EVERY_STREAM;
+    return tensor_check_not_capturing() && backend->synchronize(device, stream);
+}
+
 static tensor_loan *tensor_begin_loan(const tensor_t *t, tensor_dlpack_array *described) {
+    if (!tensor_finish_writes(tensor_array_of(t)->device)) return NULL;
     tensor_loan *loan = (tensor_loan *)tensor_counted_new(&tensor_loan_kind, sizeof(tensor_loan));
     if (!loan) return NULL;
     const tensor_array *array = tensor_array_of(t);
@@ -92,9 +102,7 @@ static tensor_loan *tensor_begin_loan(const tensor_t *t, tensor_dlpack_array *de
 
     described->data = tensor_body_of(t)->numel > 0 ? array->data : NULL;
     described->device_type = array->device == TENSOR_CPU ? TENSOR_DLPACK_CPU : TENSOR_DLPACK_CUDA;
-    described->device_id = 0;
-    while (array->device != TENSOR_CPU && tensor_cuda_device(described->device_id) != array->device)
-        described->device_id++;
+    described->device_id = array->device == TENSOR_CPU ? 0 : tensor_device_number(array->device) - 1;
     described->ndim = array->shape.count;
     described->code = tensor_dlpack_code(array->dtype);
     described->bits = (uint8_t)(8 * tensor_dtype_bytes(array->dtype));

@@ -1,43 +1,42 @@
 /* Casts, copies and fills. */
 #include "ops/api/copy.h"
 #include "autograd/graph.h"
-#include "core/backend.h"
+#include "core/plan.h"
 #include "ops/output.h"
 #include "ops/record.h"
+#include "ops/transfer.h"
 
-static bool tensor_copy_across_devices(const tensor_t *target, const tensor_t *source) {
-    const tensor_array *to = tensor_array_of(target);
-    const tensor_array *from = tensor_array_of(source);
-    const tensor_t *leaving = tensor_new(&to->shape, to->dtype | from->device);
-    const tensor_t *arriving =
-        tensor_body_of(target)->is_contiguous ? target : tensor_new(&to->shape, to->dtype | to->device);
-    if (!leaving || !arriving || !tensor_copy_elements(leaving, source)) return false;
-    const tensor_backend *backend = tensor_backend_of(to->device == TENSOR_CPU ? from->device : to->device);
-    return backend->transfer(tensor_array_of(arriving)->data, to->device, tensor_array_of(leaving)->data,
-                             from->device, tensor_body_of(leaving)->storage->bytes) &&
-           (arriving == target || tensor_copy_elements(target, arriving));
-}
-
-static bool tensor_copy_between(const tensor_t *target, const tensor_t *source) {
+static bool tensor_copy_between(const tensor_t *target, const tensor_t *source, bool non_blocking) {
     if (tensor_array_of(target)->device == tensor_array_of(source)->device)
         return tensor_copy_elements(target, source);
-    return tensor_copy_across_devices(target, source);
+    return tensor_copy_across_devices(target, source, non_blocking);
 }
 
 /* Fills a tensor that was just made with the values of `t`. */
-static tensor_t *tensor_copied(tensor_t *result, const tensor_t *t) {
-    if (!result || !tensor_copy_between(result, t)) return NULL;
+static tensor_t *tensor_copied(tensor_t *result, const tensor_t *t, bool non_blocking) {
+    if (!result || !tensor_copy_between(result, t, non_blocking)) return NULL;
     return tensor_record(result, tensor_same_gradient, TENSOR_LIST(t), TENSOR_NO_TENSORS, TENSOR_NO_STATE);
 }
 
-static tensor_t *tensor_converted(const tensor_t *t, tensor_options options) {
+static tensor_t *tensor_converted_with(const tensor_t *t, tensor_options options, bool non_blocking) {
     if (!tensor_valid(t) || !tensor_resolve_options(&options, tensor_options_of(t))) return NULL;
+    const tensor_body *body = tensor_body_of(t);
+    if (non_blocking && options & TENSOR_CPU && body->array.device != TENSOR_CPU) options |= TENSOR_PINNED;
+    bool needs_pinning = options & TENSOR_PINNED && !body->storage->is_pinned && tensor_cuda_is_available();
     bool is_unchanged = (options & (TENSOR_DTYPE_BITS | TENSOR_DEVICE_BITS)) == tensor_options_of(t);
     /* A scalar that is given a dtype becomes an ordinary tensor of it. */
-    bool is_same = is_unchanged && !tensor_body_of(t)->is_scalar;
-    tensor_t *result = is_same ? tensor_same(t) : tensor_copied(tensor_new_like(t, options), t);
+    bool is_same = is_unchanged && !needs_pinning && !body->is_scalar;
+    tensor_t *result = is_same ? tensor_same(t) : tensor_copied(tensor_new_like(t, options), t, non_blocking);
     if (!result || !(options & TENSOR_REQUIRES_GRAD) || tensor_requires_grad(result)) return result;
     return tensor_requires_grad_(tensor_detach(result), true);
+}
+
+static tensor_t *tensor_converted(const tensor_t *t, tensor_options options) {
+    return tensor_converted_with(t, options, false);
+}
+
+tensor_t *tensor_to_with(const tensor_t *t, tensor_options options, const tensor_copy_options *copy) {
+    return TENSOR_CALL(tensor_converted_with(t, options, copy && copy->non_blocking));
 }
 
 tensor_t *tensor_to(const tensor_t *t, tensor_options options) {
@@ -96,14 +95,24 @@ tensor_t *tensor_cuda(const tensor_t *t) {
     return TENSOR_CALL(tensor_converted(t, TENSOR_CUDA));
 }
 
+tensor_t *tensor_pin_memory(const tensor_t *t) {
+    return TENSOR_CALL(tensor_converted(t, TENSOR_PINNED));
+}
+
+bool tensor_is_pinned(const tensor_t *t) {
+    const tensor_body *body = tensor_inspect(t, __func__);
+    return body && body->storage->is_pinned;
+}
+
 tensor_t *tensor_clone(const tensor_t *t) {
-    return TENSOR_CALL(tensor_valid(t) ? tensor_copied(tensor_new_like(t, tensor_options_of(t)), t) : NULL);
+    return TENSOR_CALL(tensor_valid(t) ? tensor_copied(tensor_new_like(t, tensor_options_of(t)), t, false)
+                                       : NULL);
 }
 
 static tensor_t *tensor_made_contiguous(const tensor_t *t) {
     if (!tensor_valid(t)) return NULL;
     if (tensor_body_of(t)->is_contiguous) return tensor_same(t);
-    return tensor_copied(tensor_new(&tensor_array_of(t)->shape, tensor_options_of(t)), t);
+    return tensor_copied(tensor_new(&tensor_array_of(t)->shape, tensor_options_of(t)), t, false);
 }
 
 tensor_t *tensor_contiguous(const tensor_t *t) {
@@ -115,40 +124,44 @@ static tensor_t *tensor_overwrite_backward(const tensor_step *step, int input) {
     return tensor_fill_new(tensor_new_like(step->grad, tensor_options_of(step->grad)), tensor_int_number(0));
 }
 
-static bool tensor_copy_safely(const tensor_t *target, const tensor_t *source) {
+static bool tensor_copy_safely(const tensor_t *target, const tensor_t *source, bool non_blocking) {
     const tensor_array *to = tensor_array_of(target);
     const tensor_array *from = tensor_array_of(source);
-    if (!tensor_arrays_may_overlap(to, from)) return tensor_copy_between(target, source);
+    if (!tensor_arrays_may_overlap(to, from)) return tensor_copy_between(target, source, non_blocking);
     if (to->dtype == from->dtype && !tensor_write_disturbs(to, from)) return true;
     const tensor_t *apart = tensor_new_like(source, tensor_options_of(source));
     return apart && tensor_copy_elements(apart, source) && tensor_copy_elements(target, apart);
 }
 
-static tensor_t *tensor_overwrite(tensor_t *t, const tensor_t *source) {
+static tensor_t *tensor_overwrite(tensor_t *t, const tensor_t *source, bool non_blocking) {
     /* The old value's gradient is zero. A view need not say so: its base's node does. */
     const tensor_t *old = tensor_base_of(tensor_body_of(t)) ? TENSOR_NONE : t;
     tensor_write write;
     if (!tensor_begin_write(&write, t, tensor_overwrite_backward, TENSOR_LIST(old, source), TENSOR_NO_TENSORS,
                             TENSOR_NO_STATE))
         return NULL;
-    return tensor_end_write(&write, tensor_copy_safely(t, source));
+    return tensor_end_write(&write, tensor_copy_safely(t, source, non_blocking));
 }
 
-static tensor_t *tensor_copy_into(tensor_t *t, const tensor_t *source) {
+static tensor_t *tensor_copy_into(tensor_t *t, const tensor_t *source, bool non_blocking) {
     if (!tensor_valid(t) || !tensor_valid(source) || !tensor_check_distinct_elements(t) ||
         !tensor_check_expands(&tensor_array_of(source)->shape, &tensor_array_of(t)->shape))
         return NULL;
-    return tensor_overwrite(t, source);
+    return tensor_overwrite(t, source, non_blocking);
 }
 
 tensor_t *tensor_copy_(tensor_t *t, const tensor_t *source) {
-    return TENSOR_CALL(tensor_copy_into(t, source));
+    return TENSOR_CALL(tensor_copy_into(t, source, false));
+}
+
+tensor_t *tensor_copy_with_(tensor_t *t, const tensor_t *source, const tensor_copy_options *copy) {
+    return TENSOR_CALL(tensor_copy_into(t, source, copy && copy->non_blocking));
 }
 
 static tensor_t *tensor_fill_with(tensor_t *t, tensor_number value) {
     if (!tensor_valid(t) || !tensor_check_number_fits(value, tensor_array_of(t)->dtype)) return NULL;
     const tensor_t *element = tensor_new_number(value, tensor_array_of(t)->dtype);
-    return element ? tensor_overwrite(t, element) : NULL;
+    return element ? tensor_overwrite(t, element, false) : NULL;
 }
 
 tensor_t *tensor_fill_(tensor_t *t, double value) {

@@ -1,5 +1,6 @@
 /* Generators: seeding them, and their state as a tensor. */
 #include "base/bytes.h"
+#include "core/capture.h"
 #include "ops/api/creation.h"
 #include "ops/api/elements.h"
 #include "ops/random.h"
@@ -56,8 +57,9 @@ static tensor_random_state *tensor_random_state_of(const tensor_generator *gener
 }
 
 tensor_random_state *tensor_random_state_for(const tensor_random_options *random) {
-    if (random && random->generator) return tensor_random_state_of(random->generator);
-    return tensor_default_random_state();
+    if (!random || !random->generator) return tensor_default_random_state();
+    tensor_random_state *state = tensor_random_state_of(random->generator);
+    return state && tensor_capture_hold(random->generator) ? state : NULL;
 }
 
 static tensor_generator *tensor_reseed(tensor_generator *generator, uint64_t seed) {

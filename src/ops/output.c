@@ -3,10 +3,12 @@
 #include "core/backend.h"
 #include "ops/api/copy.h"
 #include "ops/record.h"
+#include "ops/transfer.h"
 
 bool tensor_copy_elements(const tensor_t *target, const tensor_t *source) {
     const tensor_array *arrays[2] = {tensor_array_of(target), tensor_array_of(source)};
     if (tensor_body_of(target)->numel == 0) return true;
+    if (arrays[0]->device != arrays[1]->device) return tensor_copy_across_devices(target, source, false);
     tensor_copy_task task;
     tensor_plan_build(&task.plan, &arrays[0]->shape, arrays, 2, TENSOR_MEMORY_ORDER);
     return TENSOR_LAUNCH(arrays[0]->device, copy, &task);

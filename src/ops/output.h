@@ -4,8 +4,7 @@
 
 #include "core/body.h"
 
-/* The copy kernel, on valid tensors of one device: `source` broadcasts to `target` and does not overlap it.
- */
+/* Copies between valid tensors on any devices. `source` broadcasts to `target` and does not overlap it. */
 TENSOR_PRIVATE bool tensor_copy_elements(const tensor_t *target, const tensor_t *source);
 /* Fills a tensor that was just made, and returns it. Passes NULL through. */
 TENSOR_PRIVATE tensor_t *tensor_fill_new(tensor_t *t, tensor_number value);

@@ -1,7 +1,10 @@
 /* ---- DLPack: sharing memory with other libraries ---------------------------------------------------------
  *
  * Nothing is copied, and no gradient crosses. The structs are those of dlpack.h, which may be included before
- * this header, after it or not at all. Autograd does not notice writes that the other library makes. */
+ * this header, after it or not at all. Autograd does not notice writes that the other library makes.
+ *
+ * On a GPU, an export waits for the current stream, and memory that was imported goes back only once the
+ * device is idle. The other library's own work must be done, or queued on our current stream. */
 #ifndef TENSOR_IO_API_DLPACK_H
 #define TENSOR_IO_API_DLPACK_H
 

@@ -165,7 +165,7 @@ static bool tensor_map_launch(const tensor_map_call *call, const tensor_t *targe
         tensor_plan_build(&task.plan, &result->array.shape, arrays, operands, TENSOR_MEMORY_ORDER);
     tensor_device device = result->array.device;
     bool (*kernel)(const tensor_map_task *) = tensor_backend_of(device)->map[task.op];
-    return kernel ? kernel(&task) : tensor_missing_kernel(device, traits->name);
+    return tensor_prepare_launch(device, kernel != NULL, traits->name) && kernel(&task);
 }
 
 /* ---- Recording */
