@@ -35,6 +35,13 @@
 #define TENSOR_LIKELY(condition) (condition)
 #endif
 
+/* Follows TENSOR_INLINE or TENSOR_HELPER on a function that GPU kernels call too. */
+#ifdef __CUDACC__
+#define TENSOR_ANYWHERE __host__ __device__
+#else
+#define TENSOR_ANYWHERE
+#endif
+
 #if defined(__GNUC__) && defined(__x86_64__) && !defined(TENSOR_NO_SIMD)
 #define TENSOR_X86_KERNELS
 #endif
@@ -91,16 +98,16 @@ typedef enum {
 TENSOR_PRIVATE void tensor_lock(tensor_lock_id lock);
 TENSOR_PRIVATE void tensor_unlock(tensor_lock_id lock);
 
-TENSOR_INLINE int64_t tensor_lesser(int64_t a, int64_t b) {
+TENSOR_INLINE TENSOR_ANYWHERE int64_t tensor_lesser(int64_t a, int64_t b) {
     return a < b ? a : b;
 }
 
-TENSOR_INLINE int64_t tensor_greater(int64_t a, int64_t b) {
+TENSOR_INLINE TENSOR_ANYWHERE int64_t tensor_greater(int64_t a, int64_t b) {
     return a > b ? a : b;
 }
 
 /* Rounds up, without overflow. `a` is not negative and `b` is positive. */
-TENSOR_INLINE int64_t tensor_divide_up(int64_t a, int64_t b) {
+TENSOR_INLINE TENSOR_ANYWHERE int64_t tensor_divide_up(int64_t a, int64_t b) {
     return a / b + (a % b != 0);
 }
 

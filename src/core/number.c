@@ -30,13 +30,8 @@ tensor_number tensor_load_number(const void *element, tensor_dtype dtype) {
     }
 }
 
-/* A double that rounds to any narrower type as the number itself would. */
 static double tensor_faithful_real(tensor_number number) {
-    const int64_t exact = (int64_t)1 << DBL_MANT_DIG;
-    const int64_t lost = ((int64_t)1 << (64 - DBL_MANT_DIG)) - 1;
-    if (number.is_float || (number.integer <= exact && number.integer >= -exact) || !(number.integer & lost))
-        return number.real;
-    return (double)((number.integer & ~lost) | (lost + 1));
+    return number.is_float ? number.real : tensor_faithful_double(number.integer);
 }
 
 static int64_t tensor_integer_for(tensor_number number, tensor_dtype dtype) {

@@ -34,19 +34,19 @@ TENSOR_PRIVATE void tensor_store_number(void *element, tensor_dtype dtype, tenso
 /* Raises where PyTorch refuses a scalar argument (of fill_, full, ...) as overflowing the dtype. */
 TENSOR_PRIVATE bool tensor_check_number_fits(tensor_number number, tensor_dtype dtype);
 
-TENSOR_INLINE uint32_t tensor_float_bits(float value) {
+TENSOR_INLINE TENSOR_ANYWHERE uint32_t tensor_float_bits(float value) {
     uint32_t bits;
     memcpy(&bits, &value, sizeof bits);
     return bits;
 }
 
-TENSOR_INLINE float tensor_bits_float(uint32_t bits) {
+TENSOR_INLINE TENSOR_ANYWHERE float tensor_bits_float(uint32_t bits) {
     float value;
     memcpy(&value, &bits, sizeof value);
     return value;
 }
 
-TENSOR_HELPER float tensor_widen_bfloat16(uint16_t bits) {
+TENSOR_HELPER TENSOR_ANYWHERE float tensor_widen_bfloat16(uint16_t bits) {
     return tensor_bits_float((uint32_t)bits << 16);
 }
 
@@ -79,17 +79,32 @@ TENSOR_HELPER uint16_t tensor_narrow_float16(float value) {
 
 /* Rounds toward zero and sets the last bit if anything was lost. Narrowing that to 16 bits gives what
  * rounding the double directly would. */
-TENSOR_HELPER float tensor_round_to_odd(double value) {
+TENSOR_HELPER TENSOR_ANYWHERE float tensor_round_to_odd(double value) {
     float nearest = (float)value;
     uint32_t bits = tensor_float_bits(nearest);
     if (fabs((double)nearest) > fabs(value)) return tensor_bits_float((bits - 1) | 1);
     return fabs((double)nearest) < fabs(value) ? tensor_bits_float(bits | 1) : nearest;
 }
 
-TENSOR_HELPER int64_t tensor_saturate(double value, int64_t lowest, int64_t highest) {
+/* A double that rounds to any narrower float as the integer itself would. */
+TENSOR_HELPER TENSOR_ANYWHERE double tensor_faithful_double(int64_t integer) {
+    const int64_t exact = (int64_t)1 << DBL_MANT_DIG;
+    const int64_t lost = ((int64_t)1 << (64 - DBL_MANT_DIG)) - 1;
+    if ((integer <= exact && integer >= -exact) || !(integer & lost)) return (double)integer;
+    return (double)((integer & ~lost) | (lost + 1));
+}
+
+TENSOR_HELPER TENSOR_ANYWHERE int64_t tensor_saturate(double value, int64_t lowest, int64_t highest) {
     if (value >= (double)highest) return highest;
     if (value <= (double)lowest) return lowest;
     return isnan(value) ? 0 : (int64_t)value;
+}
+
+/* An unsigned key that sorts as the IEEE number does whose sign is the bit `sign`. Zeros are equal, and NaN
+ * is above all else. */
+TENSOR_INLINE TENSOR_ANYWHERE uint64_t tensor_float_key(uint64_t bits, uint64_t sign, uint64_t infinity) {
+    uint64_t magnitude = bits & (sign - 1), negative = 0 - (uint64_t)(bits >= sign);
+    return magnitude > infinity ? sign + infinity + 1 : sign + ((magnitude ^ negative) - negative);
 }
 
 #endif

@@ -2,6 +2,7 @@
  * streams of the two stay in step from call to call. */
 #include "core/plan.h"
 #include "cpu/convert.h"
+#include "cpu/formulas/distributions.h"
 #include "cpu/kernels.h"
 #include "cpu/twister.h"
 #include "cpu/vector/maths.h"
@@ -75,15 +76,6 @@ static double tensor_draw_one_normal(tensor_random_state *state) {
     return radius * cos(angle);
 }
 
-/* The distributions that are a function of one uniform number. */
-static double tensor_shape_unit(const tensor_draw_task *task, double unit) {
-    switch (task->distribution) {
-    case TENSOR_DRAW_EXPONENTIAL: return -1 / task->first * log1p(-unit);
-    case TENSOR_DRAW_CAUCHY: return task->first + task->second * tan(TENSOR_FULL_TURN / 2 * (unit - 0.5));
-    default: return ceil(log(unit) / log1p(-task->first));
-    }
-}
-
 /* Returns the dtype in which it has filled the block. */
 static tensor_dtype tensor_draw_into_block(const tensor_draw_task *task, tensor_draw_block *block,
                                            int count) {
@@ -110,7 +102,7 @@ static tensor_dtype tensor_draw_into_block(const tensor_draw_task *task, tensor_
     default:
         tensor_draw_unit_doubles(task->state, doubles, count);
         for (int i = 0; i < count; i++)
-            doubles[i] = tensor_shape_unit(task, doubles[i]);
+            doubles[i] = tensor_shape_unit(task->distribution, task->first, task->second, doubles[i]);
         return TENSOR_FLOAT64;
     }
 }

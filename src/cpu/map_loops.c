@@ -2,15 +2,10 @@
 #include "cpu/map_loops.h"
 
 #include "core/constants.h"
+#include "cpu/formulas/kinds.h"
 #include "cpu/vector/maths.h"
 
 /* ---- What all loops share */
-
-#define TENSOR_EACH_INPUT_1(first, other) first(1)
-#define TENSOR_EACH_INPUT_2(first, other) TENSOR_EACH_INPUT_1(first, other), other(2)
-#define TENSOR_EACH_INPUT_3(first, other) TENSOR_EACH_INPUT_2(first, other), other(3)
-#define TENSOR_EACH_INPUT_4(first, other) TENSOR_EACH_INPUT_3(first, other), other(4)
-#define TENSOR_EACH_INPUT_5(first, other) TENSOR_EACH_INPUT_4(first, other), other(5)
 
 /* `work` handles `width` elements. Pointers and steps are copied, since a store might change the arrays for
  * all that the compiler knows. */
@@ -120,15 +115,6 @@ TENSOR_KERNELS_END
 #define TENSOR_TEMPLATE "cpu/map_loops.inc"
 #include "cpu/vector/each_float.inc"
 
-typedef enum {
-    TENSOR_FLOAT_FORMULA_VECTOR,
-    TENSOR_FLOAT_FORMULA_MATHS,
-    TENSOR_FLOAT_FORMULA_TEST,
-    TENSOR_FLOAT_FORMULA_CHOICE,
-    TENSOR_FLOAT_FORMULA_SCALAR,
-    TENSOR_FLOAT_FORMULA_NONE
-} tensor_float_formula;
-
 typedef struct {
     tensor_float_formula floats;
     tensor_map_loop_fn *integers, *int32s, *bytes; /* any may be NULL */
@@ -146,12 +132,11 @@ tensor_map_loop tensor_map_loop_for(tensor_map op, tensor_dtype dtype) {
     tensor_float_formula kind = formula->floats;
     bool tests = kind == TENSOR_FLOAT_FORMULA_TEST;
 
-    /* float32 holds every narrow integer, and compares them many lanes at a time. */
-    bool as_floats = dtype & TENSOR_FLOATS || !formula->integers || (tests && dtype & (bytes | TENSOR_INT16));
+    tensor_dtype compute = tensor_formula_dtype(kind, formula->integers != NULL, dtype);
+    bool as_floats = compute != TENSOR_INT64;
     tensor_map_loop loop;
     if (as_floats) {
-        loop.others =
-            dtype == TENSOR_FLOAT64 || kind == TENSOR_FLOAT_FORMULA_SCALAR ? TENSOR_FLOAT64 : TENSOR_FLOAT32;
+        loop.others = compute;
         loop.run = TENSOR_PICK(float_loops, loop.others)[op];
     } else if (formula->bytes && dtype & bytes && !(dtype == TENSOR_BOOL && op == TENSOR_MAP_ADD)) {
         /* A sum of bools is left out because it can be 2. */

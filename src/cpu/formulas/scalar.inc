@@ -18,7 +18,7 @@ TENSOR_SCALAR_FORMULA(floor_divide)(double a, double b) {
     if (b == 0) return a / b;
     double rest = tensor_double_fmod(a, b);
     double quotient = rint((a - rest) / b) - (rest != 0 && (rest < 0) != (b < 0));
-    return quotient == 0 ? copysign(0, a / b) : quotient;
+    return quotient == 0 ? copysign(0.0, a / b) : quotient;
 }
 
 TENSOR_SCALAR_FORMULA(asin)(double x) {

@@ -1,4 +1,5 @@
 /* The LSTM's cell and its derivative, for rows `begin` to `end` of the batch. */
+#include "cpu/fused/lstm_formula.inc"
 
 /* Replaces a run of sums by their activations. */
 TENSOR_OUTLINED void TENSOR_NAME(tensor_lstm_activate)(tensor_lane *to, const tensor_lane *from,
@@ -23,10 +24,10 @@ static void TENSOR_NAME(tensor_lstm_cell_rows)(void *context, int64_t begin, int
         TENSOR_NAME(tensor_lstm_activate)(candidate, candidate, hidden, true);
         TENSOR_NAME(tensor_lstm_activate)(gate, gate, hidden, false);
         for (int64_t i = 0, left = hidden; left > 0; i += TENSOR_LANES, left -= TENSOR_LANES) {
-            tensor_vector kept = tensor_v_load_left(forget + i, left) * tensor_v_load_left(before + i, left);
-            tensor_vector added =
-                tensor_v_load_left(input + i, left) * tensor_v_load_left(candidate + i, left);
-            tensor_v_store_left(cell + i, kept + added, left);
+            tensor_vector next = TENSOR_NAME(tensor_lstm_next_cell)(
+                tensor_v_load_left(before + i, left), tensor_v_load_left(input + i, left),
+                tensor_v_load_left(forget + i, left), tensor_v_load_left(candidate + i, left));
+            tensor_v_store_left(cell + i, next, left);
         }
         TENSOR_NAME(tensor_lstm_activate)(output, cell, hidden, true);
         for (int64_t i = 0, left = hidden; left > 0; i += TENSOR_LANES, left -= TENSOR_LANES) {
@@ -39,7 +40,6 @@ static void TENSOR_NAME(tensor_lstm_cell_rows)(void *context, int64_t begin, int
 static void TENSOR_NAME(tensor_lstm_cell_backward_rows)(void *context, int64_t begin, int64_t end) {
     const tensor_lstm_cell_backward_task *task = (const tensor_lstm_cell_backward_task *)context;
     const int64_t hidden = task->forward.hidden;
-    const tensor_vector one = tensor_v_splat(1);
     for (int64_t row = begin; row < end; row++) {
         const tensor_lane *gates = (const tensor_lane *)task->forward.gates + row * 4 * hidden;
         const tensor_lane *before = (const tensor_lane *)task->forward.cell_before + row * hidden;
@@ -52,24 +52,20 @@ static void TENSOR_NAME(tensor_lstm_cell_backward_rows)(void *context, int64_t b
         /* tanh(cell) waits where the first gradient will go. */
         TENSOR_NAME(tensor_lstm_activate)(grad_gates, cell, hidden, true);
         for (int64_t i = 0, left = hidden; left > 0; i += TENSOR_LANES, left -= TENSOR_LANES) {
-            tensor_vector input = tensor_v_load_left(gates + i, left);
-            tensor_vector forget = tensor_v_load_left(gates + hidden + i, left);
-            tensor_vector candidate = tensor_v_load_left(gates + 2 * hidden + i, left);
-            tensor_vector gate = tensor_v_load_left(gates + 3 * hidden + i, left);
-            tensor_vector squashed = tensor_v_load_left(grad_gates + i, left);
+            TENSOR_NAME(tensor_lstm_gates)
+            each = {tensor_v_load_left(gates + i, left), tensor_v_load_left(gates + hidden + i, left),
+                    tensor_v_load_left(gates + 2 * hidden + i, left),
+                    tensor_v_load_left(gates + 3 * hidden + i, left)};
             tensor_vector of_output =
                 tensor_v_load_left(grad_output + i, left) + tensor_v_load_left(grad_recurrent + i, left);
-            tensor_vector of_cell =
-                tensor_v_load_left(grad_cell + i, left) + of_output * gate * (one - squashed * squashed);
-            tensor_vector of_forget = of_cell * tensor_v_load_left(before + i, left);
-
-            tensor_v_store_left(grad_gates + i, of_cell * candidate * input * (one - input), left);
-            tensor_v_store_left(grad_gates + hidden + i, of_forget * forget * (one - forget), left);
-            tensor_v_store_left(grad_gates + 2 * hidden + i, of_cell * input * (one - candidate * candidate),
-                                left);
-            tensor_v_store_left(grad_gates + 3 * hidden + i, of_output * squashed * gate * (one - gate),
-                                left);
-            tensor_v_store_left(grad_cell + i, of_cell * forget, left);
+            tensor_vector of_before = TENSOR_NAME(tensor_lstm_gradients)(
+                &each, tensor_v_load_left(before + i, left), tensor_v_load_left(grad_gates + i, left),
+                of_output, tensor_v_load_left(grad_cell + i, left));
+            tensor_v_store_left(grad_gates + i, each.input, left);
+            tensor_v_store_left(grad_gates + hidden + i, each.forget, left);
+            tensor_v_store_left(grad_gates + 2 * hidden + i, each.candidate, left);
+            tensor_v_store_left(grad_gates + 3 * hidden + i, each.output, left);
+            tensor_v_store_left(grad_cell + i, of_before, left);
         }
     }
 }

@@ -24,12 +24,6 @@ typedef struct {
 
 /* ---- Keys ---- */
 
-/* The key of an IEEE number whose sign is the bit `sign`. Zeros are equal, and NaN is above all else. */
-TENSOR_INLINE uint64_t tensor_float_key(uint64_t bits, uint64_t sign, uint64_t infinity) {
-    uint64_t magnitude = bits & (sign - 1), negative = 0 - (uint64_t)(bits >= sign);
-    return magnitude > infinity ? sign + infinity + 1 : sign + ((magnitude ^ negative) - negative);
-}
-
 static void tensor_make_keys(uint64_t *keys, const tensor_tile_view *line, int64_t first, int64_t count,
                              uint64_t flip) {
     const uint64_t top = (uint64_t)1 << 63;

@@ -1,4 +1,4 @@
-/* The primitives in portable C, where a vector is one element. */
+/* The primitives in portable C and on the GPU, where a vector is one element. */
 typedef tensor_lane tensor_vector;
 typedef tensor_lane_bits tensor_vector_bits;
 typedef bool tensor_vector_mask;
@@ -28,7 +28,7 @@ TENSOR_INLINE void tensor_v_store_part(tensor_lane *to, tensor_vector x, int64_t
 }
 
 TENSOR_INLINE tensor_vector tensor_v_fma(tensor_vector a, tensor_vector b, tensor_vector c) {
-#ifdef FP_FAST_FMA
+#if defined(FP_FAST_FMA) || defined(TENSOR_TARGET_FUSES)
     return TENSOR_LIBM(fma)(a, b, c);
 #else
     return a * b + c;
