@@ -75,7 +75,7 @@ TEST changing_what_backward_needs_names_both_ops(void) {
     tensor_t *y = tensor_exp(x);
     tensor_fill_(tensor_select(y, 0, 0), 5);
     ASSERT_FAILS(tensor_backward(tensor_sum(y)), TENSOR_ERROR_AUTOGRAD,
-                 "tensor_exp needs a float64 tensor of shape [2] that tensor_fill_ has since changed");
+                 "tensor_exp needs the float64 tensor of shape [2] that tensor_fill_ has since changed");
     tensor_t *unneeded = tensor_clone(x);
     tensor_t *loss = tensor_sum(tensor_mul(unneeded, doubles("[3, 4]")));
     tensor_zero_(unneeded);
@@ -226,7 +226,7 @@ TEST a_function_is_differentiated_by_its_own_backward(void) {
     ASSERT_TENSOR("[5, 6]", TENSOR_FLOAT64, tensor_grad(a));
     tensor_zero_(b);
     ASSERT_FAILS(tensor_backward(tensor_sum(outputs[0])), TENSOR_ERROR_AUTOGRAD,
-                 "pair needs a float64 tensor");
+                 "pair needs the float64 tensor");
     ASSERT_EQ(0, destroyed);
     tensor_scope_end(scope);
     ASSERT(tensor_function_apply(&pair, TENSOR_LIST(b, b), outputs, &destroyed, count_call));

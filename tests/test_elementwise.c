@@ -212,6 +212,42 @@ TEST a_user_op_broadcasts_and_promotes(void) {
     PASS();
 }
 
+TEST any_byte_but_zero_is_true(void) {
+    const unsigned char bytes[] = {2, 0, 255, 1};
+    tensor_t *mask = tensor_from_data(bytes, TENSOR_DIMS(4), TENSOR_BOOL), *yes = bools("[1, 1, 1, 1]");
+    ASSERT_TENSOR("[0, 1, 0, 0]", TENSOR_BOOL, tensor_logical_not(mask));
+    ASSERT_TENSOR("[0, 1, 0, 0]", TENSOR_BOOL, tensor_bitwise_not(mask));
+    ASSERT_TENSOR("[0, 1, 0, 0]", TENSOR_BOOL, tensor_logical_xor(mask, yes));
+    ASSERT_TENSOR("[1, 0, 1, 1]", TENSOR_BOOL, tensor_logical_and(mask, yes));
+    ASSERT_TENSOR("[1, 0, 1, 1]", TENSOR_BOOL,
+                  tensor_mul(mask, tensor_flip(tensor_add(mask, yes), TENSOR_DIMS(0))));
+    ASSERT_TENSOR("[1, 0, 1, 1]", TENSOR_BOOL, tensor_eq(mask, yes));
+    PASS();
+}
+
+TEST numbers_must_fit_an_integer_dtype(void) {
+    tensor_t *bytes = tensor_literal("[1, 0]", TENSOR_UINT8);
+    const tensor_add_options large = {TENSOR_GIVEN(300)};
+    ASSERT_FAILS(tensor_threshold(bytes, 1, 300), TENSOR_ERROR_DTYPE, "300 overflows uint8");
+    ASSERT_FAILS(tensor_hardtanh(bytes, 0, 300), TENSOR_ERROR_DTYPE, "300 overflows uint8");
+    ASSERT_FAILS(tensor_add_with(bytes, bytes, &large), TENSOR_ERROR_DTYPE, "300 overflows uint8");
+    ASSERT_FAILS(tensor_addcmul(bytes, bytes, bytes, 300), TENSOR_ERROR_DTYPE, "300 overflows uint8");
+    ASSERT_FAILS(tensor_fill_(bytes, NAN), TENSOR_ERROR_DTYPE, "use a floating dtype");
+    PASS();
+}
+
+TEST forms_that_pytorch_lacks(void) {
+    ASSERT_TENSOR("[2, 3]", TENSOR_FLOAT32, tensor_maximum_(floats("[1, 3]"), tensor_scalar(2)));
+    ASSERT_TENSOR("[1, 2]", TENSOR_FLOAT32, tensor_minimum_(floats("[1, 3]"), tensor_scalar(2)));
+    ASSERT_TENSOR("[0, 3]", TENSOR_FLOAT32, tensor_relu_out(floats("[9, 9]"), floats("[-1, 3]")));
+    tensor_t *x = variable("[1, 3]"), *y = tensor_clone(x);
+    ASSERT_EQ(y, tensor_where_(y, bools("[1, 0]"), tensor_scalar(7)));
+    ASSERT_TENSOR("[1, 7]", TENSOR_FLOAT64, y);
+    ASSERT(tensor_backward(tensor_sum(y)));
+    ASSERT_TENSOR("[1, 0]", TENSOR_FLOAT64, tensor_grad(x));
+    PASS();
+}
+
 SUITE(elementwise) {
     isolate_tests();
     RUN_TEST(every_length_has_its_tail_and_no_more);
@@ -224,6 +260,9 @@ SUITE(elementwise) {
     RUN_TEST(threads_do_not_change_results);
     RUN_TEST(running_out_of_memory_changes_nothing);
     RUN_TEST(a_user_op_broadcasts_and_promotes);
+    RUN_TEST(any_byte_but_zero_is_true);
+    RUN_TEST(numbers_must_fit_an_integer_dtype);
+    RUN_TEST(forms_that_pytorch_lacks);
 }
 
 TEST_PROGRAM(elementwise)

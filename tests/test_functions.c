@@ -343,6 +343,51 @@ TEST activations_refuse_bad_arguments(void) {
     PASS();
 }
 
+static bool give_back(tensor_context *context, tensor_t *const *arguments, tensor_t **results, void *user) {
+    (void)context, (void)user;
+    results[0] = arguments[0];
+    return true;
+}
+
+static bool whole_and_part(tensor_context *context, tensor_t *const *arguments, tensor_t **results,
+                           void *user) {
+    (void)context, (void)user;
+    results[0] = tensor_neg(arguments[0]);
+    results[1] = tensor_narrow(results[0], 0, 0, 1);
+    return true;
+}
+
+/* Either write would send the gradient past the function's backward. PyTorch refuses both too. */
+TEST outputs_that_share_memory_cannot_be_changed(void) {
+    const tensor_function identity = {"identity", give_back, give_back, 1};
+    const tensor_function pair = {"pair", whole_and_part, give_back, 2};
+    tensor_t *input = tensor_clone(variable("[1, 2]")), *outputs[2];
+    ASSERT(tensor_function_apply(&identity, TENSOR_LIST(input), outputs, NULL, NULL));
+    ASSERT(tensor_mul_(input, tensor_scalar(2)));
+    ASSERT_FAILS(tensor_sum(outputs[0]), TENSOR_ERROR_AUTOGRAD, "has since changed in place");
+    ASSERT(tensor_function_apply(&pair, TENSOR_LIST(input), outputs, NULL, NULL));
+    ASSERT_FAILS(tensor_neg_(outputs[0]), TENSOR_ERROR_AUTOGRAD, "another output");
+    ASSERT_FAILS(tensor_neg_(outputs[1]), TENSOR_ERROR_AUTOGRAD, "another output");
+    ASSERT(tensor_backward(tensor_sum(outputs[0])));
+    PASS();
+}
+
+static bool fail_and_forget(tensor_context *context, tensor_t *const *arguments, tensor_t **results,
+                            void *user) {
+    (void)context, (void)user;
+    results[0] = tensor_select(arguments[0], 0, 5);
+    tensor_clear_error();
+    return false;
+}
+
+TEST a_callback_that_clears_its_error_still_leaves_one(void) {
+    const tensor_function forgetful = {"forgetful", fail_and_forget, NULL, 1};
+    tensor_t *output = NULL;
+    ASSERT_FAILS(tensor_function_apply(&forgetful, TENSOR_LIST(floats("[1]")), &output, NULL, NULL),
+                 TENSOR_ERROR_USER, "without saying why");
+    PASS();
+}
+
 SUITE(functions) {
     isolate_tests();
     RUN_TEST(unary_functions);
@@ -353,6 +398,8 @@ SUITE(functions) {
     RUN_TEST(rounding_and_replacing);
     RUN_TEST(nextafter_steps_through_every_16_bit_float);
     RUN_TEST(activations_refuse_bad_arguments);
+    RUN_TEST(outputs_that_share_memory_cannot_be_changed);
+    RUN_TEST(a_callback_that_clears_its_error_still_leaves_one);
 }
 
 TEST_PROGRAM(functions)

@@ -100,10 +100,9 @@ TEST searching(void) {
     ASSERT_TENSOR(
         "2", TENSOR_INT64,
         tensor_searchsorted(tensor_literal("[1, 99]", TENSOR_UINT8), tensor_scalar_int(300), false));
-    tensor_searchsorted_options narrow = {true};
-    ASSERT_TENSOR(
-        "[2]", TENSOR_INT32,
-        tensor_searchsorted_with(floats("[9, 1, 4]"), floats("[5]"), false, int64s("[1, 2, 0]"), &narrow));
+    tensor_searchsorted_options narrow = {true, int64s("[1, 2, 0]")};
+    ASSERT_TENSOR("[2]", TENSOR_INT32,
+                  tensor_searchsorted_with(floats("[9, 1, 4]"), floats("[5]"), false, &narrow));
     ASSERT_FAILS(tensor_searchsorted(values, sorted, false), TENSOR_ERROR_SHAPE, "[4] in [2, 2]");
     ASSERT_FAILS(tensor_bucketize(sorted, values, false), TENSOR_ERROR_SHAPE, "one dimension");
     ASSERT_TENSOR("[[0, 1], [1, 0]]", TENSOR_BOOL,

@@ -210,6 +210,16 @@ TEST running_out_of_memory_is_an_error(void) {
     PASS();
 }
 
+TEST the_advised_cast_loses_nothing(void) {
+    tensor_t *halves = floats("[0.5, 0.5]"), *whole = int64s("[2, 4]");
+    ASSERT_FAILS(tensor_dot(halves, whole), TENSOR_ERROR_DTYPE, "the second factor with tensor_float");
+    ASSERT_FAILS(tensor_matmul(whole, halves), TENSOR_ERROR_DTYPE, "the first factor with tensor_float");
+    ASSERT_FAILS(tensor_dot(tensor_half(halves), tensor_bfloat16(halves)), TENSOR_ERROR_DTYPE,
+                 "both with tensor_float");
+    ASSERT_FAILS(tensor_isclose(whole, halves, 0, 0, false), TENSOR_ERROR_DTYPE, "with tensor_float");
+    PASS();
+}
+
 SUITE(product) {
     isolate_tests();
     RUN_TEST(matmul_takes_every_rank);
@@ -225,6 +235,7 @@ SUITE(product) {
     RUN_TEST(gradients_of_the_other_products);
     RUN_TEST(linear_is_one_node_and_keeps_the_weights_layout);
     RUN_TEST(running_out_of_memory_is_an_error);
+    RUN_TEST(the_advised_cast_loses_nothing);
 }
 
 TEST_PROGRAM(product)

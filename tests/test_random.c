@@ -79,14 +79,14 @@ TEST whole_numbers_are_pytorchs(void) {
                   tensor_randint_like(blank(6, TENSOR_BOOL), 0, 2, 0));
     ASSERT_TENSOR("[1040, 1048, 1040, 1040, 1032]", TENSOR_BFLOAT16,
                   tensor_random_(blank(5, TENSOR_BFLOAT16), 1025, 1055));
-    ASSERT_TENSOR("[90, 22]", TENSOR_INT8, tensor_random_full_(blank(2, TENSOR_INT8)));
-    ASSERT_TENSOR("[2115855170, 390252802]", TENSOR_INT32, tensor_random_full_(blank(2, TENSOR_INT32)));
+    ASSERT_TENSOR("[90, 22]", TENSOR_INT8, tensor_random_unbounded_(blank(2, TENSOR_INT8)));
+    ASSERT_TENSOR("[2115855170, 390252802]", TENSOR_INT32, tensor_random_unbounded_(blank(2, TENSOR_INT32)));
     ASSERT_TENSOR("[7624066124487044412, 4903631101308768179]", TENSOR_INT64,
-                  tensor_random_full_(blank(2, TENSOR_INT64)));
-    ASSERT_TENSOR("[1823, 899]", TENSOR_FLOAT16, tensor_random_full_(blank(2, TENSOR_FLOAT16)));
-    ASSERT_TENSOR("[72449, 4461060]", TENSOR_FLOAT32, tensor_random_full_(blank(2, TENSOR_FLOAT32)));
+                  tensor_random_unbounded_(blank(2, TENSOR_INT64)));
+    ASSERT_TENSOR("[1823, 899]", TENSOR_FLOAT16, tensor_random_unbounded_(blank(2, TENSOR_FLOAT16)));
+    ASSERT_TENSOR("[72449, 4461060]", TENSOR_FLOAT32, tensor_random_unbounded_(blank(2, TENSOR_FLOAT32)));
     ASSERT_TENSOR("[693110155056433.0, 3842151870986789.0]", TENSOR_FLOAT64,
-                  tensor_random_full_(blank(2, TENSOR_FLOAT64)));
+                  tensor_random_unbounded_(blank(2, TENSOR_FLOAT64)));
     ASSERT_TENSOR("[3, 1, 5, 4, 7, 2, 0, 6]", TENSOR_INT64, tensor_randperm(8, 0));
     ASSERT_TENSOR("[0]", TENSOR_INT64, tensor_randperm(1, 0));
     ASSERT_TENSOR("[54, 815, 843, 1773]", TENSOR_FLOAT16, last(4, tensor_randperm(2049, TENSOR_FLOAT16)));

@@ -232,6 +232,13 @@ TEST running_out_of_memory_is_an_error(void) {
     PASS();
 }
 
+TEST more_ties_than_a_half_can_count_share_the_gradient(void) {
+    tensor_t *x = tensor_zeros(TENSOR_DIMS(131072), TENSOR_FLOAT16 | TENSOR_REQUIRES_GRAD);
+    ASSERT(tensor_backward(tensor_mul(tensor_max(x), tensor_scalar(1024))));
+    ASSERT_TENSOR("[0.0078125, 0.0078125]", TENSOR_FLOAT16, tensor_index(tensor_grad(x), "::70000"));
+    PASS();
+}
+
 SUITE(reductions) {
     isolate_tests();
     RUN_TEST(sums_over_any_axes);
@@ -246,6 +253,7 @@ SUITE(reductions) {
     RUN_TEST(derivatives);
     RUN_TEST(gradients_at_kinks);
     RUN_TEST(running_out_of_memory_is_an_error);
+    RUN_TEST(more_ties_than_a_half_can_count_share_the_gradient);
 }
 
 TEST_PROGRAM(reductions)

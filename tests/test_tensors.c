@@ -114,7 +114,7 @@ TEST only_a_fill_may_write_to_shared_elements(void) {
 TEST a_fill_refuses_what_overflows(void) {
     tensor_t *bytes = tensor_zeros(TENSOR_DIMS(2), TENSOR_UINT8);
     ASSERT_FAILS(tensor_fill_int_(bytes, 256), TENSOR_ERROR_DTYPE, "256 overflows uint8");
-    ASSERT_FAILS(tensor_fill_(bytes, NAN), TENSOR_ERROR_DTYPE, "overflows uint8");
+    ASSERT_FAILS(tensor_fill_(bytes, NAN), TENSOR_ERROR_DTYPE, "no place in uint8");
     ASSERT_TENSOR("[0, 0]", TENSOR_UINT8, bytes);
     ASSERT_TENSOR("[255, 255]", TENSOR_UINT8, tensor_fill_int_(bytes, -1));
     ASSERT_TENSOR("[inf, inf]", TENSOR_FLOAT16, tensor_fill_(tensor_half(bytes), INFINITY));

@@ -100,7 +100,7 @@ tensor_t *tensor_saved(const tensor_step *step, int index) {
             node->name);
     if (saved->storage->version != saved->version)
         return TENSOR_FAIL(TENSOR_ERROR_AUTOGRAD,
-                           "%s needs a %s tensor of shape %s that %s has since changed in place: change a "
+                           "%s needs the %s tensor of shape %s that %s has since changed in place: change a "
                            "tensor_clone of it, or change it after the backward pass",
                            node->name, tensor_traits(saved->array.dtype)->name,
                            tensor_dims_text(&saved->array.shape), saved->storage->writer);

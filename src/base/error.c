@@ -57,8 +57,8 @@ void tensor_raise(tensor_status status, const char *format, ...) {
 
 void tensor_raise_null(const char *kind) {
     if (tensor_this_thread.status == TENSOR_OK)
-        tensor_raise(TENSOR_ERROR_ARGUMENT, "the %s is NULL, which stands for an earlier call that failed",
-                     kind);
+        tensor_raise(TENSOR_ERROR_ARGUMENT, "the %s is NULL, which stands for an earlier call that failed%s",
+                     kind, strcmp(kind, "tensor") == 0 ? "; leave an optional one out with TENSOR_NONE" : "");
     else
         tensor_count_failure(&tensor_this_thread);
 }

@@ -243,7 +243,7 @@ tensor_callback tensor_callback_begin(void) {
 void *tensor_callback_end(tensor_callback callback, const void *result, const char *what) {
     tensor_thread *thread = &tensor_this_thread;
     thread->call = callback.suspended;
-    if (!result && thread->error_count != callback.error_count)
+    if (!result && thread->error_count != callback.error_count && thread->status != TENSOR_OK)
         thread->call.failed = true;
     else if (!result)
         tensor_raise(TENSOR_ERROR_USER, "%s failed without saying why: report the cause with tensor_fail",

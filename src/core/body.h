@@ -11,7 +11,8 @@
 typedef enum {
     TENSOR_VIEW_PLAIN,
     TENSOR_VIEW_UNTRACKED, /* taken while gradients were off */
-    TENSOR_VIEW_SIBLING    /* one of several from one call */
+    TENSOR_VIEW_SIBLING,   /* one of several from one call */
+    TENSOR_VIEW_OPAQUE /* made by a user's function, whose backward its place in the base cannot replace */
 } tensor_view_origin;
 
 /* A tensor's place in the graph. The core only releases it; autograd gives it meaning. */
@@ -96,6 +97,9 @@ TENSOR_PRIVATE tensor_dtype tensor_common_dtype(tensor_list tensors);
 /* For products and layers. Raises with both dtypes and the cast that mends it. The names are "the input". */
 TENSOR_PRIVATE bool tensor_check_same_dtype(const tensor_t *t, const char *name, const tensor_t *reference,
                                             const char *reference_name);
+/* The same where neither sets the dtype, so that the cast to advise is one that loses nothing. */
+TENSOR_PRIVATE bool tensor_check_peer_dtypes(const tensor_t *a, const char *a_name, const tensor_t *b,
+                                             const char *b_name);
 
 TENSOR_HELPER tensor_ranked tensor_leave_ranked(tensor_ranked result) {
     tensor_t *both[2] = {result.values, result.indices};

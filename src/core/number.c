@@ -70,6 +70,7 @@ static bool tensor_number_fits(tensor_number number, tensor_dtype dtype) {
 
 bool tensor_check_number_fits(tensor_number number, tensor_dtype dtype) {
     return TENSOR_REQUIRE(tensor_number_fits(number, dtype), TENSOR_ERROR_DTYPE,
-                          "the value %.10g overflows %s: use a wider dtype", number.real,
-                          tensor_traits(dtype)->name);
+                          isfinite(number.real) ? "the value %.10g overflows %s: use a wider dtype"
+                                                : "the value %g has no place in %s: use a floating dtype",
+                          number.real, tensor_traits(dtype)->name);
 }

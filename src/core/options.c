@@ -107,3 +107,13 @@ bool tensor_check_same_dtype(const tensor_t *t, const char *name, const tensor_t
                           "%s is %s but %s is %s: convert %s with %s", name, tensor_dtype_text(t),
                           reference_name, tensor_dtype_text(reference), name, tensor_traits(wanted)->cast);
 }
+
+bool tensor_check_peer_dtypes(const tensor_t *a, const char *a_name, const tensor_t *b, const char *b_name) {
+    tensor_dtype of_a = tensor_array_of(a)->dtype, of_b = tensor_array_of(b)->dtype;
+    if (of_a == of_b) return true;
+    tensor_dtype wanted = tensor_promote(of_a, of_b);
+    const char *narrower = wanted == of_a ? b_name : wanted == of_b ? a_name : "both";
+    return TENSOR_REFUSE(TENSOR_ERROR_DTYPE, "%s is %s but %s is %s: convert %s with %s", a_name,
+                         tensor_dtype_text(a), b_name, tensor_dtype_text(b), narrower,
+                         tensor_traits(wanted)->cast);
+}

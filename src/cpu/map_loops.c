@@ -77,6 +77,7 @@
 #define TENSOR_READ_INTEGER(k) ((const int64_t *)TENSOR_AT(k))[lane]
 #define TENSOR_READ_INT32(k) ((const uint32_t *)TENSOR_AT(k))[lane]
 #define TENSOR_READ_BYTE(k) ((const uint8_t *)TENSOR_AT(k))[lane]
+#define TENSOR_READ_BOOL(k) (TENSOR_READ_BYTE(k) != 0) /* foreign memory may hold any byte for true */
 #define TENSOR_GROUP_LOOP(loop, name, inputs, type, read)                      \
     TENSOR_LOOP(loop, inputs, TENSOR_MAP_GROUP,                                \
                 TENSOR_INDEPENDENT for (int lane = 0; lane < TENSOR_MAP_GROUP; \
@@ -90,16 +91,17 @@
 #define TENSOR_INTEGER_LOOP_WRAPPING(name, inputs)                                         \
     TENSOR_INTEGER_LOOP_INTEGER(name, inputs)                                              \
     TENSOR_GROUP_LOOP(tensor_int32_loop_##name, name, inputs, uint32_t, TENSOR_READ_INT32) \
-    TENSOR_GROUP_LOOP(tensor_byte_loop_##name, name, inputs, uint8_t, TENSOR_READ_BYTE)
+    TENSOR_GROUP_LOOP(tensor_byte_loop_##name, name, inputs, uint8_t, TENSOR_READ_BYTE)    \
+    TENSOR_GROUP_LOOP(tensor_bool_loop_##name, name, inputs, uint8_t, TENSOR_READ_BOOL)
 #define TENSOR_INTEGER_LOOP_SAME(name, inputs)
 #define TENSOR_INTEGER_LOOP_NONE(name, inputs)
 
-#define TENSOR_INTEGER_ENTRY_INTEGER(name) tensor_integer_loop_##name, NULL, NULL
+#define TENSOR_INTEGER_ENTRY_INTEGER(name) tensor_integer_loop_##name, NULL, NULL, NULL
 #define TENSOR_INTEGER_ENTRY_TEST TENSOR_INTEGER_ENTRY_INTEGER
 #define TENSOR_INTEGER_ENTRY_WRAPPING(name) \
-    tensor_integer_loop_##name, tensor_int32_loop_##name, tensor_byte_loop_##name
-#define TENSOR_INTEGER_ENTRY_SAME(name) tensor_integer_loop_identity, NULL, NULL
-#define TENSOR_INTEGER_ENTRY_NONE(name) NULL, NULL, NULL
+    tensor_integer_loop_##name, tensor_int32_loop_##name, tensor_byte_loop_##name, tensor_bool_loop_##name
+#define TENSOR_INTEGER_ENTRY_SAME(name) tensor_integer_loop_identity, NULL, NULL, NULL
+#define TENSOR_INTEGER_ENTRY_NONE(name) NULL, NULL, NULL, NULL
 
 /* ---- The loops, and their tables */
 
@@ -117,7 +119,7 @@ TENSOR_KERNELS_END
 
 typedef struct {
     tensor_float_formula floats;
-    tensor_map_loop_fn *integers, *int32s, *bytes; /* any may be NULL */
+    tensor_map_loop_fn *integers, *int32s, *bytes, *bools; /* any may be NULL */
 } tensor_map_formulas;
 
 #define TENSOR_LIST_FORMULAS(id, name, inputs, rule, dtypes, floats, integers) \
@@ -141,7 +143,7 @@ tensor_map_loop tensor_map_loop_for(tensor_map op, tensor_dtype dtype) {
     } else if (formula->bytes && dtype & bytes && !(dtype == TENSOR_BOOL && op == TENSOR_MAP_ADD)) {
         /* A sum of bools is left out because it can be 2. */
         loop.others = dtype;
-        loop.run = formula->bytes;
+        loop.run = dtype == TENSOR_BOOL ? formula->bools : formula->bytes;
     } else {
         bool is_narrow = formula->int32s && dtype != TENSOR_INT64;
         loop.others = is_narrow ? TENSOR_INT32 : TENSOR_INT64;

@@ -148,17 +148,25 @@ static uint64_t tensor_input_versions(tensor_list inputs, const bool *needed) {
     return sum;
 }
 
+/* The first of `others`, bar the one at `skipped`, that has the memory of `t`. */
+static const tensor_t *tensor_first_alias(const tensor_t *t, tensor_list others, size_t skipped) {
+    for (size_t index = 0; index < others.count; index++)
+        if (index != skipped && others.at[index] != TENSOR_NONE && tensor_is_alias_of(t, others.at[index]))
+            return others.at[index];
+    return NULL;
+}
+
 /* The forward may return any tensor at all, so the history goes to a new one over the same memory. If that is
- * an input's, a write to it would bypass the function's backward, and is refused as one to a sibling view is.
- */
-static tensor_t *tensor_function_output(const tensor_t *returned, tensor_list inputs) {
-    for (size_t index = 0; index < inputs.count; index++) {
-        if (inputs.at[index] == TENSOR_NONE || !tensor_is_alias_of(returned, inputs.at[index])) continue;
-        tensor_t *view = tensor_new_view(inputs.at[index], tensor_array_of(returned));
-        if (view) tensor_body_of(view)->history.view_origin = TENSOR_VIEW_SIBLING;
-        return view;
+ * an input's or another output's, a write to it would bypass the function's backward. */
+static tensor_t *tensor_function_output(tensor_list outputs, size_t output, tensor_list inputs) {
+    const tensor_t *returned = outputs.at[output], *base = tensor_first_alias(returned, inputs, SIZE_MAX);
+    if (!base) {
+        base = tensor_detach(returned);
+        if (!base || !tensor_first_alias(returned, outputs, output)) return (tensor_t *)base;
     }
-    return tensor_detach(returned);
+    tensor_t *view = tensor_new_view(base, tensor_array_of(returned));
+    if (view) tensor_body_of(view)->history.view_origin = TENSOR_VIEW_OPAQUE;
+    return view;
 }
 
 static void tensor_function_state_destroy(void *state) {
@@ -176,7 +184,7 @@ static bool tensor_record_function(tensor_function_state *state, const tensor_co
         saved[index] = context->saved[index];
     for (size_t output = 0; output < results.count; output++) {
         const tensor_t *returned = outputs[output];
-        outputs[output] = tensor_function_output(returned, inputs);
+        outputs[output] = tensor_function_output(results, output, inputs);
         if (!outputs[output]) return false;
         forms[output].shape = tensor_shape(returned);
         forms[output].options = tensor_options_of(returned);

@@ -49,12 +49,19 @@ static bool tensor_check_uniform_range(double from, double to, tensor_dtype dtyp
                           "the range from %g to %g overflows %s", from, to, tensor_traits(dtype)->name);
 }
 
+static bool tensor_check_drawn_dtype(tensor_dtype dtype, tensor_dtype allowed) {
+    return TENSOR_REQUIRE(
+        dtype & allowed, TENSOR_ERROR_DTYPE,
+        "cannot draw these numbers as %s: use a floating dtype, or tensor_randint for integers",
+        tensor_traits(dtype)->name);
+}
+
 static bool tensor_check_distribution(tensor_distribution distribution, double first, double second,
                                       tensor_dtype dtype) {
     tensor_dtype allowed = TENSOR_FLOATS;
     if (distribution == TENSOR_DRAW_GEOMETRIC) allowed = TENSOR_NUMBERS;
     if (distribution == TENSOR_DRAW_BERNOULLI) allowed = TENSOR_ALL_DTYPES;
-    if (!tensor_check_dtype_in(dtype, allowed, "the result")) return false;
+    if (!tensor_check_drawn_dtype(dtype, allowed)) return false;
     switch (distribution) {
     case TENSOR_DRAW_UNIFORM: return tensor_check_uniform_range(first, second, dtype);
     case TENSOR_DRAW_NORMAL: return tensor_check_parameter(second >= 0, "std must be 0 or more", second);
@@ -242,12 +249,12 @@ tensor_t *tensor_random_(tensor_t *t, int64_t from, int64_t to) {
     return TENSOR_CALL(tensor_random_with_(t, from, to, NULL));
 }
 
-tensor_t *tensor_random_full_with_(tensor_t *t, const tensor_random_options *random) {
+tensor_t *tensor_random_unbounded_with_(tensor_t *t, const tensor_random_options *random) {
     return TENSOR_CALL(tensor_draw_any_integer(t, random));
 }
 
-tensor_t *tensor_random_full_(tensor_t *t) {
-    return TENSOR_CALL(tensor_random_full_with_(t, NULL));
+tensor_t *tensor_random_unbounded_(tensor_t *t) {
+    return TENSOR_CALL(tensor_random_unbounded_with_(t, NULL));
 }
 
 tensor_t *tensor_randint_with(int64_t low, int64_t high, tensor_dims shape, tensor_options options,

@@ -92,6 +92,11 @@ static void tensor_pending_write_destroy(tensor_counted *self) {
 }
 
 static bool tensor_check_recordable(const tensor_body *target, const tensor_body *base) {
+    if (base && target->history.view_origin == TENSOR_VIEW_OPAQUE)
+        return TENSOR_REFUSE(
+            TENSOR_ERROR_AUTOGRAD,
+            "cannot change in place an output of a function that shares memory with an input "
+            "or another output: change a tensor_clone");
     /* A view that requires gradients over a base that does not goes back to a view that was made a leaf. */
     bool views_variable =
         base && (tensor_is_variable(base) || (tensor_needs_gradient(target) && !base->history.requires_grad));

@@ -174,7 +174,7 @@ tensor_t *tensor_unsqueeze(const tensor_t *t, int dim) {
 }
 
 tensor_t *tensor_atleast_1d(const tensor_t *t) {
-    return TENSOR_CALL(tensor_dim(t) == 0 ? tensor_unsqueezed(t, 0) : tensor_same(t));
+    return TENSOR_CALL(tensor_dim(t) < 1 ? tensor_unsqueezed(t, 0) : tensor_same(t));
 }
 
 tensor_t *tensor_atleast_2d(const tensor_t *t) {

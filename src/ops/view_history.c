@@ -92,6 +92,10 @@ static tensor_node *tensor_node_on_base(const tensor_body *view, tensor_derivati
 
 bool tensor_refresh_history(tensor_body *body) {
     if (!body || !tensor_is_stale(body)) return true;
+    if (body->history.view_origin == TENSOR_VIEW_OPAQUE)
+        return TENSOR_REFUSE(TENSOR_ERROR_AUTOGRAD,
+                             "this output of a function is a view of its input, which has since changed in "
+                             "place: return a tensor_clone from the forward");
     tensor_node *node = tensor_node_on_base(body, tensor_placed_view_backward, 1);
     if (!node) return false;
     node->name = "tensor_as_strided";

@@ -142,7 +142,7 @@ def _gradient_cases(op, dtype: torch.dtype, quick: bool) -> Iterator[Case]:
             yield sample.but(order=1, form="in-place")
     if dtype == torch.float64 and op.reference_inputs_func and not quick:
         # The reference inputs of ternary ops fail to build with gradients: they ask them of an int64.
-        ternary = op.name in ("addcmul", "addcdiv", "clamp")
+        ternary = op.name in ("addcmul", "addcdiv", "clamp", "where")
         for case in _from_samples(op, "reference", dtype, requires_grad=not ternary):
             if ternary:
                 case = case.mapped(lambda tensor: tensor.requires_grad_(tensor.is_floating_point()))

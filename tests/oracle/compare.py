@@ -12,6 +12,7 @@ from torch.testing._internal.opinfo.core import BinaryUfuncInfo, DecorateInfo, U
 # The tests in which PyTorch compares an op's values on the CPU. An entry may loosen their tolerances.
 VALUE_TESTS = (None, "TestCommon", "TestUnaryUfuncs", "TestBinaryUfuncs", "TestReductions")
 GRADCHECK_TOLERANCE = (1e-3, 1e-5)  # gradcheck's own; for float32, as float64 is held to far less
+ROUNDINGS_IN_A_DERIVATIVE = 8
 BITS = {1: torch.uint8, 2: torch.int16, 4: torch.int32, 8: torch.int64}
 
 
@@ -27,6 +28,18 @@ def tolerance(case: Case, dtype: torch.dtype) -> tuple[float, float]:
             rtol = max(rtol, getattr(override, "rtol", 0))
             atol = max(atol, getattr(override, "atol", override))
     return rtol, atol
+
+
+def gradient_tolerance(expected: torch.Tensor) -> tuple[float, float] | None:
+    """A derivative is a chain of ops that each round, and whose terms may cancel.
+
+    In 16 bits, an element may be off by that many roundings of itself and of the gradient's typical size.
+    """
+    if expected.itemsize > 2:
+        return GRADCHECK_TOLERANCE if expected.dtype == torch.float32 else None
+    sizes = expected[expected.isfinite()].abs().double()
+    error = ROUNDINGS_IN_A_DERIVATIVE * torch.finfo(expected.dtype).eps / 2
+    return error, error * max(sizes.median().item() if sizes.numel() else 0, 1)
 
 
 def identical(a: torch.Tensor, b: torch.Tensor) -> bool:
@@ -81,7 +94,7 @@ class Comparison:
         good = close(ours, theirs, *limits)
         if exact is not theirs and ours.is_floating_point() and exact.shape == ours.shape:
             good |= close(ours, exact.to(ours.dtype), *limits)
-            good |= (ours.double() - exact).abs() < (theirs.double() - exact).abs()
+            good |= theirs.isfinite() & ((ours.double() - exact).abs() < (theirs.double() - exact).abs())
         if not good.all():
             at = tuple((~good).nonzero()[0].tolist())
             inputs = [t[at].item() for t in self.case.tensors() if t.shape == ours.shape][:3]
@@ -150,7 +163,5 @@ class Comparison:
         for at, (ours, theirs, exact) in enumerate(rows):
             if _kind(ours) != _kind(theirs):
                 yield f"gradient {at} is {_kind(ours)}, not {_kind(theirs)}"
-            # A derivative is a chain of ops, and in 16 bits the order of their roundings decides its value.
-            if self.binding.values and ours.itemsize > 2:
-                limits = GRADCHECK_TOLERANCE if ours.dtype == torch.float32 else None
-                yield from self._values(f"gradient {at}", ours, theirs, exact, limits)
+            if self.binding.values:
+                yield from self._values(f"gradient {at}", ours, theirs, exact, gradient_tolerance(theirs))

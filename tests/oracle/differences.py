@@ -100,6 +100,17 @@ def compares_true_values(case: Case, binding: Binding, ours: Outcome, _theirs: O
     return _agrees(case, binding, ours, wide)
 
 
+def finds_true_divisors(case: Case, binding: Binding, ours: Outcome, theirs: Outcome) -> bool:
+    """gcd and lcm are the true ones, wrapped. PyTorch's gcd of the lowest int8 and -127 is -1."""
+    if case.op.name not in ("gcd", "lcm") or ours.error or theirs.error:
+        return False
+    wide = Widened(case, binding, (torch.uint8, torch.int8, torch.int16, torch.int32), torch.int64).run()
+    got = ours.results[0].values
+    return got.dtype == theirs.results[0].values.dtype and torch.equal(
+        got, wide.results[0].values.to(got.dtype)
+    )
+
+
 def saturate(tensor: torch.Tensor, dtype: torch.dtype) -> torch.Tensor:
     limits, wide = torch.iinfo(dtype), tensor.double().nan_to_num(0).trunc()
     inside = wide.masked_fill((wide <= limits.min) | (wide >= limits.max), 0).to(dtype)
@@ -158,6 +169,7 @@ RULES = [
     takes_numbers,
     keeps_its_target,
     compares_true_values,
+    finds_true_divisors,
     saturates,
     more_accurate,
 ]

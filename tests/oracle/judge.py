@@ -84,7 +84,11 @@ def _judge(kind: str, chosen: list[verdicts.Entry], arguments) -> tuple[set[str]
         _print_entry(tally, arguments.show)
         tallies.append(tally)
     good = {tally.name for tally in tallies if tally.passed and not tally.failures}
-    problems = [f"{tally.name} fails or was never judged" for tally in tallies if tally.name not in good]
+    # A variant may have no case on the CPU, or none that can be expressed, if its op has another that passes.
+    unjudged = {
+        t.name for t in tallies if t.name.rpartition(".")[0] in good and not t.passed + len(t.failures)
+    }
+    problems = [f"{t.name} fails or was never judged" for t in tallies if t.name not in good | unjudged]
     if _print_totals(tallies) < LEAST_EXPRESSIBLE:
         problems.append(f"under {LEAST_EXPRESSIBLE:.0%} of the cases of {kind.lower()} can be expressed")
     return good, problems

@@ -14,7 +14,10 @@ FAMILIES = {
     "elementwise": "Elementwise ops",
     "reduce": "Reductions, scans and ordering",
     "product": "Products",
-    "nn": "Losses and layers",
+    "nn": "Layers",
+    "convolution": "Convolution, pooling and normalisation",
+    "attention": "Attention",
+    "losses": "Losses",
 }
 
 INTRODUCTION = """\
@@ -25,7 +28,8 @@ INTRODUCTION = """\
 Each op below is compared with PyTorch on PyTorch's own test inputs ([testing](testing.md)). `F` is
 `torch.nn.functional`. The last column says whether a call also comes as `name_`, which works in place, and as
 `name_out`. `tensor.h` has each signature and contract, and also the calls that PyTorch lists no op tests for,
-such as modules, optimizers and files.
+such as `rand`, `randperm`, `copy_`, `detach`, modules, optimizers and files. An alias, such as `clip`, `concat` or
+`swapaxes`, goes by its main name.
 """
 
 
@@ -47,7 +51,8 @@ def page() -> str:
     for family in sorted(tables, key=list(FAMILIES).index):
         lines += [f"## {FAMILIES[family]}", "", "| PyTorch | C | Forms |", "|---|---|---|"]
         lines += [_row(name, tables[family][name]) for name in sorted(tables[family], key=str.lower)] + [""]
-    lacking = ", ".join(f"`{name}`" for name in entries.LACKING if not name.startswith(("_", "torch.")))
+    unbound = [name for name in entries.LACKING if not name.startswith(("_", "torch."))]
+    lacking = ", ".join(f"`{name}`" for name in unbound if not binding.overloads(binding.stem_of(name)))
     return "\n".join([*lines, "## Not provided", "", textwrap.fill(lacking + ".", 110), ""])
 
 

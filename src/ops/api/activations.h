@@ -9,6 +9,7 @@
 
 TENSOR_API tensor_t *tensor_relu(const tensor_t *t);
 TENSOR_API tensor_t *tensor_relu_(tensor_t *t);
+TENSOR_API tensor_t *tensor_relu_out(tensor_t *out, const tensor_t *t);
 TENSOR_API tensor_t *tensor_relu6(const tensor_t *t);
 TENSOR_API tensor_t *tensor_relu6_(tensor_t *t);
 /* PyTorch's default slope is 0.01. */

@@ -99,8 +99,10 @@ TENSOR_API tensor_t *tensor_square_out(tensor_t *out, const tensor_t *t);
 
 /* A NaN wins in maximum and minimum, and loses in fmax and fmin. */
 TENSOR_API tensor_t *tensor_maximum(const tensor_t *a, const tensor_t *b);
+TENSOR_API tensor_t *tensor_maximum_(tensor_t *a, const tensor_t *b);
 TENSOR_API tensor_t *tensor_maximum_out(tensor_t *out, const tensor_t *a, const tensor_t *b);
 TENSOR_API tensor_t *tensor_minimum(const tensor_t *a, const tensor_t *b);
+TENSOR_API tensor_t *tensor_minimum_(tensor_t *a, const tensor_t *b);
 TENSOR_API tensor_t *tensor_minimum_out(tensor_t *out, const tensor_t *a, const tensor_t *b);
 TENSOR_API tensor_t *tensor_fmax(const tensor_t *a, const tensor_t *b);
 TENSOR_API tensor_t *tensor_fmax_out(tensor_t *out, const tensor_t *a, const tensor_t *b);

@@ -46,6 +46,8 @@ TENSOR_API tensor_t *tensor_signbit_out(tensor_t *out, const tensor_t *t);
 
 /* `a` where the bool `condition` holds, and `b` elsewhere. */
 TENSOR_API tensor_t *tensor_where(const tensor_t *condition, const tensor_t *a, const tensor_t *b);
+/* The target comes first, as in PyTorch's a.where(condition, b). */
+TENSOR_API tensor_t *tensor_where_(tensor_t *a, const tensor_t *condition, const tensor_t *b);
 TENSOR_API tensor_t *tensor_where_out(tensor_t *out, const tensor_t *condition, const tensor_t *a,
                                       const tensor_t *b);
 

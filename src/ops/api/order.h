@@ -51,16 +51,15 @@ TENSOR_API tensor_unique_result tensor_unique_consecutive_dim(const tensor_t *t,
  * `sorted` has one dimension, or else the shape of `values` in all but the last. */
 typedef struct {
     bool out_int32;
+    const tensor_t *sorter; /* int64 indices that put `sorted` in order */
 } tensor_searchsorted_options;
 TENSOR_API tensor_t *tensor_searchsorted(const tensor_t *sorted, const tensor_t *values, bool right);
-/* `sorter` is TENSOR_NONE, or int64 indices that put `sorted` in order. */
 TENSOR_API tensor_t *tensor_searchsorted_with(const tensor_t *sorted, const tensor_t *values, bool right,
-                                              const tensor_t *sorter,
                                               const tensor_searchsorted_options *options);
 TENSOR_API tensor_t *tensor_searchsorted_out(tensor_t *out, const tensor_t *sorted, const tensor_t *values,
                                              bool right);
 TENSOR_API tensor_t *tensor_searchsorted_with_out(tensor_t *out, const tensor_t *sorted,
-                                                  const tensor_t *values, bool right, const tensor_t *sorter,
+                                                  const tensor_t *values, bool right,
                                                   const tensor_searchsorted_options *options);
 
 typedef struct {

@@ -69,8 +69,8 @@ TENSOR_API tensor_t *tensor_random_(tensor_t *t, int64_t from, int64_t to);
 TENSOR_API tensor_t *tensor_random_with_(tensor_t *t, int64_t from, int64_t to,
                                          const tensor_random_options *random);
 /* random_() without bounds: from 0 to the end of the run of whole numbers that the dtype holds exactly. */
-TENSOR_API tensor_t *tensor_random_full_(tensor_t *t);
-TENSOR_API tensor_t *tensor_random_full_with_(tensor_t *t, const tensor_random_options *random);
+TENSOR_API tensor_t *tensor_random_unbounded_(tensor_t *t);
+TENSOR_API tensor_t *tensor_random_unbounded_with_(tensor_t *t, const tensor_random_options *random);
 TENSOR_API tensor_t *tensor_exponential_(tensor_t *t, double rate);
 TENSOR_API tensor_t *tensor_exponential_with_(tensor_t *t, double rate, const tensor_random_options *random);
 /* `mean` and `std` are those of the logarithm. */

@@ -1,5 +1,6 @@
 /* The smooth activations, with their derivatives. */
 #include "ops/api/activations.h"
+#include "ops/api/copy.h"
 
 #include "autograd/api/mode.h"
 #include "core/constants.h"
@@ -210,7 +211,13 @@ static tensor_t *tensor_logsigmoid_backward(const tensor_step *step, int input) 
 }
 
 TENSOR_RECIPE(logsigmoid) = {TENSOR_MAP_LOGSIGMOID, NULL, tensor_logsigmoid_backward, {TENSOR_SAVE_FIRST}};
-TENSOR_UNARY(logsigmoid)
+
+/* Unlike the other elementwise ops of PyTorch, it does not keep the order of its input in memory. */
+tensor_t *tensor_logsigmoid(const tensor_t *t) {
+    return TENSOR_CALL(
+        tensor_contiguous(tensor_map_apply(&tensor_logsigmoid_recipe, tensor_anew(), TENSOR_LIST(t))));
+}
+
 TENSOR_UNARY_OUT(logsigmoid)
 
 tensor_t *tensor_softsign(const tensor_t *t) {

@@ -35,7 +35,7 @@ static bool tensor_check_alpha(tensor_map_call *call) {
                              "alpha must be a whole number for %s: cast an input with tensor_float",
                              tensor_traits(call->dtype)->name);
     if (call->dtype == TENSOR_BOOL) call->parameters.at[0] = alpha != 0;
-    return true;
+    return tensor_map_check_parameters(call);
 }
 
 static bool tensor_check_subtracted(tensor_map_call *call) {
@@ -298,7 +298,7 @@ static bool tensor_adapt_lerp(tensor_map_call *call) {
     const tensor_t *weight = call->inputs.at[2];
     return tensor_map_check_same_dtypes(call) &&
            (tensor_dim(weight) == 0 ||
-            tensor_check_same_dtype(weight, "the weight", call->inputs.at[0], "the start"));
+            tensor_check_peer_dtypes(weight, "the weight", call->inputs.at[0], "the start"));
 }
 
 static tensor_t *tensor_lerp_backward(const tensor_step *step, int input) {
@@ -333,8 +333,10 @@ static tensor_t *tensor_addcmul_backward(const tensor_step *step, int input) {
                                                       tensor_saved_parameter(step, 0)));
 }
 
-TENSOR_RECIPE(addcmul) = {
-    TENSOR_MAP_ADDCMUL, NULL, tensor_addcmul_backward, {0, TENSOR_SAVE_THIRD, TENSOR_SAVE_SECOND}};
+TENSOR_RECIPE(addcmul) = {TENSOR_MAP_ADDCMUL,
+                          tensor_map_check_parameters,
+                          tensor_addcmul_backward,
+                          {0, TENSOR_SAVE_THIRD, TENSOR_SAVE_SECOND}};
 
 static bool tensor_adapt_addcdiv(tensor_map_call *call) {
     return TENSOR_REQUIRE(tensor_is_floating_point(call->inputs.at[1]) ||

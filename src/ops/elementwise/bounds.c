@@ -13,8 +13,7 @@ static tensor_t *tensor_maximum_backward(const tensor_step *step, int input) {
 
 TENSOR_RECIPE(maximum) = {
     TENSOR_MAP_MAXIMUM, NULL, tensor_maximum_backward, {TENSOR_SAVE_BOTH, TENSOR_SAVE_BOTH}};
-TENSOR_BINARY(maximum)
-TENSOR_BINARY_OUT(maximum)
+TENSOR_BINARY_OP(maximum)
 
 static tensor_t *tensor_minimum_backward(const tensor_step *step, int input) {
     tensor_t *own = tensor_saved_input(step, input), *other = tensor_saved_input(step, 1 - input);
@@ -23,8 +22,7 @@ static tensor_t *tensor_minimum_backward(const tensor_step *step, int input) {
 
 TENSOR_RECIPE(minimum) = {
     TENSOR_MAP_MINIMUM, NULL, tensor_minimum_backward, {TENSOR_SAVE_BOTH, TENSOR_SAVE_BOTH}};
-TENSOR_BINARY(minimum)
-TENSOR_BINARY_OUT(minimum)
+TENSOR_BINARY_OP(minimum)
 
 /* All of the gradient goes to the first input where it wins or ties, or the second is NaN. */
 static tensor_t *tensor_route_gradient(const tensor_step *step, int input, const tensor_t *first_wins) {

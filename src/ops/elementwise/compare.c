@@ -108,12 +108,17 @@ tensor_t *tensor_where(const tensor_t *condition, const tensor_t *a, const tenso
     return TENSOR_CALL(tensor_map_apply(&tensor_where_recipe, tensor_anew(), TENSOR_LIST(condition, a, b)));
 }
 
+tensor_t *tensor_where_(tensor_t *a, const tensor_t *condition, const tensor_t *b) {
+    return TENSOR_CALL(
+        tensor_map_apply(&tensor_where_recipe, tensor_in_place(a), TENSOR_LIST(condition, a, b)));
+}
+
 tensor_t *tensor_where_out(tensor_t *out, const tensor_t *condition, const tensor_t *a, const tensor_t *b) {
     return TENSOR_CALL(
         tensor_map_apply(&tensor_where_recipe, tensor_into(out), TENSOR_LIST(condition, a, b)));
 }
 
-/* ---- Logic and bits. On bools the two agree, and the bitwise loops take a byte as it is. */
+/* ---- Logic and bits. On bools the two agree, and the bitwise loops are faster. */
 
 static bool tensor_adapt_logic(tensor_map_call *call) {
     if (call->dtype != TENSOR_BOOL) return true;

@@ -326,8 +326,18 @@ bool tensor_map_check_scalars(tensor_map_call *call) {
     return true;
 }
 
+bool tensor_map_check_parameters(tensor_map_call *call) {
+    for (size_t k = 0; call->dtype & TENSOR_INTEGERS && k < TENSOR_COUNT_OF(call->parameters.at); k++) {
+        double value = call->parameters.at[k];
+        if (!tensor_check_number_fits(tensor_float_number(call->dtype == TENSOR_UINT8 ? fabs(value) : value),
+                                      call->dtype))
+            return false;
+    }
+    return true;
+}
+
 bool tensor_map_check_same_dtypes(tensor_map_call *call) {
     const tensor_t *a = call->inputs.at[0], *b = call->inputs.at[1];
     return tensor_body_of(a)->is_scalar || tensor_body_of(b)->is_scalar ||
-           tensor_check_same_dtype(b, "the second input", a, "the first");
+           tensor_check_peer_dtypes(a, "the first input", b, "the second");
 }

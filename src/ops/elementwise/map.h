@@ -128,8 +128,10 @@ TENSOR_PRIVATE tensor_t *tensor_map_binary(const char *name, const tensor_map_re
 #define TENSOR_UNARY_OP(name) TENSOR_UNARY(name) TENSOR_UNARY_IN_PLACE(name) TENSOR_UNARY_OUT(name)
 #define TENSOR_BINARY_OP(name) TENSOR_BINARY(name) TENSOR_BINARY_IN_PLACE(name) TENSOR_BINARY_OUT(name)
 
-/* Adapters that several ops use. The first refuses a tensor_scalar that an integer dtype cannot hold. */
+/* Adapters that several ops use. The first two refuse a tensor_scalar, or a parameter, that an integer dtype
+ * cannot hold. */
 TENSOR_PRIVATE bool tensor_map_check_scalars(tensor_map_call *call);
+TENSOR_PRIVATE bool tensor_map_check_parameters(tensor_map_call *call);
 TENSOR_PRIVATE bool tensor_map_check_same_dtypes(tensor_map_call *call);
 
 /* ---- For derivatives */

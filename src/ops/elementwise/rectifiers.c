@@ -31,15 +31,15 @@ static tensor_t *tensor_relu_backward(const tensor_step *step, int input) {
 }
 
 TENSOR_RECIPE(relu) = {TENSOR_MAP_RELU, NULL, tensor_relu_backward, {TENSOR_SAVE_RESULT}};
-TENSOR_UNARY(relu)
-TENSOR_UNARY_IN_PLACE(relu)
+TENSOR_UNARY_OP(relu)
 
 static tensor_t *tensor_threshold_backward(const tensor_step *step, int input) {
     (void)input;
     return tensor_pass_between(step->grad, tensor_saved_input(step, 0), tensor_saved_parameter(step, 0), NAN);
 }
 
-TENSOR_RECIPE(threshold) = {TENSOR_MAP_THRESHOLD, NULL, tensor_threshold_backward, {TENSOR_SAVE_FIRST}};
+TENSOR_RECIPE(threshold) = {
+    TENSOR_MAP_THRESHOLD, tensor_map_check_parameters, tensor_threshold_backward, {TENSOR_SAVE_FIRST}};
 
 tensor_t *tensor_threshold(const tensor_t *t, double threshold, double value) {
     return TENSOR_CALL(tensor_rectify(&tensor_threshold_recipe, tensor_anew(), t, threshold, value));
@@ -51,7 +51,8 @@ tensor_t *tensor_threshold_(tensor_t *t, double threshold, double value) {
 
 static bool tensor_adapt_hardtanh(tensor_map_call *call) {
     return TENSOR_REQUIRE(!(call->parameters.at[0] > call->parameters.at[1]), TENSOR_ERROR_ARGUMENT,
-                          "min_val cannot be greater than max_val");
+                          "min_val cannot be greater than max_val") &&
+           tensor_map_check_parameters(call);
 }
 
 static tensor_t *tensor_hardtanh_backward(const tensor_step *step, int input) {

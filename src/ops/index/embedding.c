@@ -34,7 +34,10 @@ static tensor_t *tensor_embedding_backward(const tensor_step *step, int input) {
     if (!picks.indices[0]) return NULL;
     tensor_t *grad = tensor_spread_picks(shape, &picks, step->grad);
     if (record->padding_row >= 0 && !tensor_zero_(tensor_select(grad, 0, record->padding_row))) return NULL;
-    return record->scale_grad_by_freq ? tensor_div(grad, tensor_lookup_counts(shape->at[0], picks)) : grad;
+    if (!record->scale_grad_by_freq) return grad;
+    /* A count may overflow a half. */
+    return tensor_div(tensor_to(grad, tensor_compute_dtype(tensor_dtype_of(step->grad))),
+                      tensor_lookup_counts(shape->at[0], picks));
 }
 
 /* Scales down the rows whose norm is too large, in the table itself and outside the graph. */

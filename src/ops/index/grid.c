@@ -29,7 +29,7 @@ static bool tensor_make_grids(tensor_list vectors, tensor_meshgrid_indexing inde
         if (tensor_dim(vector) < least || tensor_dim(vector) > 1)
             return TENSOR_REFUSE(TENSOR_ERROR_SHAPE, "tensor %zu has shape %s, but must be a vector", i,
                                  tensor_shape_text(vector));
-        if (!tensor_check_same_dtype(vector, "a later vector", vectors.at[0], "the first")) return false;
+        if (!tensor_check_peer_dtypes(vector, "a later vector", vectors.at[0], "the first")) return false;
         shape.at[tensor_grid_axis(i, vectors.count, indexing)] = tensor_numel(vector);
         line.at[i] = 1;
     }

@@ -29,8 +29,10 @@ static bool tensor_check_product_dtypes(const tensor_matrix_product *product) {
     const char *a_name = product->b_is_weight ? "the input" : "the first factor";
     const char *b_name = product->b_is_weight ? "the weight" : "the second factor";
     const char *addend_name = product->b_is_weight ? "the bias" : "the tensor added";
-    return tensor_check_same_dtype(product->a, a_name, product->b, b_name) &&
-           (!addend || tensor_check_same_dtype(addend, addend_name, product->b, b_name)) &&
+    bool (*check)(const tensor_t *, const char *, const tensor_t *, const char *) =
+        product->b_is_weight ? tensor_check_same_dtype : tensor_check_peer_dtypes;
+    return check(product->a, a_name, product->b, b_name) &&
+           (!addend || check(addend, addend_name, product->b, b_name)) &&
            tensor_check_dtype_in(dtype, TENSOR_NUMBERS, a_name);
 }
 

@@ -84,7 +84,7 @@ static tensor_t *tensor_cross_product(const tensor_t *a, const tensor_t *b, int 
                            tensor_shape_text(a), tensor_shape_text(b), dim);
     tensor_dims shape = tensor_shape(a);
     if (!tensor_broadcast_shape(&shape, &tensor_array_of(b)->shape) ||
-        !tensor_check_same_dtype(a, "the first factor", b, "the second factor") ||
+        !tensor_check_peer_dtypes(a, "the first factor", b, "the second factor") ||
         !tensor_check_dtype_in(tensor_dtype_of(a), TENSOR_NUMBERS, "the first factor"))
         return NULL;
     tensor_t *components[3];

@@ -1,6 +1,7 @@
 /* The parts of derivatives that several reductions share. */
 #include "ops/api/arithmetic.h"
 #include "ops/api/compare.h"
+#include "ops/api/copy.h"
 #include "ops/api/creation.h"
 #include "ops/api/elements.h"
 #include "ops/api/index.h"
@@ -27,7 +28,10 @@ static tensor_t *tensor_shared_backward(const tensor_step *step, int input) {
         tensor_logical_or(tensor_eq(t, result), tensor_logical_and(tensor_isnan(t), tensor_isnan(result)));
     tensor_t *count =
         tensor_sum_dim(chosen, tensor_reduction_dims((const tensor_reduced_axes *)step->state), true);
-    return tensor_mul(chosen, tensor_div(tensor_restore_axes(step, step->grad), count));
+    /* The count may overflow a half. */
+    tensor_dtype dtype = tensor_dtype_of(step->grad);
+    tensor_t *grad = tensor_to(tensor_restore_axes(step, step->grad), tensor_compute_dtype(dtype));
+    return tensor_mul(chosen, tensor_to(tensor_div(grad, count), dtype));
 }
 
 tensor_t *tensor_record_shared(tensor_t *result, const tensor_t *t, const tensor_reduced_axes *reduction) {

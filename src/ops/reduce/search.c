@@ -72,7 +72,8 @@ tensor_t *tensor_searchsorted(const tensor_t *sorted, const tensor_t *values, bo
 }
 
 tensor_t *tensor_searchsorted_with(const tensor_t *sorted, const tensor_t *values, bool right,
-                                   const tensor_t *sorter, const tensor_searchsorted_options *options) {
+                                   const tensor_searchsorted_options *options) {
+    const tensor_t *sorter = options && options->sorter ? options->sorter : TENSOR_NONE;
     return TENSOR_CALL(tensor_find_places(sorted, values, right, sorter, options && options->out_int32));
 }
 
@@ -81,10 +82,8 @@ tensor_t *tensor_searchsorted_out(tensor_t *out, const tensor_t *sorted, const t
 }
 
 tensor_t *tensor_searchsorted_with_out(tensor_t *out, const tensor_t *sorted, const tensor_t *values,
-                                       bool right, const tensor_t *sorter,
-                                       const tensor_searchsorted_options *options) {
-    return TENSOR_CALL(
-        tensor_deliver_exactly(out, tensor_searchsorted_with(sorted, values, right, sorter, options)));
+                                       bool right, const tensor_searchsorted_options *options) {
+    return TENSOR_CALL(tensor_deliver_exactly(out, tensor_searchsorted_with(sorted, values, right, options)));
 }
 
 static const tensor_t *tensor_checked_boundaries(const tensor_t *boundaries) {

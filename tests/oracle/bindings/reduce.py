@@ -84,7 +84,7 @@ def searchsorted(c, sorted, values, out_int32=False, right=False, side=None, sor
     require(not (right and side == "left"), "both right and side")
     right = right or side == "right"
     if out_int32 or sorter:
-        return c.searchsorted_with(sorted, values, right, sorter, {"out_int32": out_int32})
+        return c.searchsorted_with(sorted, values, right, {"out_int32": out_int32, "sorter": sorter})
     return c.searchsorted(sorted, values, right)
 
 
