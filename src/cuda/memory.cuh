@@ -32,7 +32,7 @@ struct tensor_cuda_block {
     tensor_cuda_block *next;
 };
 
-struct tensor_cuda_pool {
+struct tensor_cuda_cache {
     tensor_cuda_block *classes[TENSOR_CUDA_SIZE_CLASSES]; /* the latest to be freed comes first */
     size_t cached_bytes, limit;
     bool has_limit;
@@ -47,7 +47,7 @@ struct tensor_cuda_reservation {
     tensor_cuda_reservation *next;
 };
 
-static tensor_cuda_pool tensor_cuda_pools[1 + TENSOR_CUDA_MAX_DEVICES];
+static tensor_cuda_cache tensor_cuda_caches[1 + TENSOR_CUDA_MAX_DEVICES];
 static tensor_cuda_reservation *tensor_cuda_reservations;
 static thread_local tensor_cuda_reservation *tensor_cuda_open_reservation;
 static uint64_t tensor_cuda_clock;
@@ -69,8 +69,8 @@ static int tensor_cuda_size_class(size_t bytes) {
 /* ---- All that follows is called under the mutex ----------------------------------------------------------
  */
 
-static tensor_cuda_pool *tensor_cuda_pool_of(int device) {
-    return &tensor_cuda_pools[1 + device];
+static tensor_cuda_cache *tensor_cuda_cache_of(int device) {
+    return &tensor_cuda_caches[1 + device];
 }
 
 static bool tensor_cuda_may_touch(int device, int memory) {
@@ -124,18 +124,18 @@ static tensor_cuda_block *tensor_cuda_unlink(tensor_cuda_block **list, size_t by
 }
 
 static tensor_cuda_block *tensor_cuda_from_cache(int memory, size_t bytes) {
-    tensor_cuda_pool *pool = tensor_cuda_pool_of(memory);
-    tensor_cuda_block **list = &pool->classes[tensor_cuda_size_class(bytes)];
+    tensor_cuda_cache *cache = tensor_cuda_cache_of(memory);
+    tensor_cuda_block **list = &cache->classes[tensor_cuda_size_class(bytes)];
     tensor_cuda_block *block = tensor_cuda_unlink(list, bytes, tensor_cuda_safe_time(memory, false));
     if (!block && *list) block = tensor_cuda_unlink(list, bytes, tensor_cuda_safe_time(memory, true));
-    if (block) pool->cached_bytes -= block->bytes;
+    if (block) cache->cached_bytes -= block->bytes;
     return block;
 }
 
 /* Does nothing during a capture on any thread, which cudaFree could break. */
-static void tensor_cuda_empty_pool(int memory) {
-    tensor_cuda_pool *pool = tensor_cuda_pool_of(memory);
-    if (pool->cached_bytes == 0) return;
+static void tensor_cuda_release_cache(int memory) {
+    tensor_cuda_cache *cache = tensor_cuda_cache_of(memory);
+    if (cache->cached_bytes == 0) return;
     for (const tensor_cuda_reservation *graph = tensor_cuda_reservations; graph; graph = graph->next)
         if (graph->ended == UINT64_MAX) return;
     for (int device = 0; device < tensor_cuda_table->device_count; device++)
@@ -143,21 +143,21 @@ static void tensor_cuda_empty_pool(int memory) {
             (void)tensor_cuda_wait_for_queues(device, tensor_cuda_gpus[device].queue_count);
 
     tensor_cuda_visit visit(memory == TENSOR_CUDA_PINNED ? tensor_cuda_thread.device : memory);
-    for (tensor_cuda_block *&list : pool->classes)
+    for (tensor_cuda_block *&list : cache->classes)
         while (tensor_cuda_block *block = list) {
             list = block->next;
             (void)tensor_cuda_cleared(memory == TENSOR_CUDA_PINNED ? cudaFreeHost(block->data)
                                                                    : cudaFree(block->data));
             free(block);
         }
-    pool->cached_bytes = 0;
+    cache->cached_bytes = 0;
 }
 
 static void tensor_cuda_enforce_limit(int memory) {
-    const tensor_cuda_pool *pool = tensor_cuda_pool_of(memory);
+    const tensor_cuda_cache *cache = tensor_cuda_cache_of(memory);
     size_t usual = memory == TENSOR_CUDA_PINNED ? TENSOR_CUDA_PINNED_LIMIT
                                                 : tensor_cuda_gpus[memory].total_bytes / 4 * 3;
-    if (pool->cached_bytes > (pool->has_limit ? pool->limit : usual)) tensor_cuda_empty_pool(memory);
+    if (cache->cached_bytes > (cache->has_limit ? cache->limit : usual)) tensor_cuda_release_cache(memory);
 }
 
 static cudaError_t tensor_cuda_ask_driver(int memory, size_t bytes, void **data) {
@@ -170,7 +170,7 @@ static tensor_cuda_block *tensor_cuda_from_driver(int memory, size_t bytes, cuda
     tensor_cuda_block *block = (tensor_cuda_block *)calloc(1, sizeof *block);
     *status = block ? tensor_cuda_ask_driver(memory, bytes, &block->data) : cudaErrorMemoryAllocation;
     if (block && *status == cudaErrorMemoryAllocation) {
-        tensor_cuda_empty_pool(memory);
+        tensor_cuda_release_cache(memory);
         *status = tensor_cuda_ask_driver(memory, bytes, &block->data);
     }
     if (!block || *status != cudaSuccess) {
@@ -190,9 +190,9 @@ static void tensor_cuda_shelve(tensor_cuda_block *block) {
     for (tensor_cuda_reservation *graph = tensor_cuda_reservations; graph; graph = graph->next)
         if (tensor_cuda_may_touch(graph->device, block->device) && block->taken < graph->ended)
             return tensor_cuda_push(&graph->kept, block);
-    tensor_cuda_pool *pool = tensor_cuda_pool_of(block->device);
-    tensor_cuda_push(&pool->classes[tensor_cuda_size_class(block->bytes)], block);
-    pool->cached_bytes += block->bytes;
+    tensor_cuda_cache *cache = tensor_cuda_cache_of(block->device);
+    tensor_cuda_push(&cache->classes[tensor_cuda_size_class(block->bytes)], block);
+    cache->cached_bytes += block->bytes;
     tensor_cuda_enforce_limit(block->device);
 }
 
@@ -293,14 +293,14 @@ static void tensor_cuda_deallocate(tensor_device, void *, size_t, void *ticket) 
 
 static size_t tensor_cuda_cached_bytes(tensor_device device) {
     tensor_cuda_lock lock(tensor_cuda_mutex);
-    return tensor_cuda_pool_of(tensor_cuda_memory_of(device))->cached_bytes;
+    return tensor_cuda_cache_of(tensor_cuda_memory_of(device))->cached_bytes;
 }
 
 static bool tensor_cuda_limit_cache(tensor_device device, size_t bytes) {
     tensor_cuda_lock lock(tensor_cuda_mutex);
-    tensor_cuda_pool *pool = tensor_cuda_pool_of(tensor_cuda_memory_of(device));
-    pool->limit = bytes;
-    pool->has_limit = true;
+    tensor_cuda_cache *cache = tensor_cuda_cache_of(tensor_cuda_memory_of(device));
+    cache->limit = bytes;
+    cache->has_limit = true;
     tensor_cuda_enforce_limit(tensor_cuda_memory_of(device));
     return true;
 }
@@ -308,7 +308,7 @@ static bool tensor_cuda_limit_cache(tensor_device device, size_t bytes) {
 static void tensor_cuda_empty_caches() {
     tensor_cuda_lock lock(tensor_cuda_mutex);
     for (int memory = TENSOR_CUDA_PINNED; memory < tensor_cuda_table->device_count; memory++)
-        tensor_cuda_empty_pool(memory);
+        tensor_cuda_release_cache(memory);
 }
 
 #endif
