@@ -40,7 +40,7 @@ static thread_local struct {
     unsigned char queues[TENSOR_CUDA_MAX_DEVICES]; /* the current one on each device */
     struct tensor_cuda_recording *recording;       /* in progress, and then `device` does not change */
     cudaStream_t recorded_stream;
-} tensor_cuda_thread;
+} tensor_cuda_context;
 
 /* CUDA keeps a failure, and even "not ready", as the thread's last error, where CUB would take it for its
  * own. */
@@ -60,7 +60,7 @@ static int tensor_cuda_index(tensor_device device) {
 }
 
 static tensor_cuda_gpu *tensor_cuda_this_gpu() {
-    return &tensor_cuda_gpus[tensor_cuda_thread.device];
+    return &tensor_cuda_gpus[tensor_cuda_context.device];
 }
 
 static int tensor_cuda_multiprocessors() {
@@ -68,8 +68,8 @@ static int tensor_cuda_multiprocessors() {
 }
 
 static cudaStream_t tensor_cuda_launch_stream() {
-    if (tensor_cuda_thread.recording) return tensor_cuda_thread.recorded_stream;
-    return tensor_cuda_this_gpu()->queues[tensor_cuda_thread.queues[tensor_cuda_thread.device]].stream;
+    if (tensor_cuda_context.recording) return tensor_cuda_context.recorded_stream;
+    return tensor_cuda_this_gpu()->queues[tensor_cuda_context.queues[tensor_cuda_context.device]].stream;
 }
 
 /* Makes a device current for a while. The default stream's handle means that of the current device. */
@@ -122,13 +122,13 @@ static cudaError_t tensor_cuda_open(int device) {
 }
 
 static bool tensor_cuda_select_index(int device) {
-    if (tensor_cuda_thread.recording && device != tensor_cuda_thread.device)
+    if (tensor_cuda_context.recording && device != tensor_cuda_context.device)
         return TENSOR_REFUSE(TENSOR_ERROR_DEVICE,
                              "cannot use cuda:%d while a graph is being captured on cuda:%d", device,
-                             tensor_cuda_thread.device);
+                             tensor_cuda_context.device);
     /* The program's own code may have changed the current device since the last call. */
     if (!tensor_cuda_check(cudaSetDevice(device))) return false;
-    tensor_cuda_thread.device = device;
+    tensor_cuda_context.device = device;
     return tensor_cuda_gpus[device].is_open || tensor_cuda_check(tensor_cuda_open(device));
 }
 
@@ -174,11 +174,11 @@ static int tensor_cuda_new_queue(tensor_device device) {
 }
 
 static int tensor_cuda_get_queue(tensor_device device) {
-    return tensor_cuda_thread.queues[tensor_cuda_index(device)];
+    return tensor_cuda_context.queues[tensor_cuda_index(device)];
 }
 
 static void tensor_cuda_set_queue(tensor_device device, int queue) {
-    tensor_cuda_thread.queues[tensor_cuda_index(device)] = (unsigned char)queue;
+    tensor_cuda_context.queues[tensor_cuda_index(device)] = (unsigned char)queue;
 }
 
 static void *tensor_cuda_native_queue(tensor_device device, int queue) {

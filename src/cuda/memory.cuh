@@ -100,7 +100,7 @@ static uint64_t tensor_cuda_safe_time(int memory, bool polls) {
         tensor_cuda_gpu *gpu = &tensor_cuda_gpus[device];
         for (int index = 0; tensor_cuda_may_touch(device, memory) && index < gpu->queue_count; index++) {
             tensor_cuda_queue *queue = &gpu->queues[index];
-            if (is_ordered && index == tensor_cuda_thread.queues[device]) continue;
+            if (is_ordered && index == tensor_cuda_context.queues[device]) continue;
             if (polls && queue->passed < tensor_cuda_clock) tensor_cuda_poll(device, queue);
             if (queue->passed < time) time = queue->passed;
         }
@@ -142,7 +142,7 @@ static void tensor_cuda_release_cache(int memory) {
         if (tensor_cuda_may_touch(device, memory))
             (void)tensor_cuda_wait_for_queues(device, tensor_cuda_gpus[device].queue_count);
 
-    tensor_cuda_visit visit(memory == TENSOR_CUDA_PINNED ? tensor_cuda_thread.device : memory);
+    tensor_cuda_visit visit(memory == TENSOR_CUDA_PINNED ? tensor_cuda_context.device : memory);
     for (tensor_cuda_block *&list : cache->classes)
         while (tensor_cuda_block *block = list) {
             list = block->next;
@@ -235,7 +235,7 @@ static tensor_cuda_block *tensor_cuda_take_from(int memory, size_t bytes, bool i
 }
 
 static tensor_cuda_block *tensor_cuda_take_block(size_t bytes) {
-    return tensor_cuda_take_from(tensor_cuda_thread.device, bytes, false);
+    return tensor_cuda_take_from(tensor_cuda_context.device, bytes, false);
 }
 
 static void *tensor_cuda_block_data(const tensor_cuda_block *block) {
@@ -249,7 +249,7 @@ static void tensor_cuda_return_block(tensor_cuda_block *block) {
 
 static void tensor_cuda_begin_reservation(tensor_cuda_reservation *graph) {
     tensor_cuda_lock lock(tensor_cuda_mutex);
-    *graph = {tensor_cuda_thread.device, ++tensor_cuda_clock, UINT64_MAX, nullptr, nullptr,
+    *graph = {tensor_cuda_context.device, ++tensor_cuda_clock, UINT64_MAX, nullptr, nullptr,
               tensor_cuda_reservations};
     tensor_cuda_reservations = tensor_cuda_open_reservation = graph;
 }

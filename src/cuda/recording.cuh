@@ -39,7 +39,7 @@ static tensor_cuda_draws *tensor_cuda_draws_from(tensor_cuda_recording *recordin
         if (draws->state == state) return draws;
     tensor_cuda_draws *draws = tensor_cuda_new_record<tensor_cuda_draws>();
     tensor_cuda_block *counters =
-        draws ? tensor_cuda_take_from(tensor_cuda_thread.device, sizeof(tensor_cuda_counters), true)
+        draws ? tensor_cuda_take_from(tensor_cuda_context.device, sizeof(tensor_cuda_counters), true)
               : nullptr;
     if (!counters) {
         free(draws);
@@ -50,11 +50,11 @@ static tensor_cuda_draws *tensor_cuda_draws_from(tensor_cuda_recording *recordin
 }
 
 static bool tensor_cuda_claim_counters(tensor_random_state *state, uint64_t count, tensor_cuda_claim *claim) {
-    if (!tensor_cuda_thread.recording) {
+    if (!tensor_cuda_context.recording) {
         *claim = {tensor_cuda_advance(state, count), nullptr};
         return true;
     }
-    tensor_cuda_draws *draws = tensor_cuda_draws_from(tensor_cuda_thread.recording, state);
+    tensor_cuda_draws *draws = tensor_cuda_draws_from(tensor_cuda_context.recording, state);
     if (!draws) return false;
     *claim = {{0, draws->count}, (const tensor_cuda_counters *)draws->counters->data};
     draws->count += count;
@@ -78,21 +78,21 @@ static void *tensor_cuda_start_recording() {
         free(recording);
         return nullptr;
     }
-    tensor_cuda_thread.recorded_stream = stream;
-    return tensor_cuda_thread.recording = recording;
+    tensor_cuda_context.recorded_stream = stream;
+    return tensor_cuda_context.recording = recording;
 }
 
 static bool tensor_cuda_end_recording() {
-    tensor_cuda_recording *recording = tensor_cuda_thread.recording;
+    tensor_cuda_recording *recording = tensor_cuda_context.recording;
     tensor_cuda_visit visit(recording->memory.device);
     cudaGraph_t graph = nullptr;
-    cudaError_t status = cudaStreamEndCapture(tensor_cuda_thread.recorded_stream, &graph);
-    tensor_cuda_thread.recording = nullptr;
+    cudaError_t status = cudaStreamEndCapture(tensor_cuda_context.recorded_stream, &graph);
+    tensor_cuda_context.recording = nullptr;
     tensor_cuda_close_reservation();
     if (status == cudaSuccess) status = cudaGraphInstantiateWithFlags(&recording->executable, graph, 0);
     if (status != cudaSuccess) recording->executable = nullptr;
     if (graph) (void)tensor_cuda_cleared(cudaGraphDestroy(graph));
-    (void)tensor_cuda_cleared(cudaStreamDestroy(tensor_cuda_thread.recorded_stream));
+    (void)tensor_cuda_cleared(cudaStreamDestroy(tensor_cuda_context.recorded_stream));
     return tensor_cuda_check(status);
 }
 

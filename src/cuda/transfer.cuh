@@ -22,7 +22,7 @@ static bool tensor_cuda_refuse_fault(const tensor_cuda_fault &fault) {
         (void)snprintf(what, sizeof what, "index %" PRId64 " is out of range for axis %d of size %" PRId64,
                        fault.index, fault.axis, fault.size);
     return TENSOR_REFUSE(fault.kind == TENSOR_CUDA_INDEX_FAULT ? TENSOR_ERROR_INDEX : TENSOR_ERROR_ARGUMENT,
-                         "in an earlier %s on cuda:%d, %s", fault.call, tensor_cuda_thread.device, what);
+                         "in an earlier %s on cuda:%d, %s", fault.call, tensor_cuda_context.device, what);
 }
 
 /* Waits for a stream of the current device, and raises the fault that is on record. */
@@ -44,7 +44,7 @@ static bool tensor_cuda_finish(cudaStream_t stream) {
 }
 
 static bool tensor_cuda_read(void *to, const void *from, size_t bytes) {
-    if (tensor_cuda_thread.recording)
+    if (tensor_cuda_context.recording)
         return TENSOR_REFUSE(TENSOR_ERROR_DEVICE,
                              "this needs numbers from the device, which runs nothing while a "
                              "graph is being captured: call it after a replay");
@@ -66,7 +66,7 @@ static bool tensor_cuda_synchronize_queue(tensor_device device, int queue) {
 /* In a graph, the pinned block is kept, and so every replay copies the bytes as they are now. */
 static bool tensor_cuda_write(void *to, const void *from, size_t bytes) {
     cudaStream_t stream = tensor_cuda_launch_stream();
-    if (bytes > TENSOR_CUDA_STAGED_BYTES && !tensor_cuda_thread.recording)
+    if (bytes > TENSOR_CUDA_STAGED_BYTES && !tensor_cuda_context.recording)
         return tensor_cuda_check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyHostToDevice, stream)) &&
                tensor_cuda_check(cudaStreamSynchronize(stream));
     tensor_cuda_block *stage = tensor_cuda_take_from(TENSOR_CUDA_PINNED, bytes, true);

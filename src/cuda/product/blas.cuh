@@ -45,7 +45,7 @@ static bool tensor_cuda_check_blas(cublasStatus_t status) {
 }
 
 static cublasStatus_t tensor_cuda_create_blas() {
-    auto &blas = tensor_cuda_blas[tensor_cuda_thread.device];
+    auto &blas = tensor_cuda_blas[tensor_cuda_context.device];
     tensor_cuda_lock lock(blas.mutex);
     if (blas.handle) return CUBLAS_STATUS_SUCCESS;
     cublasHandle_t handle = nullptr;
@@ -95,7 +95,7 @@ static cublasStatus_t tensor_cuda_call_blas(const tensor_cuda_blas_product &prod
     cudaDataType type = tensor_cuda_blas_type(product.dtype);
     cublasComputeType_t precision = tensor_cuda_blas_precision(product.dtype);
 
-    auto &blas = tensor_cuda_blas[tensor_cuda_thread.device];
+    auto &blas = tensor_cuda_blas[tensor_cuda_context.device];
     tensor_cuda_lock lock(blas.mutex);
     /* In this order: setting the stream forgets the workspace. */
     cublasStatus_t status = cublasSetStream(blas.handle, tensor_cuda_launch_stream());
