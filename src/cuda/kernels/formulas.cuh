@@ -8,6 +8,18 @@
 
 #include <cmath>
 
+/* If tensor.h was implemented in this file, these are still the CPU's. */
+#undef tensor_lane
+#undef tensor_lane_bits
+#undef TENSOR_NAME
+#undef TENSOR_LIBM
+#undef TENSOR_SIGN_BIT
+#undef TENSOR_FORMULA_NAME
+#undef TENSOR_FORMULA
+#undef TENSOR_TEST_FORMULA
+#undef TENSOR_SCALAR_FORMULA
+#undef TENSOR_INTEGER_FORMULA
+
 #pragma push_macro("TENSOR_INLINE")
 #undef TENSOR_INLINE
 #define TENSOR_INLINE static __host__ __device__ __forceinline__
@@ -52,14 +64,6 @@ struct tensor_cuda_scalar_formulas {
 };
 
 #undef TENSOR_TARGET_FUSES
-#undef TENSOR_NAME
-#undef TENSOR_LIBM
-#undef TENSOR_SIGN_BIT
-#undef TENSOR_FORMULA_NAME
-#undef TENSOR_FORMULA
-#undef TENSOR_TEST_FORMULA
-#undef TENSOR_SCALAR_FORMULA
-#undef TENSOR_INTEGER_FORMULA
 #pragma pop_macro("TENSOR_INLINE")
 
 #endif

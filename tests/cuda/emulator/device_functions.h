@@ -149,6 +149,10 @@ inline unsigned __umulhi(unsigned a, unsigned b) {
 inline unsigned long long __umul64hi(unsigned long long a, unsigned long long b) {
     return (unsigned long long)((__uint128_t)a * b >> 64);
 }
+inline double __dmul_rn(double a, double b) {
+    volatile double product = a * b; /* never fused */
+    return product;
+}
 template <typename T> T __ldg(const T *address) {
     return *address;
 }

@@ -48,7 +48,40 @@ cudaError_t with_storage(void *storage, size_t &bytes, int64_t count, cudaStream
 
 namespace cub {
 
+template <typename T> struct DoubleBuffer {
+    T *d_buffers[2] = {};
+    int selector = 0;
+
+    DoubleBuffer() = default;
+    DoubleBuffer(T *current, T *alternate) : d_buffers{current, alternate} {
+    }
+    T *Current() {
+        return d_buffers[selector];
+    }
+    T *Alternate() {
+        return d_buffers[selector ^ 1];
+    }
+};
+
 struct DeviceRadixSort {
+    /* The result may be in either buffer, and the other may hold anything. */
+    template <typename Key, typename Value, typename Count>
+    static cudaError_t SortPairs(void *storage, size_t &bytes, DoubleBuffer<Key> &keys,
+                                 DoubleBuffer<Value> &values, Count count, int begin_bit = 0,
+                                 int end_bit = 8 * sizeof(Key), cudaStream_t stream = nullptr) {
+        Key *old_keys = keys.Current();
+        Value *old_values = values.Current();
+        auto task =
+            emulator::sort_of(old_keys, keys.Alternate(), old_values, values.Alternate(), begin_bit, end_bit);
+        keys.selector ^= storage != nullptr;
+        values.selector ^= storage != nullptr;
+        return emulator::with_storage(storage, bytes, count, stream, [=] {
+            emulator::sort_range(task, 0, count);
+            memset(old_keys, 0x7b, count * sizeof(Key));
+            memset(old_values, 0x7b, count * sizeof(Value));
+        });
+    }
+
     template <typename Key, typename Value, typename Count>
     static cudaError_t SortPairs(void *storage, size_t &bytes, const Key *keys, Key *sorted_keys,
                                  const Value *values, Value *sorted_values, Count count, int begin_bit = 0,
