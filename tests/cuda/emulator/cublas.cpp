@@ -52,7 +52,7 @@ struct matrix {
 struct product {
     matrix a, b, c;
     double alpha, beta;
-    int batch;
+    int64_t batch;
     bool is_tf32;
     void *workspace;
     size_t workspace_bytes;
@@ -150,14 +150,12 @@ cublasStatus_t cublasSetMathMode(cublasHandle_t handle, cublasMath_t mode) {
     return CUBLAS_STATUS_SUCCESS;
 }
 
-cublasStatus_t cublasGemmStridedBatchedEx(cublasHandle_t handle, cublasOperation_t a_operation,
-                                          cublasOperation_t b_operation, int rows, int columns, int depth,
-                                          const void *alpha, const void *a, cudaDataType a_type,
-                                          int a_leading, long long a_stride, const void *b,
-                                          cudaDataType b_type, int b_leading, long long b_stride,
-                                          const void *beta, void *c, cudaDataType c_type, int c_leading,
-                                          long long c_stride, int batch, cublasComputeType_t compute,
-                                          cublasGemmAlgo_t /*algorithm*/) {
+cublasStatus_t cublasGemmStridedBatchedEx_64(
+    cublasHandle_t handle, cublasOperation_t a_operation, cublasOperation_t b_operation, int64_t rows,
+    int64_t columns, int64_t depth, const void *alpha, const void *a, cudaDataType a_type, int64_t a_leading,
+    long long a_stride, const void *b, cudaDataType b_type, int64_t b_leading, long long b_stride,
+    const void *beta, void *c, cudaDataType c_type, int64_t c_leading, long long c_stride, int64_t batch,
+    cublasComputeType_t compute, cublasGemmAlgo_t /*algorithm*/) {
     if (!handle) return CUBLAS_STATUS_NOT_INITIALIZED;
     if (handle->device != current_device) fault("a cuBLAS handle is used on another device than its own");
     if (rows < 0 || columns < 0 || depth < 0 || batch < 0 || !alpha || !beta)
@@ -179,13 +177,13 @@ cublasStatus_t cublasGemmStridedBatchedEx(cublasHandle_t handle, cublasOperation
                                                                : CUBLAS_STATUS_EXECUTION_FAILED;
 }
 
-cublasStatus_t cublasGemmEx(cublasHandle_t handle, cublasOperation_t a_operation,
-                            cublasOperation_t b_operation, int rows, int columns, int depth,
-                            const void *alpha, const void *a, cudaDataType a_type, int a_leading,
-                            const void *b, cudaDataType b_type, int b_leading, const void *beta, void *c,
-                            cudaDataType c_type, int c_leading, cublasComputeType_t compute,
-                            cublasGemmAlgo_t algorithm) {
-    return cublasGemmStridedBatchedEx(handle, a_operation, b_operation, rows, columns, depth, alpha, a,
-                                      a_type, a_leading, 0, b, b_type, b_leading, 0, beta, c, c_type,
-                                      c_leading, 0, 1, compute, algorithm);
+cublasStatus_t cublasGemmEx_64(cublasHandle_t handle, cublasOperation_t a_operation,
+                               cublasOperation_t b_operation, int64_t rows, int64_t columns, int64_t depth,
+                               const void *alpha, const void *a, cudaDataType a_type, int64_t a_leading,
+                               const void *b, cudaDataType b_type, int64_t b_leading, const void *beta,
+                               void *c, cudaDataType c_type, int64_t c_leading, cublasComputeType_t compute,
+                               cublasGemmAlgo_t algorithm) {
+    return cublasGemmStridedBatchedEx_64(handle, a_operation, b_operation, rows, columns, depth, alpha, a,
+                                         a_type, a_leading, 0, b, b_type, b_leading, 0, beta, c, c_type,
+                                         c_leading, 0, 1, compute, algorithm);
 }

@@ -4,6 +4,8 @@
 
 #include "cuda_runtime_api.h"
 
+#include <stdint.h>
+
 typedef struct cublasContext *cublasHandle_t;
 
 enum cublasStatus_t {
@@ -38,19 +40,17 @@ cublasStatus_t cublasSetStream(cublasHandle_t handle, cudaStream_t stream);
 cublasStatus_t cublasSetWorkspace(cublasHandle_t handle, void *workspace, size_t bytes);
 cublasStatus_t cublasSetMathMode(cublasHandle_t handle, cublasMath_t mode);
 
-cublasStatus_t cublasGemmEx(cublasHandle_t handle, cublasOperation_t a_operation,
-                            cublasOperation_t b_operation, int rows, int columns, int depth,
-                            const void *alpha, const void *a, cudaDataType a_type, int a_leading,
-                            const void *b, cudaDataType b_type, int b_leading, const void *beta, void *c,
-                            cudaDataType c_type, int c_leading, cublasComputeType_t compute,
-                            cublasGemmAlgo_t algorithm);
-cublasStatus_t cublasGemmStridedBatchedEx(cublasHandle_t handle, cublasOperation_t a_operation,
-                                          cublasOperation_t b_operation, int rows, int columns, int depth,
-                                          const void *alpha, const void *a, cudaDataType a_type,
-                                          int a_leading, long long a_stride, const void *b,
-                                          cudaDataType b_type, int b_leading, long long b_stride,
-                                          const void *beta, void *c, cudaDataType c_type, int c_leading,
-                                          long long c_stride, int batch, cublasComputeType_t compute,
-                                          cublasGemmAlgo_t algorithm);
+cublasStatus_t cublasGemmEx_64(cublasHandle_t handle, cublasOperation_t a_operation,
+                               cublasOperation_t b_operation, int64_t rows, int64_t columns, int64_t depth,
+                               const void *alpha, const void *a, cudaDataType a_type, int64_t a_leading,
+                               const void *b, cudaDataType b_type, int64_t b_leading, const void *beta,
+                               void *c, cudaDataType c_type, int64_t c_leading, cublasComputeType_t compute,
+                               cublasGemmAlgo_t algorithm);
+cublasStatus_t cublasGemmStridedBatchedEx_64(
+    cublasHandle_t handle, cublasOperation_t a_operation, cublasOperation_t b_operation, int64_t rows,
+    int64_t columns, int64_t depth, const void *alpha, const void *a, cudaDataType a_type, int64_t a_leading,
+    long long a_stride, const void *b, cudaDataType b_type, int64_t b_leading, long long b_stride,
+    const void *beta, void *c, cudaDataType c_type, int64_t c_leading, long long c_stride, int64_t batch,
+    cublasComputeType_t compute, cublasGemmAlgo_t algorithm);
 
 #endif

@@ -283,8 +283,8 @@ TEST emulated_cublas_is_column_major_and_strict() {
     cudaMemcpy(a, numbers, sizeof numbers, cudaMemcpyHostToDevice);
     cublasCreate(&handle);
     auto multiply = [&](int leading, cudaDataType result) {
-        return cublasGemmEx(handle, CUBLAS_OP_T, CUBLAS_OP_N, 2, 2, 2, &one, a, CUDA_R_32F, leading, a,
-                            CUDA_R_32F, 2, &zero, c, result, 2, CUBLAS_COMPUTE_32F, CUBLAS_GEMM_DEFAULT);
+        return cublasGemmEx_64(handle, CUBLAS_OP_T, CUBLAS_OP_N, 2, 2, 2, &one, a, CUDA_R_32F, leading, a,
+                               CUDA_R_32F, 2, &zero, c, result, 2, CUBLAS_COMPUTE_32F, CUBLAS_GEMM_DEFAULT);
     };
     ASSERT_EQ(CUBLAS_STATUS_INVALID_VALUE, multiply(1, CUDA_R_32F));
     ASSERT_EQ(CUBLAS_STATUS_NOT_SUPPORTED, multiply(2, CUDA_R_16F));
