@@ -25,6 +25,12 @@ TENSOR_API tensor_t *tensor_dict_get_at(const tensor_dict *dict, const char *nam
 /* The number of tensors under a name. */
 TENSOR_API int64_t tensor_dict_length(const tensor_dict *dict, const char *name);
 
+/* Several dictionaries in one, as a checkpoint needs. The first adds each name of `part` with `prefix` and a
+ * dot before it, or adds none; a prefix that is in use is an error. The second gives those names back, in a
+ * new dictionary; a prefix that is not in use is an error. */
+TENSOR_API bool tensor_dict_add_dict(tensor_dict *dict, const char *prefix, const tensor_dict *part);
+TENSOR_API tensor_dict *tensor_dict_get_dict(const tensor_dict *dict, const char *prefix);
+
 /* The number of names. */
 TENSOR_API int64_t tensor_dict_count(const tensor_dict *dict);
 /* `position` is from 0 to the count less one. The text lasts as long as the dictionary has the name. */
