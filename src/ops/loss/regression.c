@@ -1,0 +1,126 @@
+/* Losses that are functions of the difference between input and target. */
+#include "autograd/api/mode.h"
+#include "ops/api/activations.h"
+#include "ops/elementwise/map.h"
+#include "ops/losses.h"
+
+/* Begins the loss too. `weight` is NULL for none. */
+static tensor_t *tensor_residuals(tensor_loss *loss, const tensor_t *input, const tensor_t *target,
+                                  const tensor_t *weight, tensor_loss_reduction reduction) {
+    if (!tensor_begin_loss(loss, TENSOR_LIST(input, target, weight ? weight : input), reduction) ||
+        !tensor_check_like_input(weight, "the weight", input))
+        return NULL;
+    return tensor_loss_difference(loss, input, target);
+}
+
+static tensor_t *tensor_weigh_errors(const tensor_loss *loss, const tensor_t *errors,
+                                     const tensor_t *weight) {
+    if (!weight) return tensor_finish_loss(loss, errors);
+    weight = tensor_loss_operand(loss, weight);
+    return tensor_finish_weighted_loss(loss, tensor_mul(errors, weight), weight);
+}
+
+static tensor_t *tensor_squared_error(const tensor_t *input, const tensor_t *target,
+                                      const tensor_mse_loss_options *options) {
+    const tensor_t *weight = options ? tensor_given(options->weight) : NULL;
+    tensor_loss loss;
+    tensor_t *residuals = tensor_residuals(&loss, input, target, weight, TENSOR_LOSS_REDUCTION(options));
+    return residuals ? tensor_weigh_errors(&loss, tensor_square(residuals), weight) : NULL;
+}
+
+tensor_t *tensor_mse_loss(const tensor_t *input, const tensor_t *target) {
+    return TENSOR_CALL(tensor_squared_error(input, target, NULL));
+}
+
+tensor_t *tensor_mse_loss_with(const tensor_t *input, const tensor_t *target,
+                               const tensor_mse_loss_options *options) {
+    return TENSOR_CALL(tensor_squared_error(input, target, options));
+}
+
+static tensor_t *tensor_absolute_error(const tensor_t *input, const tensor_t *target,
+                                       const tensor_l1_loss_options *options) {
+    const tensor_t *weight = options ? tensor_given(options->weight) : NULL;
+    tensor_loss loss;
+    tensor_t *residuals = tensor_residuals(&loss, input, target, weight, TENSOR_LOSS_REDUCTION(options));
+    return residuals ? tensor_weigh_errors(&loss, tensor_abs(residuals), weight) : NULL;
+}
+
+tensor_t *tensor_l1_loss(const tensor_t *input, const tensor_t *target) {
+    return TENSOR_CALL(tensor_absolute_error(input, target, NULL));
+}
+
+tensor_t *tensor_l1_loss_with(const tensor_t *input, const tensor_t *target,
+                              const tensor_l1_loss_options *options) {
+    return TENSOR_CALL(tensor_absolute_error(input, target, options));
+}
+
+/* ---- A parabola that goes on as a line ---- */
+
+typedef struct {
+    double knee;    /* where the two meet */
+    double divisor; /* of half the square */
+} tensor_huber_curve;
+
+static tensor_t *tensor_huber_slope(const tensor_t *residuals, tensor_huber_curve curve) {
+    tensor_t *bounded = tensor_hardtanh(residuals, -curve.knee, curve.knee);
+    return curve.divisor == 1 ? bounded : tensor_div(bounded, tensor_scalar(curve.divisor));
+}
+
+static tensor_t *tensor_huber_backward(const tensor_step *step, int input) {
+    (void)input;
+    return tensor_mul(step->grad,
+                      tensor_huber_slope(tensor_saved(step, 0), *(const tensor_huber_curve *)step->state));
+}
+
+/* With s for the slope, both pieces are s * (residual - s * divisor / 2). */
+static tensor_t *tensor_huber_errors(const tensor_t *residuals, tensor_huber_curve curve) {
+    tensor_t *values = tensor_detach(residuals), *slope = tensor_huber_slope(values, curve);
+    tensor_add_options less_half = {TENSOR_GIVEN(-curve.divisor / 2)};
+    tensor_t *errors = tensor_mul_(tensor_add_with(values, slope, &less_half), slope);
+    return tensor_record(errors, tensor_huber_backward, TENSOR_LIST(residuals), TENSOR_LIST(residuals),
+                         TENSOR_STATE(curve));
+}
+
+static tensor_t *tensor_smooth_absolute_error(const tensor_t *input, const tensor_t *target,
+                                              const tensor_smooth_l1_loss_options *options) {
+    double beta = TENSOR_LOSS_NUMBER(options, beta, 1);
+    tensor_loss loss;
+    tensor_t *residuals = tensor_residuals(&loss, input, target, NULL, TENSOR_LOSS_REDUCTION(options));
+    if (!residuals ||
+        !TENSOR_REQUIRE(beta >= 0, TENSOR_ERROR_ARGUMENT, "beta must be at least 0, not %g", beta))
+        return NULL;
+    tensor_huber_curve curve = {beta, beta};
+    return tensor_finish_loss(&loss,
+                              beta > 0 ? tensor_huber_errors(residuals, curve) : tensor_abs(residuals));
+}
+
+tensor_t *tensor_smooth_l1_loss(const tensor_t *input, const tensor_t *target) {
+    return TENSOR_CALL(tensor_smooth_absolute_error(input, target, NULL));
+}
+
+tensor_t *tensor_smooth_l1_loss_with(const tensor_t *input, const tensor_t *target,
+                                     const tensor_smooth_l1_loss_options *options) {
+    return TENSOR_CALL(tensor_smooth_absolute_error(input, target, options));
+}
+
+static tensor_t *tensor_huber_error(const tensor_t *input, const tensor_t *target,
+                                    const tensor_huber_loss_options *options) {
+    const tensor_t *weight = options ? tensor_given(options->weight) : NULL;
+    tensor_huber_curve curve = {TENSOR_LOSS_NUMBER(options, delta, 1), 1};
+    tensor_loss loss;
+    tensor_t *residuals = tensor_residuals(&loss, input, target, weight, TENSOR_LOSS_REDUCTION(options));
+    if (!residuals ||
+        !TENSOR_REQUIRE(curve.knee > 0, TENSOR_ERROR_ARGUMENT, "delta must be above 0, not %g", curve.knee))
+        return NULL;
+    tensor_t *errors = tensor_huber_errors(residuals, curve);
+    return tensor_finish_loss(&loss, weight ? tensor_mul(errors, weight) : errors);
+}
+
+tensor_t *tensor_huber_loss(const tensor_t *input, const tensor_t *target) {
+    return TENSOR_CALL(tensor_huber_error(input, target, NULL));
+}
+
+tensor_t *tensor_huber_loss_with(const tensor_t *input, const tensor_t *target,
+                                 const tensor_huber_loss_options *options) {
+    return TENSOR_CALL(tensor_huber_error(input, target, options));
+}
