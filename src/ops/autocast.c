@@ -34,9 +34,20 @@ const tensor_t *tensor_autocast_to(const tensor_t *t, tensor_dtype dtype) {
     return own && own != dtype ? tensor_to(t, dtype) : t;
 }
 
-const tensor_t *tensor_matched(const tensor_t *t, tensor_list all) {
+bool tensor_autocast_all(tensor_list *tensors, tensor_dtype dtype) {
+    if (!dtype) return true;
+    const tensor_t **cast = (const tensor_t **)tensor_scratch((int64_t)tensors->count, sizeof *cast);
+    if (!cast) return false;
+    for (size_t i = 0; i < tensors->count; i++) {
+        cast[i] = tensor_autocast_to(tensors->at[i], dtype);
+        if (!cast[i] && tensors->at[i]) return false;
+    }
+    tensors->at = (tensor_t *const *)cast;
+    return true;
+}
+
+const tensor_t *tensor_matched(const tensor_t *t, const tensor_t *other) {
     if (!tensor_autocast_here()) return t;
-    for (size_t i = 0; i < all.count; i++)
-        if (tensor_castable_dtype(all.at[i]) == TENSOR_FLOAT32) return tensor_raised(t);
-    return tensor_lowered(t);
+    bool is_wide = (tensor_castable_dtype(t) | tensor_castable_dtype(other)) & TENSOR_FLOAT32;
+    return is_wide ? tensor_raised(t) : tensor_lowered(t);
 }

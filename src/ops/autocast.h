@@ -21,6 +21,9 @@ TENSOR_INLINE tensor_dtype tensor_autocast_here(void) {
  */
 TENSOR_PRIVATE const tensor_t *tensor_autocast_to(const tensor_t *t, tensor_dtype dtype);
 
+/* The same for a list, which it points at scratch memory. TENSOR_DEFAULT leaves it as it is. */
+TENSOR_PRIVATE bool tensor_autocast_all(tensor_list *tensors, tensor_dtype dtype);
+
 /* For an op that runs in 16 bits. */
 TENSOR_INLINE const tensor_t *tensor_lowered(const tensor_t *t) {
     tensor_dtype dtype = tensor_autocast_here();
@@ -32,8 +35,8 @@ TENSOR_INLINE const tensor_t *tensor_raised(const tensor_t *t) {
     return tensor_autocast_here() ? tensor_autocast_to(t, TENSOR_FLOAT32) : t;
 }
 
-/* For an op that needs one dtype: `t` in float32 if any of `all` is, and otherwise in 16 bits. */
-TENSOR_PRIVATE const tensor_t *tensor_matched(const tensor_t *t, tensor_list all);
+/* For an op that needs one dtype: `t` in float32 if either is, and otherwise in 16 bits. */
+TENSOR_PRIVATE const tensor_t *tensor_matched(const tensor_t *t, const tensor_t *other);
 
 /* Between these two, the ops that are called from this very scope count as the user's own. */
 TENSOR_INLINE size_t tensor_begin_layer(void) {

@@ -4,6 +4,7 @@
 #include "autograd/api/mode.h"
 #include "core/backend.h"
 #include "ops/api/copy.h"
+#include "ops/autocast.h"
 #include "ops/output.h"
 
 /* What the inputs have in common. Those that are 0-dim and on the CPU are numbers: they reach the kernel by
@@ -278,7 +279,23 @@ static tensor_t *tensor_map_write(const tensor_map_call *call, const tensor_map_
     return tensor_map_overwrite(call, survey, dtype, place.target);
 }
 
+/* Those that overflow 16 bits, or are steep enough to need more. */
+static bool tensor_map_autocasts_to_float32(tensor_map op) {
+    static const tensor_map listed[] = {
+        TENSOR_MAP_POW,    TENSOR_MAP_SQUARE,  TENSOR_MAP_RECIPROCAL, TENSOR_MAP_RSQRT, TENSOR_MAP_EXP,
+        TENSOR_MAP_EXPM1,  TENSOR_MAP_LOG,     TENSOR_MAP_LOG2,       TENSOR_MAP_LOG10, TENSOR_MAP_LOG1P,
+        TENSOR_MAP_TAN,    TENSOR_MAP_ASIN,    TENSOR_MAP_ACOS,       TENSOR_MAP_SINH,  TENSOR_MAP_COSH,
+        TENSOR_MAP_ERFINV, TENSOR_MAP_SOFTPLUS};
+    for (size_t i = 0; i < sizeof listed / sizeof *listed; i++)
+        if (listed[i] == op) return true;
+    return false;
+}
+
 tensor_t *tensor_map_execute(tensor_map_call *call, tensor_place place) {
+    if (tensor_autocast_here() && place.kind == TENSOR_PLACE_NEW &&
+        tensor_map_autocasts_to_float32(call->recipe->op) &&
+        !tensor_autocast_all(&call->inputs, TENSOR_FLOAT32))
+        return NULL;
     tensor_map_survey survey;
     if (!tensor_map_take_survey(call->inputs, &survey) || !tensor_map_promote(call, &survey)) return NULL;
     bool tests = tensor_map_traits_of(call->recipe->op)->rule & TENSOR_RULE_TESTING;

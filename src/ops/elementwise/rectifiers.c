@@ -1,6 +1,7 @@
 /* The activations that are linear or quadratic piece by piece, with their derivatives. */
 #include "ops/api/activations.h"
 #include "ops/api/views.h"
+#include "ops/autocast.h"
 #include "ops/elementwise/map.h"
 
 /* `grad` where low < t < high, and 0 elsewhere. A bound of NaN is no bound. */
@@ -120,7 +121,7 @@ static tensor_t *tensor_rectify_channels(const tensor_t *t, const tensor_t *weig
 }
 
 tensor_t *tensor_prelu(const tensor_t *t, const tensor_t *weight) {
-    return TENSOR_CALL(tensor_rectify_channels(t, weight));
+    return TENSOR_CALL(tensor_rectify_channels(tensor_lowered(t), tensor_lowered(weight)));
 }
 
 static tensor_t *tensor_hardsigmoid_backward(const tensor_step *step, int input) {

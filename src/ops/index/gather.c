@@ -1,6 +1,7 @@
 /* Single elements, each chosen by an index of its own: gather, scatter, take and put. */
 #include "ops/api/copy.h"
 #include "ops/api/views.h"
+#include "ops/autocast.h"
 #include "ops/index/operands.h"
 #include "ops/index/picks.h"
 #include "ops/output.h"
@@ -103,7 +104,8 @@ tensor_t *tensor_scatter_out(tensor_t *out, const tensor_t *t, int dim, const te
 }
 
 tensor_t *tensor_scatter_add(const tensor_t *t, int dim, const tensor_t *index, const tensor_t *source) {
-    return TENSOR_CALL(tensor_write_along(tensor_row_major_copy(t), dim, index, source, TENSOR_COMBINE_SUM));
+    return TENSOR_CALL(tensor_write_along(tensor_row_major_copy(tensor_matched(t, source)), dim, index,
+                                          tensor_matched(source, t), TENSOR_COMBINE_SUM));
 }
 
 tensor_t *tensor_scatter_add_(tensor_t *t, int dim, const tensor_t *index, const tensor_t *source) {

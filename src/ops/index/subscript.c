@@ -5,6 +5,7 @@
 #include "ops/api/copy.h"
 #include "ops/api/mask.h"
 #include "ops/api/views.h"
+#include "ops/autocast.h"
 #include "ops/index/operands.h"
 #include "ops/index/parse.h"
 #include "ops/index/picks.h"
@@ -231,5 +232,6 @@ tensor_t *tensor_index_put_(tensor_t *t, const char *subscript, tensor_list indi
 
 tensor_t *tensor_index_put(const tensor_t *t, const char *subscript, tensor_list indices,
                            const tensor_t *values, bool accumulate) {
-    return TENSOR_CALL(tensor_write_by(tensor_clone(t), subscript, indices, values, accumulate));
+    return TENSOR_CALL(tensor_write_by(tensor_clone(tensor_matched(t, values)), subscript, indices,
+                                       tensor_matched(values, t), accumulate));
 }

@@ -2,6 +2,7 @@
 #include "ops/api/arithmetic.h"
 #include "ops/api/product.h"
 #include "ops/api/views.h"
+#include "ops/autocast.h"
 #include "ops/output.h"
 #include "ops/product/multiply.h"
 
@@ -102,6 +103,10 @@ static bool tensor_check_bilinear(const tensor_t *input1, const tensor_t *input2
 
 static tensor_t *tensor_bilinear_form(const tensor_t *input1, const tensor_t *input2, const tensor_t *weight,
                                       const tensor_t *bias) {
+    input1 = tensor_matched(tensor_matched(tensor_matched(input1, input2), weight), bias);
+    input2 = tensor_matched(input2, input1);
+    weight = tensor_matched(weight, input1);
+    bias = tensor_matched(bias, input1);
     if (!tensor_check_bilinear(input1, input2, weight, bias)) return NULL;
     tensor_dims shape = tensor_shape(input1);
     int batch_axes = shape.count - 1;
@@ -115,7 +120,7 @@ static tensor_t *tensor_bilinear_form(const tensor_t *input1, const tensor_t *in
 }
 
 tensor_t *tensor_inner(const tensor_t *a, const tensor_t *b) {
-    return TENSOR_CALL(tensor_contract_last(a, b));
+    return TENSOR_CALL(tensor_contract_last(tensor_matched(a, b), tensor_matched(b, a)));
 }
 
 tensor_t *tensor_inner_out(tensor_t *out, const tensor_t *a, const tensor_t *b) {
@@ -123,7 +128,7 @@ tensor_t *tensor_inner_out(tensor_t *out, const tensor_t *a, const tensor_t *b) 
 }
 
 tensor_t *tensor_tensordot(const tensor_t *a, const tensor_t *b, int count) {
-    return TENSOR_CALL(tensor_contract_adjacent(a, b, count));
+    return TENSOR_CALL(tensor_contract_adjacent(tensor_matched(a, b), tensor_matched(b, a), count));
 }
 
 tensor_t *tensor_tensordot_out(tensor_t *out, const tensor_t *a, const tensor_t *b, int count) {
@@ -132,7 +137,7 @@ tensor_t *tensor_tensordot_out(tensor_t *out, const tensor_t *a, const tensor_t 
 
 tensor_t *tensor_tensordot_dims(const tensor_t *a, const tensor_t *b, tensor_dims a_dims,
                                 tensor_dims b_dims) {
-    return TENSOR_CALL(tensor_contract_axes(a, b, a_dims, b_dims));
+    return TENSOR_CALL(tensor_contract_axes(tensor_matched(a, b), tensor_matched(b, a), a_dims, b_dims));
 }
 
 tensor_t *tensor_tensordot_dims_out(tensor_t *out, const tensor_t *a, const tensor_t *b, tensor_dims a_dims,

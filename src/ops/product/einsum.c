@@ -5,6 +5,7 @@
 #include "ops/api/product.h"
 #include "ops/api/reductions.h"
 #include "ops/api/views.h"
+#include "ops/autocast.h"
 #include "ops/product/equation.h"
 
 /* A tensor with a different label on each axis. The tensor is NULL after a failure. */
@@ -165,7 +166,9 @@ static tensor_t *tensor_evaluate_einsum(const char *text, tensor_list operands) 
     if (!text) return TENSOR_FAIL(TENSOR_ERROR_ARGUMENT, "the equation is NULL");
     if (operands.count == 0) return TENSOR_FAIL(TENSOR_ERROR_ARGUMENT, "needs at least one operand");
     tensor_equation equation;
-    if (!tensor_all_valid(operands) || !tensor_parse_equation(&equation, text, operands)) return NULL;
+    if (!tensor_all_valid(operands) || !tensor_autocast_all(&operands, tensor_autocast_here()) ||
+        !tensor_parse_equation(&equation, text, operands))
+        return NULL;
 
     bool needed[TENSOR_LABEL_COUNT];
     tensor_term result = tensor_term_of(operands.at[0], &equation.inputs[0]);

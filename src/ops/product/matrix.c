@@ -1,6 +1,7 @@
 /* The public matrix products. Each admits certain ranks, and is otherwise the general product. */
 #include "ops/api/product.h"
 #include "ops/api/views.h"
+#include "ops/autocast.h"
 #include "ops/product/multiply.h"
 
 typedef enum {
@@ -79,7 +80,8 @@ static tensor_t *tensor_linear_product(tensor_product_form form, tensor_t *out, 
 }
 
 tensor_t *tensor_matmul(const tensor_t *a, const tensor_t *b) {
-    return TENSOR_CALL(tensor_plain_product(TENSOR_PRODUCT_MATMUL, TENSOR_PRODUCT_NEW, NULL, a, b));
+    return TENSOR_CALL(tensor_plain_product(TENSOR_PRODUCT_MATMUL, TENSOR_PRODUCT_NEW, NULL,
+                                            tensor_lowered(a), tensor_lowered(b)));
 }
 
 tensor_t *tensor_matmul_out(tensor_t *out, const tensor_t *a, const tensor_t *b) {
@@ -87,7 +89,8 @@ tensor_t *tensor_matmul_out(tensor_t *out, const tensor_t *a, const tensor_t *b)
 }
 
 tensor_t *tensor_dot(const tensor_t *a, const tensor_t *b) {
-    return TENSOR_CALL(tensor_plain_product(TENSOR_PRODUCT_DOT, TENSOR_PRODUCT_NEW, NULL, a, b));
+    return TENSOR_CALL(tensor_plain_product(TENSOR_PRODUCT_DOT, TENSOR_PRODUCT_NEW, NULL,
+                                            tensor_matched(a, b), tensor_matched(b, a)));
 }
 
 tensor_t *tensor_dot_out(tensor_t *out, const tensor_t *a, const tensor_t *b) {
@@ -95,7 +98,8 @@ tensor_t *tensor_dot_out(tensor_t *out, const tensor_t *a, const tensor_t *b) {
 }
 
 tensor_t *tensor_vdot(const tensor_t *a, const tensor_t *b) {
-    return TENSOR_CALL(tensor_plain_product(TENSOR_PRODUCT_DOT, TENSOR_PRODUCT_NEW, NULL, a, b));
+    return TENSOR_CALL(tensor_plain_product(TENSOR_PRODUCT_DOT, TENSOR_PRODUCT_NEW, NULL,
+                                            tensor_matched(a, b), tensor_matched(b, a)));
 }
 
 tensor_t *tensor_vdot_out(tensor_t *out, const tensor_t *a, const tensor_t *b) {
@@ -103,7 +107,8 @@ tensor_t *tensor_vdot_out(tensor_t *out, const tensor_t *a, const tensor_t *b) {
 }
 
 tensor_t *tensor_mv(const tensor_t *a, const tensor_t *b) {
-    return TENSOR_CALL(tensor_plain_product(TENSOR_PRODUCT_MV, TENSOR_PRODUCT_NEW, NULL, a, b));
+    return TENSOR_CALL(tensor_plain_product(TENSOR_PRODUCT_MV, TENSOR_PRODUCT_NEW, NULL, tensor_lowered(a),
+                                            tensor_lowered(b)));
 }
 
 tensor_t *tensor_mv_out(tensor_t *out, const tensor_t *a, const tensor_t *b) {
@@ -111,7 +116,8 @@ tensor_t *tensor_mv_out(tensor_t *out, const tensor_t *a, const tensor_t *b) {
 }
 
 tensor_t *tensor_mm(const tensor_t *a, const tensor_t *b) {
-    return TENSOR_CALL(tensor_plain_product(TENSOR_PRODUCT_MM, TENSOR_PRODUCT_NEW, NULL, a, b));
+    return TENSOR_CALL(tensor_plain_product(TENSOR_PRODUCT_MM, TENSOR_PRODUCT_NEW, NULL, tensor_lowered(a),
+                                            tensor_lowered(b)));
 }
 
 tensor_t *tensor_mm_out(tensor_t *out, const tensor_t *a, const tensor_t *b) {
@@ -119,7 +125,8 @@ tensor_t *tensor_mm_out(tensor_t *out, const tensor_t *a, const tensor_t *b) {
 }
 
 tensor_t *tensor_bmm(const tensor_t *a, const tensor_t *b) {
-    return TENSOR_CALL(tensor_plain_product(TENSOR_PRODUCT_BMM, TENSOR_PRODUCT_NEW, NULL, a, b));
+    return TENSOR_CALL(tensor_plain_product(TENSOR_PRODUCT_BMM, TENSOR_PRODUCT_NEW, NULL, tensor_lowered(a),
+                                            tensor_lowered(b)));
 }
 
 tensor_t *tensor_bmm_out(tensor_t *out, const tensor_t *a, const tensor_t *b) {
@@ -127,8 +134,8 @@ tensor_t *tensor_bmm_out(tensor_t *out, const tensor_t *a, const tensor_t *b) {
 }
 
 tensor_t *tensor_addmm(const tensor_t *t, const tensor_t *a, const tensor_t *b, double beta, double alpha) {
-    return TENSOR_CALL(
-        tensor_added_product(TENSOR_PRODUCT_MM, TENSOR_PRODUCT_NEW, NULL, t, a, b, beta, alpha));
+    return TENSOR_CALL(tensor_added_product(TENSOR_PRODUCT_MM, TENSOR_PRODUCT_NEW, NULL, tensor_lowered(t),
+                                            tensor_lowered(a), tensor_lowered(b), beta, alpha));
 }
 
 tensor_t *tensor_addmm_(tensor_t *t, const tensor_t *a, const tensor_t *b, double beta, double alpha) {
@@ -143,8 +150,8 @@ tensor_t *tensor_addmm_out(tensor_t *out, const tensor_t *t, const tensor_t *a, 
 }
 
 tensor_t *tensor_addmv(const tensor_t *t, const tensor_t *a, const tensor_t *b, double beta, double alpha) {
-    return TENSOR_CALL(
-        tensor_added_product(TENSOR_PRODUCT_MV, TENSOR_PRODUCT_NEW, NULL, t, a, b, beta, alpha));
+    return TENSOR_CALL(tensor_added_product(TENSOR_PRODUCT_MV, TENSOR_PRODUCT_NEW, NULL, tensor_lowered(t),
+                                            tensor_lowered(a), tensor_lowered(b), beta, alpha));
 }
 
 tensor_t *tensor_addmv_(tensor_t *t, const tensor_t *a, const tensor_t *b, double beta, double alpha) {
@@ -159,8 +166,8 @@ tensor_t *tensor_addmv_out(tensor_t *out, const tensor_t *t, const tensor_t *a, 
 }
 
 tensor_t *tensor_baddbmm(const tensor_t *t, const tensor_t *a, const tensor_t *b, double beta, double alpha) {
-    return TENSOR_CALL(
-        tensor_added_product(TENSOR_PRODUCT_BMM, TENSOR_PRODUCT_NEW, NULL, t, a, b, beta, alpha));
+    return TENSOR_CALL(tensor_added_product(TENSOR_PRODUCT_BMM, TENSOR_PRODUCT_NEW, NULL, tensor_lowered(t),
+                                            tensor_lowered(a), tensor_lowered(b), beta, alpha));
 }
 
 tensor_t *tensor_baddbmm_(tensor_t *t, const tensor_t *a, const tensor_t *b, double beta, double alpha) {
@@ -175,8 +182,9 @@ tensor_t *tensor_baddbmm_out(tensor_t *out, const tensor_t *t, const tensor_t *a
 }
 
 tensor_t *tensor_addbmm(const tensor_t *t, const tensor_t *a, const tensor_t *b, double beta, double alpha) {
-    return TENSOR_CALL(
-        tensor_added_product(TENSOR_PRODUCT_SUMMED_BMM, TENSOR_PRODUCT_NEW, NULL, t, a, b, beta, alpha));
+    return TENSOR_CALL(tensor_added_product(TENSOR_PRODUCT_SUMMED_BMM, TENSOR_PRODUCT_NEW, NULL,
+                                            tensor_lowered(t), tensor_lowered(a), tensor_lowered(b), beta,
+                                            alpha));
 }
 
 tensor_t *tensor_addbmm_(tensor_t *t, const tensor_t *a, const tensor_t *b, double beta, double alpha) {
@@ -191,7 +199,8 @@ tensor_t *tensor_addbmm_out(tensor_t *out, const tensor_t *t, const tensor_t *a,
 }
 
 tensor_t *tensor_linear(const tensor_t *input, const tensor_t *weight, const tensor_t *bias) {
-    return TENSOR_CALL(tensor_linear_product(TENSOR_PRODUCT_NEW, NULL, input, weight, bias));
+    return TENSOR_CALL(tensor_linear_product(TENSOR_PRODUCT_NEW, NULL, tensor_lowered(input),
+                                             tensor_lowered(weight), tensor_lowered(bias)));
 }
 
 tensor_t *tensor_linear_out(tensor_t *out, const tensor_t *input, const tensor_t *weight,

@@ -5,6 +5,7 @@
 #include "ops/api/join.h"
 #include "ops/api/product.h"
 #include "ops/api/views.h"
+#include "ops/autocast.h"
 #include "ops/output.h"
 
 static tensor_t *tensor_outer_product(const tensor_t *a, const tensor_t *b) {
@@ -112,7 +113,8 @@ tensor_t *tensor_outer_out(tensor_t *out, const tensor_t *a, const tensor_t *b) 
 }
 
 tensor_t *tensor_addr(const tensor_t *t, const tensor_t *a, const tensor_t *b, double beta, double alpha) {
-    return TENSOR_CALL(tensor_add_outer_product(t, a, b, beta, alpha));
+    return TENSOR_CALL(
+        tensor_add_outer_product(tensor_lowered(t), tensor_lowered(a), tensor_lowered(b), beta, alpha));
 }
 
 tensor_t *tensor_addr_out(tensor_t *out, const tensor_t *t, const tensor_t *a, const tensor_t *b, double beta,
@@ -133,7 +135,7 @@ tensor_t *tensor_kron_out(tensor_t *out, const tensor_t *a, const tensor_t *b) {
 }
 
 tensor_t *tensor_cross(const tensor_t *a, const tensor_t *b) {
-    return TENSOR_CALL(tensor_cross_first_triple(a, b));
+    return TENSOR_CALL(tensor_cross_first_triple(tensor_matched(a, b), tensor_matched(b, a)));
 }
 
 tensor_t *tensor_cross_out(tensor_t *out, const tensor_t *a, const tensor_t *b) {
@@ -141,7 +143,7 @@ tensor_t *tensor_cross_out(tensor_t *out, const tensor_t *a, const tensor_t *b) 
 }
 
 tensor_t *tensor_cross_dim(const tensor_t *a, const tensor_t *b, int dim) {
-    return TENSOR_CALL(tensor_cross_product(a, b, dim));
+    return TENSOR_CALL(tensor_cross_product(tensor_matched(a, b), tensor_matched(b, a), dim));
 }
 
 tensor_t *tensor_cross_dim_out(tensor_t *out, const tensor_t *a, const tensor_t *b, int dim) {

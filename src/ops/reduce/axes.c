@@ -2,6 +2,7 @@
 #include "ops/reduce/axes.h"
 
 #include "ops/api/copy.h"
+#include "ops/autocast.h"
 #include "ops/output.h"
 
 /* A contiguous axis of this length streams well enough to go first, even when another is longer. */
@@ -61,6 +62,7 @@ tensor_dtype tensor_requested_dtype(const tensor_reduce_options *options, tensor
 tensor_dtype tensor_total_dtype(const tensor_t *t, const tensor_reduce_options *options) {
     if (!tensor_valid(t)) return TENSOR_DEFAULT;
     tensor_dtype dtype = tensor_array_of(t)->dtype;
+    if (dtype & TENSOR_HALVES && tensor_autocast_here()) dtype = TENSOR_FLOAT32;
     return tensor_requested_dtype(options, dtype & TENSOR_FLOATS ? dtype : (tensor_dtype)TENSOR_INT64);
 }
 

@@ -7,6 +7,7 @@
 #include "ops/api/maths.h"
 #include "ops/api/reductions.h"
 #include "ops/api/views.h"
+#include "ops/autocast.h"
 #include "ops/output.h"
 #include "ops/reduce/axes.h"
 
@@ -44,6 +45,7 @@ static tensor_t *tensor_finite_norm(const tensor_t *t, double p, const tensor_re
 static tensor_t *tensor_measure(const tensor_t *t, double p, tensor_dims dims, bool keepdim,
                                 const tensor_reduce_options *options) {
     tensor_reduced_axes reduction;
+    if (!options || !options->dtype) t = tensor_raised(t);
     if (!tensor_reduction_over(&reduction, t, &dims, keepdim)) return NULL;
     tensor_dtype own = tensor_array_of(t)->dtype, dtype = tensor_requested_dtype(options, own);
     if (!dtype || !tensor_check_dtype_in(own, TENSOR_FLOATS, "the input")) return NULL;
@@ -61,7 +63,7 @@ static tensor_t *tensor_measure(const tensor_t *t, double p, tensor_dims dims, b
 }
 
 tensor_t *tensor_norm(const tensor_t *t, double p) {
-    return TENSOR_CALL(tensor_norm_dim(t, p, TENSOR_NO_DIMS, false));
+    return TENSOR_CALL(tensor_measure(t, p, TENSOR_NO_DIMS, false, NULL));
 }
 
 tensor_t *tensor_norm_dim(const tensor_t *t, double p, tensor_dims dims, bool keepdim) {
@@ -78,12 +80,12 @@ tensor_t *tensor_norm_dim_out(tensor_t *out, const tensor_t *t, double p, tensor
 }
 
 tensor_t *tensor_linalg_vector_norm(const tensor_t *t, double ord, tensor_dims dims, bool keepdim) {
-    return TENSOR_CALL(tensor_norm_dim(t, ord, dims, keepdim));
+    return TENSOR_CALL(tensor_measure(t, ord, dims, keepdim, NULL));
 }
 
 tensor_t *tensor_linalg_vector_norm_with(const tensor_t *t, double ord, tensor_dims dims, bool keepdim,
                                          const tensor_reduce_options *options) {
-    return TENSOR_CALL(tensor_norm_with(t, ord, dims, keepdim, options));
+    return TENSOR_CALL(tensor_measure(t, ord, dims, keepdim, options));
 }
 
 tensor_t *tensor_linalg_vector_norm_out(tensor_t *out, const tensor_t *t, double ord, tensor_dims dims,
@@ -92,12 +94,12 @@ tensor_t *tensor_linalg_vector_norm_out(tensor_t *out, const tensor_t *t, double
 }
 
 tensor_t *tensor_dist(const tensor_t *a, const tensor_t *b, double p) {
-    return TENSOR_CALL(tensor_norm(tensor_sub(a, b), p));
+    return TENSOR_CALL(tensor_norm(tensor_sub(tensor_raised(a), tensor_raised(b)), p));
 }
 
 tensor_t *tensor_normalize(const tensor_t *t, double p, tensor_dims dims, double eps) {
     return TENSOR_CALL(
-        tensor_div(t, tensor_clamp_min(tensor_norm_dim(t, p, dims, true), tensor_scalar(eps))));
+        tensor_div(t, tensor_clamp_min(tensor_measure(t, p, dims, true, NULL), tensor_scalar(eps))));
 }
 
 tensor_t *tensor_normalize_out(tensor_t *out, const tensor_t *t, double p, tensor_dims dims, double eps) {
@@ -132,7 +134,7 @@ static tensor_t *tensor_sum_in_log_space(const tensor_t *t, tensor_dims dims, bo
 }
 
 tensor_t *tensor_logsumexp(const tensor_t *t, tensor_dims dims, bool keepdim) {
-    return TENSOR_CALL(tensor_sum_in_log_space(t, dims, keepdim));
+    return TENSOR_CALL(tensor_sum_in_log_space(tensor_raised(t), dims, keepdim));
 }
 
 tensor_t *tensor_logsumexp_out(tensor_t *out, const tensor_t *t, tensor_dims dims, bool keepdim) {

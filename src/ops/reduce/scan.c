@@ -9,6 +9,7 @@
 #include "ops/api/rearrange.h"
 #include "ops/api/scans.h"
 #include "ops/api/views.h"
+#include "ops/autocast.h"
 #include "ops/output.h"
 #include "ops/reduce/axes.h"
 
@@ -103,7 +104,7 @@ static tensor_t *tensor_agreeing_target(tensor_t *target, const tensor_reduce_op
 }
 
 tensor_t *tensor_cumsum(const tensor_t *t, int dim) {
-    return TENSOR_CALL(tensor_cumsum_with(t, dim, NULL));
+    return TENSOR_CALL(tensor_cumsum_with(tensor_raised(t), dim, NULL));
 }
 
 tensor_t *tensor_cumsum_with(const tensor_t *t, int dim, const tensor_reduce_options *options) {
@@ -128,7 +129,7 @@ tensor_t *tensor_cumsum_with_out(tensor_t *out, const tensor_t *t, int dim,
 }
 
 tensor_t *tensor_cumprod(const tensor_t *t, int dim) {
-    return TENSOR_CALL(tensor_cumprod_with(t, dim, NULL));
+    return TENSOR_CALL(tensor_cumprod_with(tensor_raised(t), dim, NULL));
 }
 
 tensor_t *tensor_cumprod_with(const tensor_t *t, int dim, const tensor_reduce_options *options) {
@@ -194,11 +195,11 @@ static tensor_t *tensor_multiply_up(const tensor_t *t, tensor_dims *dims, bool k
 }
 
 tensor_t *tensor_prod(const tensor_t *t) {
-    return TENSOR_CALL(tensor_prod_with(t, TENSOR_NO_DIMS, false, NULL));
+    return TENSOR_CALL(tensor_prod_with(tensor_raised(t), TENSOR_NO_DIMS, false, NULL));
 }
 
 tensor_t *tensor_prod_dim(const tensor_t *t, tensor_dims dims, bool keepdim) {
-    return TENSOR_CALL(tensor_prod_with(t, dims, keepdim, NULL));
+    return TENSOR_CALL(tensor_prod_with(tensor_raised(t), dims, keepdim, NULL));
 }
 
 tensor_t *tensor_prod_with(const tensor_t *t, tensor_dims dims, bool keepdim,

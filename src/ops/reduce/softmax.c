@@ -4,6 +4,7 @@
 #include "ops/api/copy.h"
 #include "ops/api/maths.h"
 #include "ops/api/scans.h"
+#include "ops/autocast.h"
 #include "ops/reduce/axes.h"
 
 typedef struct {
@@ -39,6 +40,7 @@ static tensor_t *tensor_softmax_backward(const tensor_step *step, int input) {
 
 static tensor_t *tensor_normalise_exponentials(const tensor_t *t, int dim,
                                                const tensor_reduce_options *options, bool logarithmic) {
+    if (!options || !options->dtype) t = tensor_raised(t);
     if (!tensor_valid(t) || !tensor_wrap_dim(&dim, tensor_array_of(t)->shape.count)) return NULL;
     tensor_dtype own = tensor_array_of(t)->dtype, dtype = tensor_requested_dtype(options, own);
     if (!dtype || !tensor_check_dtype_in(dtype, TENSOR_FLOATS, dtype == own ? "the input" : "the result"))
@@ -86,9 +88,9 @@ tensor_t *tensor_log_softmax_with_out(tensor_t *out, const tensor_t *t, int dim,
 }
 
 tensor_t *tensor_softmin(const tensor_t *t, int dim) {
-    return TENSOR_CALL(tensor_softmin_with(t, dim, NULL));
+    return TENSOR_CALL(tensor_normalise_exponentials(tensor_neg(t), dim, NULL, false));
 }
 
 tensor_t *tensor_softmin_with(const tensor_t *t, int dim, const tensor_reduce_options *options) {
-    return TENSOR_CALL(tensor_softmax_with(tensor_neg(t), dim, options));
+    return TENSOR_CALL(tensor_normalise_exponentials(tensor_neg(t), dim, options, false));
 }

@@ -28,7 +28,8 @@ static tensor_t *tensor_add_up(const tensor_t *t, tensor_dims *dims, bool keepdi
 }
 
 tensor_t *tensor_sum(const tensor_t *t) {
-    return TENSOR_CALL(tensor_sum_with(t, TENSOR_NO_DIMS, false, NULL));
+    tensor_dims all = TENSOR_ZEROED;
+    return TENSOR_CALL(tensor_add_up(t, &all, false, tensor_total_dtype(t, NULL), false));
 }
 
 tensor_t *tensor_sum_dim(const tensor_t *t, tensor_dims dims, bool keepdim) {
