@@ -91,6 +91,20 @@ TEST is_unchanged_when_memory_runs_out(void) {
     PASS();
 }
 
+TEST metadata_is_apart_from_the_tensors(void) {
+    tensor_dict *dict = tensor_dict_new();
+    ASSERT(tensor_dict_set_metadata(dict, "a", "1") && tensor_dict_set_metadata(dict, "b", "2"));
+    ASSERT(tensor_dict_count(dict) == 0 && !tensor_dict_contains(dict, "a"));
+    ASSERT(tensor_dict_set_metadata(dict, "b", tensor_dict_get_metadata(dict, "b")));
+    ASSERT(tensor_dict_set_metadata(dict, "a", NULL) && tensor_dict_set_metadata(dict, "a", NULL));
+    ASSERT(!tensor_dict_get_metadata(dict, "a") && !tensor_error());
+    ASSERT_EQ(1, tensor_dict_metadata_count(dict));
+    ASSERT_STR_EQ("2", tensor_dict_get_metadata(dict, tensor_dict_metadata_key(dict, 0)));
+    ASSERT_FAILS(tensor_dict_metadata_key(dict, 1), TENSOR_ERROR_INDEX, "out of range");
+    ASSERT_FAILS(tensor_dict_set_metadata(dict, NULL, ""), TENSOR_ERROR_ARGUMENT, "key is NULL");
+    PASS();
+}
+
 SUITE(dict) {
     isolate_tests();
     RUN_TEST(keeps_the_order_of_first_use);
@@ -99,6 +113,7 @@ SUITE(dict) {
     RUN_TEST(keeps_its_tensors_alive);
     RUN_TEST(refuses_bad_arguments);
     RUN_TEST(is_unchanged_when_memory_runs_out);
+    RUN_TEST(metadata_is_apart_from_the_tensors);
 }
 
 TEST_PROGRAM(dict)

@@ -219,6 +219,49 @@ TEST bad_safetensors_files_name_the_cause(void) {
     PASS();
 }
 
+TEST metadata_of_any_json_loads(void) {
+    tensor_dict *loaded = load_safetensors(
+        "{'__metadata__': {'step': 12, 'k\\u00e9': 'a\\n', 'list': ['\\t', {}] }}", BYTES(""));
+    ASSERT_STR_EQ("12", tensor_dict_get_metadata(loaded, "step"));
+    ASSERT_STR_EQ("a\n", tensor_dict_get_metadata(loaded, "k\xc3\xa9"));
+    ASSERT_STR_EQ("[\"\\t\", {}]", tensor_dict_get_metadata(loaded, "list"));
+    ASSERT_EQ(0, tensor_dict_metadata_count(load_safetensors("{'__metadata__': null}", BYTES(""))));
+    PASS();
+}
+
+TEST the_wrong_kind_of_file_is_named(void) {
+    const char *cases[][2] = {
+        {"version https://git-lfs.github.com/spec/v1\noid sha256:", "a Git LFS pointer"},
+        {"\xef\xbb\xbf\n<!DOCTYPE html>", "an HTML"},
+        {"<html><head>", "an HTML"},
+        {"{\n  \"metadata\": {},\n  \"weight_map\": {}\n}", "JSON"},
+        {"GGUF\3...........", "a GGUF"},
+        {"PK\3\4 and so on, for longer than the header of a member", "a zip archive"},
+    };
+    for (int i = 0; i < COUNT_OF(cases); i++) {
+        write_file(BYTES(""), cases[i][0], BYTES(""));
+        ASSERT_FAILS(tensor_load_safetensors(path), TENSOR_ERROR_FORMAT, cases[i][1]);
+        ASSERT_FAILS(tensor_load_npy(path), TENSOR_ERROR_FORMAT, cases[i][1]);
+    }
+    ASSERT(tensor_save_npy(path, floats("1")));
+    ASSERT_FAILS(tensor_load_safetensors(path), TENSOR_ERROR_FORMAT, "use tensor_load_npy");
+    ASSERT(tensor_save_safetensors(path, tensor_dict_new()));
+    ASSERT_FAILS(tensor_load_npy(path), TENSOR_ERROR_FORMAT, "use tensor_load_safetensors");
+    PASS();
+}
+
+TEST a_length_may_spell_the_magic_of_another_format(void) {
+    const char *lengths[] = {"<!\0", "{\"\0", "\x1f\x8b\b"};
+    for (int i = 0; i < COUNT_OF(lengths); i++) {
+        const uint8_t *length = (const uint8_t *)lengths[i];
+        int64_t size = 8 + length[0] + (length[1] << 8) + (length[2] << 16);
+        char *data = tensor_data_ptr(tensor_full(TENSOR_DIMS(size), ' ', TENSOR_UINT8));
+        memcpy(data, (char[]){lengths[i][0], lengths[i][1], lengths[i][2], 0, 0, 0, 0, 0, '{', '}'}, 10);
+        ASSERT_EQ(0, tensor_dict_count(tensor_load_safetensors_from_memory(data, (size_t)size)));
+    }
+    PASS();
+}
+
 TEST every_truncation_is_refused_by_name(void) {
     char contents[256];
     tensor_t *t = floats("[1, 2, 3]");
@@ -289,6 +332,9 @@ SUITE(files) {
     RUN_TEST(names_and_their_order_survive);
     RUN_TEST(any_legal_json_loads);
     RUN_TEST(bad_safetensors_files_name_the_cause);
+    RUN_TEST(metadata_of_any_json_loads);
+    RUN_TEST(the_wrong_kind_of_file_is_named);
+    RUN_TEST(a_length_may_spell_the_magic_of_another_format);
     RUN_TEST(every_truncation_is_refused_by_name);
     RUN_TEST(missing_files_and_folders_are_errors);
     RUN_TEST(a_failed_save_leaves_the_old_file);

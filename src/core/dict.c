@@ -1,11 +1,12 @@
-/* Dictionaries. An entry's value is a tensor, or a series once a second tensor is appended to it. */
+/* Dictionaries. An entry's value is a tensor, or a series once a second tensor is appended to it. In a
+ * listing of modules it is a module, of which only the name can be taken. */
 #include "base/memory.h"
 #include "core/body.h"
-#include "core/table.h"
+#include "core/metadata.h"
 
 typedef struct {
     tensor_object object;
-    tensor_table table;
+    tensor_table table, metadata;
 } tensor_dict_body;
 
 typedef struct {
@@ -16,6 +17,7 @@ typedef struct {
 
 static void tensor_dict_destroy(tensor_counted *self) {
     tensor_table_free(&((tensor_dict_body *)self)->table);
+    tensor_table_free(&((tensor_dict_body *)self)->metadata);
 }
 
 static void tensor_series_destroy(tensor_counted *self) {
@@ -52,6 +54,11 @@ tensor_table *tensor_dict_table(const tensor_dict *dict) {
     return body ? &body->table : NULL;
 }
 
+tensor_table *tensor_dict_metadata_table(const tensor_dict *dict) {
+    tensor_dict_body *body = (tensor_dict_body *)tensor_object_of(dict, &tensor_dict_kind);
+    return body ? &body->metadata : NULL;
+}
+
 /* The table, once the arguments that most calls share are checked. */
 static tensor_table *tensor_dict_open(const tensor_dict *dict, const char *name) {
     tensor_table *table = tensor_dict_table(dict);
@@ -73,6 +80,12 @@ static tensor_entry *tensor_dict_entry(const tensor_dict *dict, const char *name
     return NULL;
 }
 
+static bool tensor_check_holds_tensors(const tensor_entry *entry) {
+    return entry &&
+           TENSOR_REQUIRE(entry->role != TENSOR_ROLE_CHILD, TENSOR_ERROR_ARGUMENT,
+                          "\"%.200s\" names a module: get it with tensor_module_get_submodule", entry->key);
+}
+
 tensor_dict *tensor_dict_new(void) {
     return TENSOR_CALL_AS(
         tensor_dict, tensor_first_handle(tensor_object_new(&tensor_dict_kind, sizeof(tensor_dict_body))));
@@ -83,6 +96,7 @@ static bool tensor_dict_store(tensor_dict *dict, const char *name, const tensor_
     if (!table || !tensor_valid(t)) return false;
     const tensor_entry *entry = append ? tensor_table_find(table, name, strlen(name)) : NULL;
     if (!entry) return tensor_table_put(table, name, strlen(name), t, TENSOR_ROLE_PLAIN);
+    if (!tensor_check_holds_tensors(entry)) return false;
     if (tensor_series_of(entry)) return tensor_series_push(tensor_series_of(entry), t);
 
     tensor_series *series = (tensor_series *)tensor_object_new(&tensor_series_kind, sizeof *series);
@@ -99,7 +113,7 @@ bool tensor_dict_append(tensor_dict *dict, const char *name, const tensor_t *t) 
 }
 
 static tensor_t *tensor_entry_item(const tensor_entry *entry, int64_t index) {
-    if (!entry) return NULL;
+    if (!tensor_check_holds_tensors(entry)) return NULL;
     int64_t length = tensor_entry_length(entry);
     if (index < -length || index >= length)
         return TENSOR_FAIL(TENSOR_ERROR_INDEX,
@@ -149,10 +163,7 @@ int64_t tensor_dict_count(const tensor_dict *dict) {
 
 const char *tensor_dict_name(const tensor_dict *dict, int64_t position) {
     tensor_enter(__func__);
-    const tensor_table *table = tensor_dict_table(dict);
-    bool found =
-        table && TENSOR_REQUIRE((uint64_t)position < table->count, TENSOR_ERROR_INDEX,
-                                "position %" PRId64 " is out of range for %zu names", position, table->count);
+    const char *name = tensor_table_key_at(tensor_dict_table(dict), position);
     tensor_leave(NULL);
-    return found ? table->entries[position].key : NULL;
+    return name;
 }

@@ -25,6 +25,13 @@ tensor_entry *tensor_table_find(const tensor_table *table, const void *key, size
     return NULL;
 }
 
+const char *tensor_table_key_at(const tensor_table *table, int64_t position) {
+    bool found =
+        table && TENSOR_REQUIRE((uint64_t)position < table->count, TENSOR_ERROR_INDEX,
+                                "position %" PRId64 " is out of range for %zu names", position, table->count);
+    return found ? table->entries[position].key : NULL;
+}
+
 static void tensor_table_link(tensor_table *table, size_t position) {
     size_t mask = table->slot_count - 1;
     size_t slot = (size_t)table->entries[position].hash & mask;

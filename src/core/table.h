@@ -34,6 +34,8 @@ typedef struct {
 
 /* NULL, without an error, if the key is missing. The entry may move when the table changes. */
 TENSOR_PRIVATE tensor_entry *tensor_table_find(const tensor_table *table, const void *key, size_t length);
+/* NULL, with an error, for a position that is out of range. Passes NULL through. */
+TENSOR_PRIVATE const char *tensor_table_key_at(const tensor_table *table, int64_t position);
 /* Adds or replaces. If memory runs out, nothing has changed. */
 TENSOR_PRIVATE bool tensor_table_put(tensor_table *table, const void *key, size_t length, const void *value,
                                      tensor_role role);

@@ -1,7 +1,6 @@
 /* JSON as RFC 8259 defines it. */
 #include "io/json.h"
 
-#ifndef TENSOR_NO_STDIO
 /* ---- Unicode ---- */
 
 #define TENSOR_HIGH_SURROGATES 0xd800u
@@ -46,8 +45,8 @@ static char *tensor_encode_utf8(char *to, uint32_t code) {
 /* ---- Strings ---- */
 
 static bool tensor_json_expected(const tensor_json *json, const char *what) {
-    return tensor_file_refuse(json->file, "expected %s at byte %" PRId64 " of the JSON header", what,
-                              tensor_cursor_position(&json->cursor));
+    return tensor_source_refuse(json->source, "expected %s at byte %" PRId64 " of the JSON header", what,
+                                tensor_cursor_position(&json->cursor));
 }
 
 /* Reads \uXXXX. */
@@ -104,9 +103,9 @@ bool tensor_json_read_string(tensor_json *json, tensor_json_string *string) {
            tensor_json_expected(json, "UTF-8 in the string that ends");
 }
 
-void tensor_json_write_string(tensor_text *text, const char *string) {
+void tensor_json_write_string(tensor_text *text, const char *string, size_t length) {
     tensor_text_add(text, "\"");
-    for (; *string; string++) {
+    for (const char *end = string + length; string < end; string++) {
         char piece[sizeof "\\u0000"] = {'\\', *string, '\0'};
         bool is_control = (uint8_t)*string < ' ';
         if (is_control) (void)snprintf(piece, sizeof piece, "\\u%04x", (uint8_t)*string);
@@ -158,8 +157,8 @@ static bool tensor_json_read_items(tensor_json *json, bool has_keys, tensor_json
     if (!tensor_cursor_take(cursor, has_keys ? "{" : "["))
         return tensor_json_expected(json, has_keys ? "an object" : "an array");
     if (json->depth == TENSOR_JSON_MAX_DEPTH)
-        return tensor_file_refuse(json->file, "the JSON header nests more than %d deep",
-                                  TENSOR_JSON_MAX_DEPTH);
+        return tensor_source_refuse(json->source, "the JSON header nests more than %d deep",
+                                    TENSOR_JSON_MAX_DEPTH);
     if (tensor_cursor_take(cursor, close)) return true;
     json->depth++;
     do {
@@ -205,4 +204,3 @@ bool tensor_json_skip(tensor_json *json) {
 bool tensor_json_finish(tensor_json *json) {
     return tensor_cursor_finish(&json->cursor) || tensor_json_expected(json, "only spaces");
 }
-#endif

@@ -4,17 +4,16 @@
 #define TENSOR_IO_JSON_H
 
 #include "base/cursor.h"
-#include "io/file.h"
+#include "io/source.h"
 #include "io/text.h"
 
-#ifndef TENSOR_NO_STDIO
 /* The depth at which the reference implementation stops too. */
 #define TENSOR_JSON_MAX_DEPTH 128
 
 /* Strings are decoded where they stand, so the text must be writable. Every call raises when it fails. */
 typedef struct {
     tensor_cursor cursor;
-    const tensor_file *file; /* for errors */
+    const tensor_source *source; /* for errors */
     int depth;
 } tensor_json;
 
@@ -43,7 +42,6 @@ TENSOR_HELPER bool tensor_json_string_is(const tensor_json_string *string, const
 /* Does not raise. */
 TENSOR_PRIVATE bool tensor_is_utf8(const char *text, size_t length);
 /* Adds a string of UTF-8, in quotes. */
-TENSOR_PRIVATE void tensor_json_write_string(tensor_text *text, const char *string);
-#endif
+TENSOR_PRIVATE void tensor_json_write_string(tensor_text *text, const char *string, size_t length);
 
 #endif

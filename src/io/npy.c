@@ -2,10 +2,11 @@
 #include "base/bytes.h"
 #include "base/cursor.h"
 #include "io/api/files.h"
-#include "io/file.h"
+#include "io/kinds.h"
+#include "io/sink.h"
+#include "io/source.h"
 #include "io/text.h"
 
-#ifndef TENSOR_NO_STDIO
 #define TENSOR_NPY_MAGIC "\x93NUMPY"
 #define TENSOR_NPY_MAGIC_BYTES 6
 /* The magic string and the version, which the header's length follows. */
@@ -21,8 +22,8 @@ static const char *const tensor_npy_codes[TENSOR_DTYPE_COUNT] = {"b1", "u1", "i1
 
 /* ---- Saving ---- */
 
-static bool tensor_write_npy(const char *path, const tensor_t *t) {
-    if (!tensor_valid(t)) return false;
+static bool tensor_write_npy(tensor_sink *sink, const tensor_t *t) {
+    if (!sink || !tensor_valid(t)) return false;
     const tensor_array *array = tensor_array_of(t);
     const char *code = tensor_npy_codes[tensor_dtype_index(array->dtype)];
     if (!code)
@@ -46,19 +47,29 @@ static bool tensor_write_npy(const char *path, const tensor_t *t) {
     if (header.failed) return false;
     tensor_store_little(header.data + TENSOR_NPY_PREFIX_BYTES, 2, header.length - start_bytes);
 
-    tensor_file *file = tensor_file_create(path);
-    return file && tensor_file_write(file, header.data, header.length) && tensor_file_write_tensor(file, t) &&
-           tensor_file_commit(file);
+    int64_t bytes = tensor_payload_bytes(&array->shape, array->dtype);
+    if (bytes < 0) return TENSOR_REFUSE(TENSOR_ERROR_SHAPE, "the tensor is too large for a file");
+    return tensor_sink_begin(sink, (int64_t)header.length + bytes) &&
+           tensor_sink_write(sink, header.data, header.length) && tensor_sink_write_tensor(sink, t) &&
+           tensor_sink_commit(sink);
 }
 
-bool tensor_save_npy(const char *path, const tensor_t *t) {
-    return TENSOR_CALL_BOOL(tensor_write_npy(path, t));
+tensor_t *tensor_save_npy_to_memory(const tensor_t *t) {
+    tensor_enter(__func__);
+    tensor_sink *sink = tensor_sink_to_memory();
+    return (tensor_t *)tensor_leave(tensor_write_npy(sink, t) ? sink->memory : NULL);
 }
+
+#ifndef TENSOR_NO_STDIO
+bool tensor_save_npy(const char *path, const tensor_t *t) {
+    return TENSOR_CALL_BOOL(tensor_write_npy(tensor_sink_to_file(path), t));
+}
+#endif
 
 /* ---- Loading ---- */
 
 typedef struct {
-    tensor_file *file;
+    tensor_source *source;
     tensor_cursor cursor;
     int64_t elements_start;
     tensor_dtype dtype; /* TENSOR_DEFAULT until it is read */
@@ -68,8 +79,8 @@ typedef struct {
 } tensor_npy_reader;
 
 static bool tensor_npy_expected(const tensor_npy_reader *reader, const char *what) {
-    return tensor_file_refuse(reader->file, "expected %s at byte %" PRId64 " of the header", what,
-                              tensor_cursor_position(&reader->cursor));
+    return tensor_source_refuse(reader->source, "expected %s at byte %" PRId64 " of the header", what,
+                                tensor_cursor_position(&reader->cursor));
 }
 
 /* A string in either kind of quotes. */
@@ -89,7 +100,8 @@ static bool tensor_npy_string_is(tensor_cursor contents, const char *word) {
 
 static bool tensor_npy_dtype(tensor_npy_reader *reader) {
     if (tensor_cursor_take(&reader->cursor, "["))
-        return tensor_file_refuse(reader->file, "a structured dtype is not supported; save each field alone");
+        return tensor_source_refuse(reader->source,
+                                    "a structured dtype is not supported; save each field alone");
     tensor_cursor code;
     if (!tensor_npy_string(reader, &code)) return tensor_npy_expected(reader, "a dtype");
     char order = tensor_cursor_peek(&code);
@@ -100,8 +112,8 @@ static bool tensor_npy_dtype(tensor_npy_reader *reader) {
         reader->dtype = 1u << i;
         return true;
     }
-    return tensor_file_refuse(
-        reader->file,
+    return tensor_source_refuse(
+        reader->source,
         "the dtype '%.*s' is not supported; save it as bool, uint8, a signed integer or a float",
         (int)tensor_lesser(code.end - code.start, 32), code.start);
 }
@@ -123,7 +135,8 @@ static bool tensor_npy_shape(tensor_npy_reader *reader) {
         if (!tensor_cursor_take_digits(cursor, INT64_MAX, &size))
             return tensor_npy_expected(reader, "a size");
         if (reader->shape.count == TENSOR_MAX_DIMS)
-            return tensor_file_refuse(reader->file, "the array has more than %d dimensions", TENSOR_MAX_DIMS);
+            return tensor_source_refuse(reader->source, "the array has more than %d dimensions",
+                                        TENSOR_MAX_DIMS);
         reader->shape.at[reader->shape.count++] = (int64_t)size;
         tensor_cursor_take(cursor, "L"); /* Python 2 wrote its long integers so */
         if (!tensor_cursor_take(cursor, ",") && tensor_cursor_peek(cursor) != ')')
@@ -139,7 +152,8 @@ static bool tensor_npy_field(tensor_npy_reader *reader) {
     if (tensor_npy_string_is(key, "descr")) return tensor_npy_dtype(reader);
     if (tensor_npy_string_is(key, "fortran_order")) return tensor_npy_order(reader);
     if (tensor_npy_string_is(key, "shape")) return tensor_npy_shape(reader);
-    return tensor_file_refuse(reader->file, "the header has a key besides descr, fortran_order and shape");
+    return tensor_source_refuse(reader->source,
+                                "the header has a key besides descr, fortran_order and shape");
 }
 
 static bool tensor_npy_dictionary(tensor_npy_reader *reader) {
@@ -152,29 +166,27 @@ static bool tensor_npy_dictionary(tensor_npy_reader *reader) {
     }
     if (!tensor_cursor_finish(cursor)) return tensor_npy_expected(reader, "only spaces");
     return (reader->dtype && reader->has_order && reader->has_shape) ||
-           tensor_file_refuse(reader->file, "the header lacks one of descr, fortran_order and shape");
+           tensor_source_refuse(reader->source, "the header lacks one of descr, fortran_order and shape");
 }
 
 static bool tensor_npy_header(tensor_npy_reader *reader) {
-    tensor_file *file = reader->file;
+    tensor_source *source = reader->source;
     uint8_t prefix[TENSOR_NPY_PREFIX_BYTES];
-    if (!tensor_file_read(file, 0, prefix, sizeof prefix, "its header")) return false;
-    if (memcmp(prefix, "PK\3\4", 4) == 0)
-        return tensor_file_refuse(file,
-                                  "this is a zip archive, such as an .npz, and not an npy file; unpack it");
+    if (!tensor_source_read(source, 0, prefix, sizeof prefix, "its header")) return false;
     if (memcmp(prefix, TENSOR_NPY_MAGIC, TENSOR_NPY_MAGIC_BYTES) != 0)
-        return tensor_file_refuse(file, "this is not an npy file");
+        return tensor_check_file_kind(source, TENSOR_FILE_NPY) &&
+               tensor_source_refuse(source, "this is not an npy file");
     int major = prefix[TENSOR_NPY_MAGIC_BYTES];
     int minor = prefix[TENSOR_NPY_MAGIC_BYTES + 1];
     if (major < 1 || major > 3 || minor != 0)
-        return tensor_file_refuse(file, "version %d.%d of the npy format is not supported", major, minor);
+        return tensor_source_refuse(source, "version %d.%d of the npy format is not supported", major, minor);
 
     uint8_t field[4];
     int field_bytes = major == 1 ? 2 : 4;
-    if (!tensor_file_read(file, sizeof prefix, field, field_bytes, "its header")) return false;
+    if (!tensor_source_read(source, sizeof prefix, field, field_bytes, "its header")) return false;
     uint64_t length = tensor_load_little(field, field_bytes);
     int64_t start = TENSOR_NPY_PREFIX_BYTES + field_bytes;
-    const char *header = tensor_file_read_header(file, start, length, TENSOR_NPY_MAX_HEADER);
+    const char *header = tensor_source_read_header(source, start, length, TENSOR_NPY_MAX_HEADER);
     if (!header) return false;
     reader->cursor = tensor_cursor_over(header, (size_t)length);
     reader->elements_start = start + (int64_t)length;
@@ -182,24 +194,24 @@ static bool tensor_npy_header(tensor_npy_reader *reader) {
 }
 
 static bool tensor_npy_check_size(const tensor_npy_reader *reader) {
-    const tensor_file *file = reader->file;
+    const tensor_source *source = reader->source;
     int64_t bytes = tensor_payload_bytes(&reader->shape, reader->dtype);
     if (bytes < 0)
-        return tensor_file_refuse(file, "the shape %s is too large", tensor_dims_text(&reader->shape));
+        return tensor_source_refuse(source, "the shape %s is too large", tensor_dims_text(&reader->shape));
     int64_t end = reader->elements_start + bytes;
-    if (!tensor_file_check_size(file, end, "its elements")) return false;
-    return end == file->size ||
-           tensor_file_refuse(file,
-                              "%" PRId64 " bytes follow the elements of shape %s; a file must hold one array",
-                              file->size - end, tensor_dims_text(&reader->shape));
+    if (!tensor_source_check_size(source, end, "its elements")) return false;
+    return end == source->size ||
+           tensor_source_refuse(
+               source, "%" PRId64 " bytes follow the elements of shape %s; a file must hold one array",
+               source->size - end, tensor_dims_text(&reader->shape));
 }
 
-static tensor_t *tensor_read_npy(const char *path) {
+static tensor_t *tensor_read_npy(tensor_source *source) {
     tensor_npy_reader reader = TENSOR_ZEROED;
-    reader.file = tensor_file_open(path);
-    if (!reader.file || !tensor_npy_header(&reader) || !tensor_npy_check_size(&reader)) return NULL;
-    tensor_t *t = tensor_file_read_tensor(reader.file, reader.elements_start, &reader.shape, reader.dtype,
-                                          reader.is_big_endian);
+    reader.source = source;
+    if (!reader.source || !tensor_npy_header(&reader) || !tensor_npy_check_size(&reader)) return NULL;
+    tensor_t *t = tensor_source_read_tensor(reader.source, reader.elements_start, &reader.shape, reader.dtype,
+                                            reader.is_big_endian);
     if (!t || !reader.is_fortran) return t;
 
     tensor_array array = *tensor_array_of(t);
@@ -211,7 +223,12 @@ static tensor_t *tensor_read_npy(const char *path) {
     return tensor_new_over(tensor_body_of(t)->storage, &array);
 }
 
+tensor_t *tensor_load_npy_from_memory(const void *data, size_t size) {
+    return TENSOR_CALL(tensor_read_npy(tensor_source_from_memory(data, size)));
+}
+
+#ifndef TENSOR_NO_STDIO
 tensor_t *tensor_load_npy(const char *path) {
-    return TENSOR_CALL(tensor_read_npy(path));
+    return TENSOR_CALL(tensor_read_npy(tensor_source_from_file(path)));
 }
 #endif

@@ -36,4 +36,12 @@ TENSOR_API int64_t tensor_dict_count(const tensor_dict *dict);
 /* `position` is from 0 to the count less one. The text lasts as long as the dictionary has the name. */
 TENSOR_API const char *tensor_dict_name(const tensor_dict *dict, int64_t position);
 
+/* Metadata is text by key, apart from the tensors, and in order too. A safetensors file stores it. Both
+ * strings are copied; a NULL `text` removes the key. */
+TENSOR_API bool tensor_dict_set_metadata(tensor_dict *dict, const char *key, const char *text);
+/* NULL, without an error, for a key that it lacks. The text lasts until the key is set again. */
+TENSOR_API const char *tensor_dict_get_metadata(const tensor_dict *dict, const char *key);
+TENSOR_API int64_t tensor_dict_metadata_count(const tensor_dict *dict);
+TENSOR_API const char *tensor_dict_metadata_key(const tensor_dict *dict, int64_t position);
+
 #endif

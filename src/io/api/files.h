@@ -15,11 +15,31 @@ TENSOR_API bool tensor_save_npy(const char *path, const tensor_t *t);
  * keeps its column-major strides. */
 TENSOR_API tensor_t *tensor_load_npy(const char *path);
 
-/* Each name is UTF-8, is not "__metadata__" and holds one tensor. Tied tensors are saved once for each name.
- */
+/* Saves the dictionary's metadata too. Each name is UTF-8, is not "__metadata__" and holds one tensor. Tied
+ * tensors are saved once for each name. */
 TENSOR_API bool tensor_save_safetensors(const char *path, const tensor_dict *tensors);
-/* In the order of the header, which may have 100,000,000 bytes and nest 128 deep. Metadata is passed over. */
+/* The tensors and metadata, in the order of the header, which may have 100,000,000 bytes and nest 128 deep.
+ *
+ * Tensors are mapped where they can be: read as they are first used, and not counted by tensor_memory_stats.
+ * Writes to them stay out of the file. While they live, the file may be removed or saved over, but a program
+ * that rewrites it in place changes their values, and one that shortens it makes their use crash. */
 TENSOR_API tensor_dict *tensor_load_safetensors(const char *path);
+
+typedef struct {
+    bool no_mmap; /* read everything now, and depend on the file no longer */
+} tensor_load_safetensors_options;
+
+TENSOR_API tensor_dict *tensor_load_safetensors_with(const char *path,
+                                                     const tensor_load_safetensors_options *options);
 #endif
+
+/* The same formats in memory. A save gives the file's bytes as a uint8 tensor on the CPU. A load copies. */
+TENSOR_API tensor_t *tensor_save_npy_to_memory(const tensor_t *t);
+TENSOR_API tensor_t *tensor_load_npy_from_memory(const void *data, size_t size);
+TENSOR_API tensor_t *tensor_save_safetensors_to_memory(const tensor_dict *tensors);
+TENSOR_API tensor_dict *tensor_load_safetensors_from_memory(const void *data, size_t size);
+/* Shares `data`, which must outlast the tensors and be aligned to 8 bytes to spare them all a copy. Those
+ * that share it refuse writes. */
+TENSOR_API tensor_dict *tensor_load_safetensors_from_blob(const void *data, size_t size);
 
 #endif
