@@ -26,10 +26,10 @@ template <typename Lane, int Size = tensor_cuda_batch_size<Lane>> struct tensor_
         return first + ((slot & ((1 << run_shift) - 1)) + (slot >> run_shift << (run_shift + size_shift)));
     }
     TENSOR_CUDA_INLINE tensor_cuda_octet_place place(char *line, tensor_dtype dtype, int slot) const {
-        int bytes = dtype == TENSOR_FLOAT32 ? 4 : 2,
-            other = slot + TENSOR_CUDA_QUAD < count ? slot + TENSOR_CUDA_QUAD : slot;
-        return {line + index(slot) * bytes, line + index(other) * bytes, dtype,
-                1 << run_shift == TENSOR_CUDA_OCTET};
+        const int bytes = dtype == TENSOR_FLOAT32 ? 4 : 2;
+        char *at = line + first * bytes + (slot * bytes << size_shift);
+        return {at, at + (slot + TENSOR_CUDA_QUAD < count ? TENSOR_CUDA_QUAD * bytes << size_shift : 0),
+                dtype, 1 << run_shift == TENSOR_CUDA_OCTET};
     }
 
     /* Slots past the end receive anything. */

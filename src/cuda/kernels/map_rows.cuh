@@ -62,25 +62,30 @@ static __device__ TENSOR_NO_INLINE Lane tensor_cuda_evaluate(tensor_map op, Lane
 #undef TENSOR_CUDA_ROW
 }
 
-/* Ops on many floats at once are grouped by their inputs, and by whether their formulas need many registers.
- */
-constexpr TENSOR_ANYWHERE int tensor_cuda_map_group(int inputs, tensor_float_formula kind) {
-    if (kind == TENSOR_FLOAT_FORMULA_SCALAR || kind == TENSOR_FLOAT_FORMULA_NONE) return 0;
-    return kind == TENSOR_FLOAT_FORMULA_MATHS ? -inputs : inputs;
+/* Ops on many floats at once are grouped by their number of inputs and by this, so that none pays for the
+ * registers of a costlier one. Sines and their kin need a stack, to reduce huge angles. */
+enum tensor_cuda_cost { TENSOR_CUDA_UNGROUPED, TENSOR_CUDA_CHEAP, TENSOR_CUDA_COSTLY, TENSOR_CUDA_PERIODIC };
+
+constexpr TENSOR_ANYWHERE tensor_cuda_cost tensor_cuda_cost_of(tensor_map op, tensor_float_formula kind) {
+    if (kind == TENSOR_FLOAT_FORMULA_SCALAR || kind == TENSOR_FLOAT_FORMULA_NONE)
+        return TENSOR_CUDA_UNGROUPED;
+    if (op == TENSOR_MAP_SIN || op == TENSOR_MAP_COS || op == TENSOR_MAP_TAN) return TENSOR_CUDA_PERIODIC;
+    return kind == TENSOR_FLOAT_FORMULA_MATHS ? TENSOR_CUDA_COSTLY : TENSOR_CUDA_CHEAP;
 }
 
 /* An op of one group. Its results replace the first input. */
-template <int Group, int Inputs, int Count>
+template <tensor_cuda_cost Cost, int Inputs, int Count>
 static TENSOR_CUDA_INLINE void tensor_cuda_evaluate_all(tensor_map op, float (&x)[Inputs][Count]) {
     using Lane = float;
 #define TENSOR_CUDA_READ(k) x[(k)-1][i]
-#define TENSOR_CUDA_ROW(id, name, inputs, rule, dtypes, floats, integers)                      \
-    case TENSOR_MAP_##id:                                                                      \
-        if constexpr (Group == tensor_cuda_map_group(inputs, TENSOR_FLOAT_FORMULA_##floats)) { \
-            TENSOR_CUDA_UNROLL                                                                 \
-            for (int i = 0; i < Count; i++)                                                    \
-                x[0][i] = TENSOR_CUDA_ON_##floats(name, inputs, TENSOR_CUDA_READ);             \
-        }                                                                                      \
+#define TENSOR_CUDA_ROW(id, name, inputs, rule, dtypes, floats, integers)                            \
+    case TENSOR_MAP_##id:                                                                            \
+        if constexpr (Inputs == (inputs) &&                                                          \
+                      Cost == tensor_cuda_cost_of(TENSOR_MAP_##id, TENSOR_FLOAT_FORMULA_##floats)) { \
+            TENSOR_CUDA_UNROLL                                                                       \
+            for (int i = 0; i < Count; i++)                                                          \
+                x[0][i] = TENSOR_CUDA_ON_##floats(name, inputs, TENSOR_CUDA_READ);                   \
+        }                                                                                            \
         break;
     switch (op) {
         TENSOR_MAPS(TENSOR_CUDA_ROW)

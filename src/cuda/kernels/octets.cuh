@@ -42,20 +42,22 @@ static TENSOR_CUDA_INLINE tensor_cuda_octet tensor_cuda_fetch_octet(tensor_cuda_
     return octet;
 }
 
-/* Fetches only the first element of each quad, which need not be aligned. */
-static TENSOR_CUDA_INLINE tensor_cuda_octet tensor_cuda_fetch_leaders(tensor_cuda_octet_place place) {
-    tensor_cuda_octet octet = {};
-    if (place.dtype == TENSOR_FLOAT32) {
-        octet.low.x = *(const uint32_t *)place.first;
-        octet.high.x = *(const uint32_t *)place.second;
-    } else if (place.dtype == TENSOR_BOOL) {
-        octet.low.x = *(const uint8_t *)place.first;
-        octet.low.y = *(const uint8_t *)place.second;
-    } else {
-        octet.low.x = *(const uint16_t *)place.first;
-        octet.low.z = *(const uint16_t *)place.second;
-    }
-    return octet;
+/* An octet of float32 whose quads each repeat these bits. */
+static TENSOR_CUDA_INLINE tensor_cuda_octet tensor_cuda_repeated_octet(uint32_t first, uint32_t second) {
+    return {{first, first, first, first}, {second, second, second, second}};
+}
+
+/* Each quad repeats the one element at its place, which need not be aligned. */
+static TENSOR_CUDA_INLINE tensor_cuda_octet tensor_cuda_fetch_repeated(tensor_cuda_octet_place place) {
+    if (place.dtype == TENSOR_FLOAT32)
+        return tensor_cuda_repeated_octet(*(const uint32_t *)place.first, *(const uint32_t *)place.second);
+    if (place.dtype == TENSOR_BOOL)
+        return {
+            {*(const uint8_t *)place.first * 0x01010101u, *(const uint8_t *)place.second * 0x01010101u, 0, 0},
+            {}};
+    uint32_t first = *(const uint16_t *)place.first * 0x00010001u,
+             second = *(const uint16_t *)place.second * 0x00010001u;
+    return {{first, first, second, second}, {}};
 }
 
 template <tensor_dtype Dtypes = TENSOR_CUDA_OCTET_DTYPES>

@@ -135,8 +135,13 @@ static bool tensor_cuda_reduce_in(const tensor_reduce_task &task, const int64_t 
     auto kernel = is_extreme                         ? tensor_cuda_reduce_extremes<Lane>
                   : task.fold == TENSOR_FOLD_PRODUCT ? tensor_cuda_reduce_totals<tensor_cuda_product<Lane>>
                                                      : tensor_cuda_reduce_totals<tensor_cuda_sum<Lane>>;
-    tensor_cuda_reduction<Lane> job = {
-        task.fold, task.root, 1, nullptr, nullptr, source_indices, tensor_cuda_form_teams(task.lines, each)};
+    tensor_cuda_reduction<Lane> job = {task.fold,
+                                       task.root,
+                                       1,
+                                       nullptr,
+                                       nullptr,
+                                       source_indices,
+                                       tensor_cuda_form_teams(task.lines, each, TENSOR_CUDA_LEAST_STRETCHES)};
     tensor_cuda_teams &teams = job.teams;
     if (std::is_floating_point_v<Lane>) job.divisor = (Lane)task.divisor;
     if (std::is_same_v<Lane, float>) teams.run_shift = tensor_cuda_run_shift(task.lines, 1);

@@ -123,7 +123,8 @@ TENSOR_CUDA_KERNEL tensor_cuda_scan_lines(const tensor_cuda_teams teams, bool le
 }
 
 template <typename Lane> static bool tensor_cuda_scan_in(const tensor_scan_task &task) {
-    tensor_cuda_teams teams = tensor_cuda_form_teams(task.lines, TENSOR_CUDA_OCTET);
+    tensor_cuda_teams teams =
+        tensor_cuda_form_teams(task.lines, TENSOR_CUDA_OCTET, TENSOR_CUDA_LEAST_STRETCHES);
     if ((teams.dtypes[0] | teams.dtypes[1]) == TENSOR_FLOAT32)
         teams.run_shift = tensor_cuda_run_shift(task.lines, 2);
     auto run = [&](auto kernel) {

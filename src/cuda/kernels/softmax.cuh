@@ -7,8 +7,7 @@
 #include "cuda/kernels/folds.cuh"
 #include "cuda/kernels/teams.cuh"
 
-template <typename Lane> struct tensor_cuda_softmax_thread {
-    static constexpr int size = tensor_cuda_batch_size<Lane>;
+template <typename Lane, int size> struct tensor_cuda_softmax_thread {
     const tensor_cuda_teams &teams;
     const tensor_cuda_member me;
 
@@ -18,7 +17,7 @@ template <typename Lane> struct tensor_cuda_softmax_thread {
     TENSOR_CUDA_INLINE int64_t last_start() const {
         return me.begin + ((me.end - 1 - me.begin) & -(int64_t)stretch());
     }
-    TENSOR_CUDA_INLINE tensor_cuda_batch<Lane> batch(int64_t start) const {
+    TENSOR_CUDA_INLINE tensor_cuda_batch<Lane, size> batch(int64_t start) const {
         return {start, me.has_line ? me.end - start : 0, me.rank, teams.size_shift, teams.run_shift};
     }
     TENSOR_CUDA_INLINE void load(Lane (&values)[size], int operand, int64_t start) const {
@@ -67,12 +66,21 @@ template <typename Lane> struct tensor_cuda_mass {
     }
 };
 
-template <typename Lane>
+/* 16-bit floats take so little time to move that instructions would set the pace. So a thread takes twice as
+ * many, and a cheaper exponential, whose error is still far below their precision. */
+template <typename Lane, bool IsHalf>
+constexpr int tensor_cuda_softmax_size = tensor_cuda_batch_size<Lane> << IsHalf;
+
+template <bool IsHalf, typename Lane> static TENSOR_CUDA_INLINE Lane tensor_cuda_softmax_exp(Lane x) {
+    return IsHalf ? std::exp2(x * (Lane)(1 / TENSOR_LOG_OF_2)) : std::exp(x);
+}
+
+template <typename Lane, bool IsHalf>
 TENSOR_CUDA_KERNEL tensor_cuda_softmax_forward(const tensor_cuda_teams teams, bool logarithmic,
                                                tensor_cuda_phase phase, tensor_cuda_mass<Lane> *summaries) {
     using Greatest = tensor_cuda_greatest_number<Lane>;
-    const tensor_cuda_softmax_thread<Lane> thread = {teams, teams.member()};
-    constexpr int size = tensor_cuda_batch_size<Lane>;
+    constexpr int size = tensor_cuda_softmax_size<Lane, IsHalf>;
+    const tensor_cuda_softmax_thread<Lane, size> thread = {teams, teams.member()};
     tensor_cuda_mass<Lane> mass = {Greatest::identity(), 0};
     Lane x[size] = {};
     if (phase == TENSOR_CUDA_WRITING_PHASE) {
@@ -92,7 +100,7 @@ TENSOR_CUDA_KERNEL tensor_cuda_softmax_forward(const tensor_cuda_teams teams, bo
             }
             TENSOR_CUDA_UNROLL
             for (Lane &value : x) {
-                Lane power = std::exp(value - greatest);
+                Lane power = tensor_cuda_softmax_exp<IsHalf>(value - greatest);
                 sum += power;
                 if (!logarithmic) value = power;
             }
@@ -113,7 +121,7 @@ TENSOR_CUDA_KERNEL tensor_cuda_softmax_forward(const tensor_cuda_teams teams, bo
         if (!is_held && !logarithmic) {
             TENSOR_CUDA_UNROLL
             for (Lane &value : x)
-                value = std::exp(value - mass.greatest);
+                value = tensor_cuda_softmax_exp<IsHalf>(value - mass.greatest);
         }
         const Lane scale = is_held ? std::exp(own_greatest - mass.greatest) * norm : norm;
         TENSOR_CUDA_UNROLL
@@ -126,8 +134,8 @@ TENSOR_CUDA_KERNEL tensor_cuda_softmax_forward(const tensor_cuda_teams teams, bo
 template <typename Lane>
 TENSOR_CUDA_KERNEL tensor_cuda_softmax_backward(const tensor_cuda_teams teams, bool logarithmic,
                                                 tensor_cuda_phase phase, Lane *summaries) {
-    const tensor_cuda_softmax_thread<Lane> thread = {teams, teams.member()};
     constexpr int size = tensor_cuda_batch_size<Lane>;
+    const tensor_cuda_softmax_thread<Lane, size> thread = {teams, teams.member()};
     Lane result[size] = {}, grad[size] = {}, total = 0;
     if (phase == TENSOR_CUDA_WRITING_PHASE) {
         thread.read_summaries(summaries, [&](Lane part) { total += part; });
@@ -160,18 +168,21 @@ TENSOR_CUDA_KERNEL tensor_cuda_softmax_backward(const tensor_cuda_teams teams, b
     }
 }
 
-template <typename Lane> static bool tensor_cuda_softmax_in(const tensor_softmax_task &task) {
-    constexpr int each = tensor_cuda_batch_size<Lane>;
-    tensor_cuda_teams teams = tensor_cuda_form_teams(task.lines, each);
-    teams.run_shift = tensor_cuda_run_shift(task.lines, task.lines.plan.operands);
-    return task.backward
-               ? tensor_cuda_run_phases(tensor_cuda_softmax_backward<Lane>, teams, each, task.logarithmic)
-               : tensor_cuda_run_phases(tensor_cuda_softmax_forward<Lane>, teams, each, task.logarithmic);
-}
-
 static bool tensor_cuda_softmax(const tensor_softmax_task *task) {
-    return task->lines.plan.dtypes[0] == TENSOR_FLOAT64 ? tensor_cuda_softmax_in<double>(*task)
-                                                        : tensor_cuda_softmax_in<float>(*task);
+    const tensor_dtype dtype = task->lines.plan.dtypes[0];
+    auto run = [&](auto kernel, int each) {
+        tensor_cuda_teams teams = tensor_cuda_form_teams(task->lines, each, 1);
+        teams.run_shift = tensor_cuda_run_shift(task->lines, task->lines.plan.operands);
+        return tensor_cuda_run_phases(kernel, teams, each, task->logarithmic);
+    };
+    if (dtype == TENSOR_FLOAT64)
+        return task->backward ? run(&tensor_cuda_softmax_backward<double>, tensor_cuda_batch_size<double>)
+                              : run(&tensor_cuda_softmax_forward<double, false>,
+                                    tensor_cuda_softmax_size<double, false>);
+    if (task->backward) return run(&tensor_cuda_softmax_backward<float>, tensor_cuda_batch_size<float>);
+    return dtype == TENSOR_FLOAT32
+               ? run(&tensor_cuda_softmax_forward<float, false>, tensor_cuda_softmax_size<float, false>)
+               : run(&tensor_cuda_softmax_forward<float, true>, tensor_cuda_softmax_size<float, true>);
 }
 
 #endif

@@ -16,6 +16,8 @@
 #define TENSOR_CUDA_AMPLE_BLOCKS 4096
 /* A segment of fewer stretches is not worth the second launch. */
 #define TENSOR_CUDA_LEAST_STRETCHES 8
+/* Along a line, a smaller team than this would leave parts of its memory transactions unused. */
+#define TENSOR_CUDA_LEAST_TEAM_SHIFT 4
 
 /* What one thread does. */
 struct tensor_cuda_member {
@@ -75,8 +77,9 @@ static int tensor_cuda_run_shift(const tensor_lines &lines, int operands) {
     return run < TENSOR_CUDA_QUAD ? 0 : tensor_cuda_shift_for(run);
 }
 
-/* Each thread takes `each` elements of a stretch. The lines are left whole. */
-static tensor_cuda_teams tensor_cuda_form_teams(const tensor_lines &lines, int each) {
+/* Each thread takes `each` elements of a stretch. While lines are plenty, teams shrink to have up to
+ * `stretches`, which spreads the cost of starting and pooling. The lines are left whole. */
+static tensor_cuda_teams tensor_cuda_form_teams(const tensor_lines &lines, int each, int stretches) {
     const tensor_plan &plan = lines.plan;
     tensor_cuda_teams teams = {};
     for (int k = 0; k < plan.operands; k++) {
@@ -88,6 +91,10 @@ static tensor_cuda_teams tensor_cuda_form_teams(const tensor_lines &lines, int e
     int across_shift = interleave ? tensor_cuda_shift_for(tensor_lesser(plan.sizes[0], TENSOR_CUDA_WARP)) : 0;
     teams.size_shift = tensor_cuda_shift_for(
         tensor_lesser(tensor_divide_up(lines.length, each), TENSOR_CUDA_BLOCK >> across_shift));
+    while (teams.size_shift > (interleave ? 0 : TENSOR_CUDA_LEAST_TEAM_SHIFT) &&
+           lines.length < (int64_t)each * stretches << teams.size_shift &&
+           plan.count >> (TENSOR_CUDA_BLOCK_SHIFT - teams.size_shift) >= 4 * TENSOR_CUDA_ENOUGH_BLOCKS)
+        teams.size_shift--;
     teams.apart_shift = interleave ? TENSOR_CUDA_BLOCK_SHIFT - teams.size_shift : 0;
     teams.length = teams.segment_length = lines.length;
     teams.segments = 1;
