@@ -34,7 +34,7 @@ int main(void) {
     /* Overwriting what the backward pass needs is caught. */
     tensor_t *y = tensor_zero_(tensor_exp(x));
     if (!tensor_backward(tensor_sum(y))) puts(tensor_error());
-    /* => tensor_exp needs a float32 tensor of shape [3] that tensor_zero_ has since changed in place */
+    /* => tensor_exp needs the float32 tensor of shape [3] that tensor_zero_ has since changed in place */
     tensor_clear_error();
 
     tensor_scope_end(scope);

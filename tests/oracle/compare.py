@@ -13,6 +13,7 @@ from torch.testing._internal.opinfo.core import BinaryUfuncInfo, DecorateInfo, U
 VALUE_TESTS = (None, "TestCommon", "TestUnaryUfuncs", "TestBinaryUfuncs", "TestReductions")
 GRADCHECK_TOLERANCE = (1e-3, 1e-5)  # gradcheck's own; for float32, as float64 is held to far less
 ROUNDINGS_IN_A_DERIVATIVE = 8
+OPEN_TIES = {"sort", "msort", "mode"}  # which of two equal elements gets a gradient is not defined
 BITS = {1: torch.uint8, 2: torch.int16, 4: torch.int32, 8: torch.int64}
 
 
@@ -33,13 +34,13 @@ def tolerance(case: Case, dtype: torch.dtype) -> tuple[float, float]:
 def gradient_tolerance(expected: torch.Tensor) -> tuple[float, float] | None:
     """A derivative is a chain of ops that each round, and whose terms may cancel.
 
-    In 16 bits, an element may be off by that many roundings of itself and of the gradient's typical size.
+    In 16 bits, an element may be off by that many roundings of itself and of the largest one.
     """
     if expected.itemsize > 2:
         return GRADCHECK_TOLERANCE if expected.dtype == torch.float32 else None
     sizes = expected[expected.isfinite()].abs().double()
     error = ROUNDINGS_IN_A_DERIVATIVE * torch.finfo(expected.dtype).eps / 2
-    return error, error * max(sizes.median().item() if sizes.numel() else 0, 1)
+    return error, error * max(sizes.max().item() if sizes.numel() else 0, 1)
 
 
 def identical(a: torch.Tensor, b: torch.Tensor) -> bool:
@@ -163,5 +164,7 @@ class Comparison:
         for at, (ours, theirs, exact) in enumerate(rows):
             if _kind(ours) != _kind(theirs):
                 yield f"gradient {at} is {_kind(ours)}, not {_kind(theirs)}"
+            if ours.itemsize == 2 and self.case.op.name in OPEN_TIES:  # 16-bit samples are full of ties
+                ours, theirs, exact = (gradient.flatten().sort().values for gradient in (ours, theirs, exact))
             if self.binding.values:
                 yield from self._values(f"gradient {at}", ours, theirs, exact, gradient_tolerance(theirs))

@@ -76,11 +76,17 @@ def refuses_self_overlap(case: Case, _binding: Binding, ours: Outcome, _theirs: 
 
 def takes_numbers(case: Case, binding: Binding, ours: Outcome, theirs: Outcome) -> bool:
     """A number may stand for either operand of any binary op, and acts as a 0-dim tensor."""
-    if ours.error or not theirs.error or not isinstance(case.op, BinaryUfuncInfo):
+    if (case.op.name, case.form) == ("where", "out") and "must be Tensor" in str(theirs.error):
+        return _agrees(case, binding, ours, CopiedIn(case, binding).run())
+    count = 2 if isinstance(case.op, BinaryUfuncInfo) else 0
+    if (
+        ours.error
+        or not theirs.error
+        or all(isinstance(operand, torch.Tensor) for operand in case.args[:count])
+    ):
         return False
-    if all(isinstance(operand, torch.Tensor) for operand in case.args[:2]):
-        return False
-    wrapped = PyTorch(case.but(args=(*map(torch.as_tensor, case.args[:2]), *case.args[2:])), binding).run()
+    args = (*map(torch.as_tensor, case.args[:count]), *case.args[count:])
+    wrapped = PyTorch(case.but(args=args), binding).run()
     if wrapped.error:
         return False
     got, expected = ours.results[0].values, wrapped.results[0].values
@@ -162,7 +168,18 @@ def fills_an_empty_out(case: Case, binding: Binding, ours: Outcome, theirs: Outc
     return got.shape == expected.shape and torch.allclose(got, expected, tolerance, tolerance)
 
 
+def excludes_self(case: Case, binding: Binding, ours: Outcome, _theirs: Outcome) -> bool:
+    """An element that a scatter excludes takes no share of the gradient, even where it ties with the result."""
+    if case.op.name != "scatter_reduce" or case.kwargs.get("include_self", True) or not case.order:
+        return False
+    untied = torch.full_like(case.args[0], 1000).requires_grad_()
+    documented = PyTorch(case, binding).run()
+    documented.gradients = PyTorch(case.but(args=(untied, *case.args[1:])), binding).run().gradients
+    return _agrees(case, binding, ours, documented)
+
+
 RULES = [
+    excludes_self,
     fills_an_empty_out,
     reads_before_writing,
     refuses_self_overlap,

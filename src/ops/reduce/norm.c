@@ -97,9 +97,15 @@ tensor_t *tensor_dist(const tensor_t *a, const tensor_t *b, double p) {
     return TENSOR_CALL(tensor_norm(tensor_sub(tensor_raised(a), tensor_raised(b)), p));
 }
 
+static tensor_t *tensor_divide_by_norm(const tensor_t *t, double p, const tensor_dims *dims, double eps) {
+    /* A half holds neither the usual eps nor the cancelling terms of the gradient. */
+    if (tensor_valid(t) && tensor_dtype_of(t) & TENSOR_HALVES)
+        return tensor_to(tensor_divide_by_norm(tensor_float(t), p, dims, eps), tensor_dtype_of(t));
+    return tensor_div(t, tensor_clamp_min(tensor_measure(t, p, *dims, true, NULL), tensor_scalar(eps)));
+}
+
 tensor_t *tensor_normalize(const tensor_t *t, double p, tensor_dims dims, double eps) {
-    return TENSOR_CALL(
-        tensor_div(t, tensor_clamp_min(tensor_measure(t, p, dims, true, NULL), tensor_scalar(eps))));
+    return TENSOR_CALL(tensor_divide_by_norm(t, p, &dims, eps));
 }
 
 tensor_t *tensor_normalize_out(tensor_t *out, const tensor_t *t, double p, tensor_dims dims, double eps) {
