@@ -1,0 +1,56 @@
+#include "program.h"
+
+#include <errno.h>
+#include <getopt.h>
+#include <limits.h>
+#include <math.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+
+static double checked_option(const char *option, double least, bool is_whole) {
+    char *end;
+    double value = strtod(optarg, &end);
+    if (end != optarg && !*end && value >= least && value <= INT_MAX && (!is_whole || value == floor(value)))
+        return value;
+    fprintf(stderr, "%s needs a %snumber from %g to %d, not \"%s\"\n", option, is_whole ? "whole " : "",
+            least, INT_MAX, optarg);
+    exit(EXIT_MISUSE);
+}
+
+double number_option(const char *option, double least) {
+    return checked_option(option, least, false);
+}
+
+int whole_option(const char *option, int least) {
+    return (int)checked_option(option, least, true);
+}
+
+bool fail(tensor_status status, const char *format, ...) {
+    char message[1024];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+    tensor_fail(status, message);
+    return false;
+}
+
+int exit_status(const char *program) {
+    if (!tensor_error()) return EXIT_SUCCESS;
+    fflush(stdout);
+    fprintf(stderr, "%s: %s\n", program, tensor_error());
+    return EXIT_FAILURE;
+}
+
+FILE *output_open(const char *path) {
+    FILE *file = fopen(path, "w");
+    if (!file) fail(TENSOR_ERROR_IO, "cannot write \"%s\": %s", path, strerror(errno));
+    return file;
+}
+
+bool output_close(FILE *file, const char *path) {
+    bool was_written = !ferror(file);
+    return (fclose(file) == 0 && was_written) ||
+           fail(TENSOR_ERROR_IO, "cannot write \"%s\": %s", path, strerror(errno));
+}
