@@ -4,6 +4,7 @@
 #include "base/call.h"
 #include "base/machine.h"
 #include "base/memory.h"
+#include "base/threads.h"
 
 #ifndef TENSOR_NO_THREADS
 #include <sched.h>
@@ -68,6 +69,25 @@ static struct {
 } tensor_pool;
 
 static int tensor_thread_count;
+static TENSOR_THREAD_LOCAL bool tensor_works_alone;
+static void (*tensor_join_other_threads)(void);
+
+void tensor_leave_pool_to_others(void) {
+    tensor_works_alone = true;
+}
+
+void tensor_join_at_shutdown(void (*join)(void)) {
+    TENSOR_ATOMIC_STORE(&tensor_join_other_threads, join);
+}
+
+bool tensor_start_thread(pthread_t *thread, void *(*run)(void *), void *argument) {
+    pthread_attr_t attributes;
+    if (pthread_attr_init(&attributes) != 0) return false;
+    pthread_attr_setstacksize(&attributes, TENSOR_WORKER_STACK_BYTES);
+    bool started = pthread_create(thread, &attributes, run, argument) == 0;
+    pthread_attr_destroy(&attributes);
+    return started;
+}
 
 static void tensor_pause(int polls) {
     if (polls % TENSOR_POLLS_PER_YIELD == 0) sched_yield();
@@ -145,15 +165,11 @@ static void tensor_forget_workers(void) {
 static bool tensor_start_worker(tensor_worker *worker) {
     static bool watches_fork;
     if (!watches_fork) watches_fork = pthread_atfork(NULL, NULL, tensor_forget_workers) == 0;
-    pthread_attr_t attributes;
-    if (!watches_fork || pthread_attr_init(&attributes) != 0) return false;
-    pthread_attr_setstacksize(&attributes, TENSOR_WORKER_STACK_BYTES);
+    if (!watches_fork) return false;
     pthread_mutex_init(&worker->mutex, NULL);
     pthread_cond_init(&worker->wake, NULL);
     worker->sleeping = 0;
-    bool started = pthread_create(&worker->thread, &attributes, tensor_worker_main, worker) == 0;
-    pthread_attr_destroy(&attributes);
-    return started;
+    return tensor_start_thread(&worker->thread, tensor_worker_main, worker);
 }
 
 static bool tensor_take_pool(void) {
@@ -185,7 +201,7 @@ static void tensor_run_job(int64_t count, int seats, tensor_task_fn *run, void *
 
 void tensor_parallel_tasks(int64_t count, int workers, tensor_task_fn *run, void *context) {
     int seats = (int)tensor_lesser(tensor_lesser(count, workers), tensor_get_num_threads());
-    if (seats <= 1 || !tensor_take_pool()) {
+    if (seats <= 1 || tensor_works_alone || !tensor_take_pool()) {
         tensor_run_alone(count, run, context);
         return;
     }
@@ -198,6 +214,8 @@ void tensor_parallel_tasks(int64_t count, int workers, tensor_task_fn *run, void
 }
 
 static void tensor_stop_workers(void) {
+    void (*join_others)(void) = TENSOR_ATOMIC_LOAD(&tensor_join_other_threads);
+    if (join_others) join_others();
     if (!tensor_take_pool()) return;
     __atomic_store_n(&tensor_pool.stopping, 1, __ATOMIC_SEQ_CST);
     for (; tensor_pool.started > 0; tensor_pool.started--) {

@@ -4,6 +4,7 @@
 #include "ops/api/creation.h"
 #include "ops/api/elements.h"
 #include "ops/random.h"
+#include "ops/side_stream.h"
 
 #define TENSOR_FIRST_SEED UINT64_C(67280421310721) /* that of torch.Generator() */
 
@@ -39,9 +40,32 @@ static void tensor_seed_state(tensor_random_state *state, uint64_t seed) {
     tensor_unlock(TENSOR_LOCK_RANDOM);
 }
 
+static TENSOR_THREAD_LOCAL tensor_side_stream *tensor_current_side_stream;
+
+tensor_side_stream *tensor_use_side_stream(tensor_side_stream *stream) {
+    tensor_side_stream *before = tensor_current_side_stream;
+    tensor_current_side_stream = stream;
+    return before;
+}
+
+/* PyTorch's seeding keeps only 32 bits, too few to give each sample of each epoch a stream of its own. */
+static tensor_random_state *tensor_open_side_stream(tensor_side_stream *stream) {
+    tensor_random_state *state = &stream->state;
+    if (stream->is_open) return state;
+    stream->is_open = true;
+    state->seed = stream->key;
+    state->offset = 0;
+    state->has_spare = false;
+    state->used = TENSOR_TWISTER_WORDS;
+    for (uint64_t i = 0; i < TENSOR_TWISTER_WORDS; i++)
+        state->words[i] = (uint32_t)tensor_derive_key(stream->key, i);
+    return state;
+}
+
 static tensor_random_state *tensor_default_random_state(void) {
     static tensor_random_state state;
     static bool is_seeded;
+    if (tensor_current_side_stream) return tensor_open_side_stream(tensor_current_side_stream);
     if (TENSOR_ATOMIC_LOAD(&is_seeded)) return &state;
     tensor_lock(TENSOR_LOCK_SETUP);
     if (!is_seeded) tensor_seed_state(&state, TENSOR_FIRST_SEED);
