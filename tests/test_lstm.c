@@ -164,7 +164,8 @@ TEST refuses_bad_arguments(void) {
     ASSERT_FAILS(tensor_nn_lstm_forward(lstm, x, state, x).output, TENSOR_ERROR_SHAPE,
                  "c0 is [4, 5, 2], but must be [1, 5, 3]");
     ASSERT_FAILS(tensor_nn_lstm_forward(lstm, x, tensor_half(state), state).output, TENSOR_ERROR_DTYPE, "h0");
-    ASSERT_FAILS(from_zeros(tensor_nn_relu(), x).output, TENSOR_ERROR_ARGUMENT, "a ReLU, not an LSTM");
+    ASSERT_FAILS(from_zeros(tensor_nn_relu(), x).output, TENSOR_ERROR_ARGUMENT,
+                 "a ReLU, not the library's LSTM");
     ASSERT_FAILS(tensor_nn_lstm(2, 0, NULL), TENSOR_ERROR_ARGUMENT, "must be positive");
     ASSERT(tensor_module_register_parameter(lstm, "weight_hh_l0", state));
     ASSERT_FAILS(tensor_module_forward(lstm, x), TENSOR_ERROR_SHAPE, "must be [12, 3] (in LSTM)");

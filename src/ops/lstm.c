@@ -3,16 +3,14 @@
 #include "ops/lstm.h"
 #include "autograd/api/mode.h"
 #include "core/backend.h"
-#include "ops/api/arithmetic.h"
 #include "ops/api/copy.h"
 #include "ops/api/creation.h"
 #include "ops/api/gradients.h"
-#include "ops/api/join.h"
-#include "ops/api/maths.h"
 #include "ops/api/product.h"
 #include "ops/api/reductions.h"
 #include "ops/api/views.h"
 #include "ops/record.h"
+#include "ops/sweep.h"
 
 /* The widest panel that a product reads without packing it first. */
 #define TENSOR_LSTM_PANEL 64
@@ -181,24 +179,14 @@ static void tensor_lstm_fused_gradients(const tensor_step *step, tensor_t **resu
 /* The same sweep in public ops, which can be differentiated any number of times. */
 static void tensor_lstm_unroll(tensor_t *const *operands, const tensor_lstm_extent *extent,
                                tensor_t **results) {
-    tensor_t **sums = (tensor_t **)tensor_scratch(2 * extent->steps, sizeof *sums);
-    const tensor_t *projected = tensor_linear(operands[TENSOR_LSTM_INPUT], operands[TENSOR_LSTM_WEIGHT_IH],
-                                              operands[TENSOR_LSTM_BIAS]);
-    if (!sums || tensor_unbind(projected, 0, sums, extent->steps) < 0) return;
-    tensor_t **outputs = sums + extent->steps;
-    tensor_t *h = operands[TENSOR_LSTM_H0], *cell = operands[TENSOR_LSTM_C0];
-    for (int64_t turn = 0; turn < extent->steps; turn++) {
-        int64_t step = tensor_lstm_step(extent, turn);
-        tensor_t *gates[4];
-        tensor_t *sum = tensor_addmm(sums[step], h, tensor_T(operands[TENSOR_LSTM_WEIGHT_HH]), 1, 1);
-        if (tensor_chunk(sum, 4, 1, gates, 4) < 0) return;
-        cell = tensor_addcmul(tensor_mul(tensor_sigmoid(gates[1]), cell), tensor_sigmoid(gates[0]),
-                              tensor_tanh(gates[2]), 1);
-        outputs[step] = h = tensor_mul(tensor_sigmoid(gates[3]), tensor_tanh(cell));
-    }
-    tensor_list sequence = {(size_t)extent->steps, outputs};
-    results[TENSOR_LSTM_OUTPUT] = tensor_stack(sequence, 0);
-    results[TENSOR_LSTM_CELL] = cell;
+    tensor_sweep sweep = {TENSOR_CELL_LSTM,
+                          extent->reverse,
+                          {operands[TENSOR_LSTM_WEIGHT_IH], operands[TENSOR_LSTM_WEIGHT_HH],
+                           operands[TENSOR_LSTM_BIAS], TENSOR_NONE, TENSOR_NONE},
+                          operands[TENSOR_LSTM_H0],
+                          operands[TENSOR_LSTM_C0]};
+    results[TENSOR_LSTM_OUTPUT] = tensor_unroll_sweep(&sweep, operands[TENSOR_LSTM_INPUT]);
+    results[TENSOR_LSTM_CELL] = sweep.c;
 }
 
 /* Under create_graph. The sweep is rebuilt on views of its operands: one operand may have come from another,

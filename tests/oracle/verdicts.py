@@ -37,7 +37,7 @@ class Tally:
 
 @dataclasses.dataclass
 class Entry:
-    """An op or a module. `judge` takes a Tally to fill, and a function to tell of each case that it starts."""
+    """An op or a module. `judge` takes a Tally to fill, and a function to tell of each case as it starts."""
 
     name: str
     judge: Callable
