@@ -154,7 +154,7 @@ static tensor_t *tensor_literal_store(const tensor_literal_reader *reader, tenso
         tensor_store_number(tensor_array_of(t)->data + i * tensor_dtype_bytes(dtype), dtype,
                             reader->values[i]);
     }
-    return tensor_apply_flags(tensor_to(t, options & TENSOR_DEVICE_BITS), options);
+    return tensor_apply_flags(tensor_to(t, options & (TENSOR_DEVICE_BITS | TENSOR_PINNED)), options);
 }
 
 static tensor_t *tensor_parse_literal(const char *text, tensor_options options) {

@@ -35,6 +35,14 @@ bool tensor_check_result_dtype(tensor_dtype dtype, const tensor_t *target) {
                           tensor_traits(dtype)->name, tensor_dtype_text(target), tensor_traits(dtype)->cast);
 }
 
+bool tensor_check_result_device(const tensor_array *result, const tensor_t *target) {
+    tensor_device device = tensor_array_of(target)->device;
+    return TENSOR_REQUIRE(
+        result->device == device || (result->device == TENSOR_CPU && result->shape.count == 0),
+        TENSOR_ERROR_DEVICE, "cannot write a result on %s to a tensor on %s: move one with tensor_to",
+        tensor_device_text(result->device), tensor_device_text(device));
+}
+
 bool tensor_check_out(const tensor_t *out, tensor_list inputs) {
     return tensor_valid(out) &&
            TENSOR_REQUIRE(
@@ -46,7 +54,8 @@ bool tensor_check_out(const tensor_t *out, tensor_list inputs) {
 
 tensor_t *tensor_assign(tensor_t *t, const tensor_t *result) {
     if (!tensor_valid(t) || !tensor_valid(result) ||
-        !tensor_check_result_dtype(tensor_array_of(result)->dtype, t))
+        !tensor_check_result_dtype(tensor_array_of(result)->dtype, t) ||
+        !tensor_check_result_device(tensor_array_of(result), t))
         return NULL;
     if (!tensor_dims_equal(&tensor_array_of(t)->shape, &tensor_array_of(result)->shape))
         return TENSOR_FAIL(TENSOR_ERROR_SHAPE,

@@ -13,6 +13,8 @@ TENSOR_PRIVATE tensor_t *tensor_fill_new(tensor_t *t, tensor_number value);
 TENSOR_PRIVATE bool tensor_check_distinct_elements(const tensor_t *target);
 /* Raises unless a result of this dtype may be written to `target`: see tensor_dtype_fits. */
 TENSOR_PRIVATE bool tensor_check_result_dtype(tensor_dtype dtype, const tensor_t *target);
+/* Raises unless `result` is on the device of `target`, or is 0-dim and on the CPU. */
+TENSOR_PRIVATE bool tensor_check_result_device(const tensor_array *result, const tensor_t *target);
 /* `operand`, or a copy if a write to `t` could reach it. */
 TENSOR_PRIVATE tensor_t *tensor_apart_from(const tensor_t *t, const tensor_t *operand);
 /* The checks of a name_out call that are not about shape or dtype. As in PyTorch, it refuses to be recorded.

@@ -291,7 +291,7 @@ static tensor_t *tensor_draw_permutation(int64_t n, tensor_options options,
     if (!t) return NULL;
     tensor_shuffle_task task = {tensor_array_of(t), tensor_random_state_for(random)};
     if (!task.state || !TENSOR_LAUNCH(device, shuffle, &task)) return NULL;
-    return tensor_apply_flags(tensor_to(t, dtype), options);
+    return tensor_apply_flags(tensor_to(t, dtype | (options & TENSOR_PINNED)), options);
 }
 
 tensor_t *tensor_randperm_with(int64_t n, tensor_options options, const tensor_random_options *random) {

@@ -235,12 +235,9 @@ static tensor_t *tensor_map_anew(const tensor_map_call *call, const tensor_map_s
 /* Writes to a target that has the result's shape. */
 static tensor_t *tensor_map_overwrite(const tensor_map_call *call, const tensor_map_survey *survey,
                                       tensor_dtype dtype, tensor_t *target) {
-    tensor_device device = tensor_array_of(target)->device;
-    if (!tensor_check_result_dtype(dtype, target) || !tensor_check_distinct_elements(target)) return NULL;
-    if (device != survey->lead->device && !tensor_map_is_number(survey->lead))
-        return TENSOR_FAIL(TENSOR_ERROR_DEVICE,
-                           "cannot write a result on %s to a tensor on %s: move one with tensor_to",
-                           tensor_device_text(survey->lead->device), tensor_device_text(device));
+    if (!tensor_check_result_dtype(dtype, target) || !tensor_check_distinct_elements(target) ||
+        !tensor_check_result_device(survey->lead, target))
+        return NULL;
     tensor_t *room[TENSOR_MAX_OPERANDS];
     tensor_list saved = TENSOR_NO_TENSORS;
     if (tensor_is_recording(call->inputs)) {

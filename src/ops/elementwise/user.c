@@ -19,15 +19,16 @@ TENSOR_USER_LOOP(float32, float)
 TENSOR_USER_LOOP(float64, double)
 TENSOR_USER_LOOP(int64, int64_t)
 
+static bool tensor_check_loop_reaches(const tensor_t *t) {
+    return tensor_valid(t) && TENSOR_REQUIRE(tensor_array_of(t)->device == TENSOR_CPU, TENSOR_ERROR_DEVICE,
+                                             "a C loop cannot run on %s: move the tensors with tensor_cpu",
+                                             tensor_device_text(tensor_array_of(t)->device));
+}
+
 static bool tensor_adapt_user_op(tensor_map_call *call) {
     const tensor_elementwise_op *op = (const tensor_elementwise_op *)call->custom.context;
-    for (size_t k = 0; k < call->inputs.count; k++) {
-        tensor_device device = tensor_array_of(call->inputs.at[k])->device;
-        if (device != TENSOR_CPU)
-            return TENSOR_REFUSE(TENSOR_ERROR_DEVICE,
-                                 "a C loop cannot run on %s: move the inputs with tensor_cpu",
-                                 tensor_device_text(device));
-    }
+    for (size_t k = 0; k < call->inputs.count; k++)
+        if (!tensor_check_loop_reaches(call->inputs.at[k])) return false;
     if (!op->backward && tensor_is_recording(call->inputs))
         return TENSOR_REFUSE(
             TENSOR_ERROR_AUTOGRAD,
@@ -82,5 +83,6 @@ tensor_t *tensor_elementwise(const tensor_elementwise_op *op, tensor_list inputs
 }
 
 tensor_t *tensor_elementwise_out(tensor_t *out, const tensor_elementwise_op *op, tensor_list inputs) {
-    return TENSOR_CALL(tensor_apply_user_op(tensor_into(out), op, inputs));
+    return TENSOR_CALL(tensor_check_loop_reaches(out) ? tensor_apply_user_op(tensor_into(out), op, inputs)
+                                                      : NULL);
 }

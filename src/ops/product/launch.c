@@ -1,6 +1,7 @@
 /* Turns a checked product into one kernel task. Nothing is copied: vectors, broadcasting and transposition
  * are all a matter of strides. */
 #include "core/backend.h"
+#include "ops/output.h"
 #include "ops/product/multiply.h"
 
 /* The stride of an axis that is counted from the last, which is 0, as broadcasting sees it. */
@@ -66,6 +67,11 @@ TENSOR_PRIVATE bool tensor_product_launch(const tensor_t *out, const tensor_matr
     const tensor_array *a = tensor_array_of(product->a);
     const tensor_array *b = tensor_array_of(product->b);
     const tensor_array *addend = product->addend ? tensor_array_of(product->addend) : result;
+    if (addend->device != result->device) { /* a number on the CPU */
+        const tensor_t *moved = tensor_new(&addend->shape, addend->dtype | result->device);
+        if (!moved || !tensor_copy_elements(moved, product->addend)) return false;
+        addend = tensor_array_of(moved);
+    }
     bool has_rows = a->shape.count > 1;
     bool has_columns = b->shape.count > 1;
     bool is_floating = result->dtype & TENSOR_FLOATS;

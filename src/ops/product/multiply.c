@@ -184,7 +184,9 @@ TENSOR_PRIVATE tensor_t *tensor_product_new(const tensor_matrix_product *product
 
 /* The product is checked, and `target` has its shape and dtype. */
 static tensor_t *tensor_product_write(tensor_t *target, const tensor_matrix_product *given) {
-    if (!tensor_check_distinct_elements(target)) return NULL;
+    if (!tensor_check_distinct_elements(target) ||
+        !tensor_check_result_device(tensor_array_of(given->a), target))
+        return NULL;
     tensor_matrix_product product = *given;
     product.a = tensor_apart_from(target, given->a);
     product.b = tensor_apart_from(target, given->b);
