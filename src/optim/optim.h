@@ -62,6 +62,9 @@ TENSOR_PRIVATE tensor_t *tensor_new_moment(const tensor_t *parameter);
 /* Makes the slot hold these in place of its own. Any may be NULL, or the one that it has. */
 TENSOR_PRIVATE void tensor_replace_moments(tensor_optim_slot *slot, tensor_t *const *moments);
 
+/* tensor_optim_step during a capture: leaves the step to each replay. */
+TENSOR_PRIVATE bool tensor_optim_defer_step(tensor_optim *handle);
+
 /* The floating tensors of a dictionary, each once and without a module's buffers. It lasts with the scope. */
 TENSOR_PRIVATE const tensor_table *tensor_trainable_tensors(const tensor_dict *dict);
 

@@ -1,5 +1,6 @@
 /* An optimizer's step. All that can fail is done for every parameter before the first is written. */
 #include "autograd/api/mode.h"
+#include "core/api/cuda.h"
 #include "core/backend.h"
 #include "ops/api/copy.h"
 #include "ops/output.h"
@@ -154,6 +155,7 @@ static bool tensor_step_parameters(const tensor_optim_body *optim) {
 }
 
 bool tensor_optim_step(tensor_optim *optim) {
+    if (tensor_cuda_is_capturing()) return TENSOR_CALL_BOOL(tensor_optim_defer_step(optim));
     bool was_enabled = tensor_set_grad_enabled(false);
     bool stepped = TENSOR_CALL_BOOL(tensor_step_parameters(tensor_optim_open(optim)));
     tensor_set_grad_enabled(was_enabled);
