@@ -3,6 +3,8 @@
 CFLAGS ?= -O2
 WARNINGS := -Wall -Wextra -Wpedantic
 LDLIBS += -lm -pthread
+NVCC ?= nvcc
+CUDA_ARCH ?= native
 PEERS ?= $(HOME)/.cache/tensor.h/peers
 
 ifdef SANITIZE
@@ -31,6 +33,7 @@ endif
 
 TOURS := $(patsubst %.c,$(BUILD)/%,$(wildcard examples/*.c))
 CHAR_LSTM := $(BUILD)/examples/char_lstm
+CHAR_LSTM_SOURCES := $(wildcard examples/char_lstm/*.c)
 SUITES ?= $(patsubst tests/test_%.c,%,$(wildcard tests/test_*.c)) examples
 TESTS := $(patsubst %,$(BUILD)/tests/test_%,$(filter-out examples,$(SUITES)))
 EXAMPLE_TESTS := $(if $(filter examples,$(SUITES)),tests/examples.sh)
@@ -68,9 +71,23 @@ $(BUILD)/%.o: %.c $(HEADER)
 $(TOURS): %: %.o $(LIBRARY)
 	@$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LDLIBS) -o $@
 
-$(CHAR_LSTM): $(patsubst %.c,$(BUILD)/objects/%.o,$(wildcard examples/char_lstm/*.c)) $(LIBRARY)
+$(CHAR_LSTM): $(CHAR_LSTM_SOURCES:%.c=$(BUILD)/objects/%.o) $(LIBRARY)
 	@mkdir -p $(@D)
 	@$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LDLIBS) -o $@
+
+# The same program on a GPU: its C files with one macro more, and one CUDA file.
+$(CHAR_LSTM)_cuda: $(CHAR_LSTM_SOURCES:%.c=$(BUILD)/on_gpu/%.o) $(BUILD)/on_gpu/examples/char_lstm/gpu.o $(LIBRARY)
+	@mkdir -p $(@D)
+	@$(NVCC) -arch=$(CUDA_ARCH) $(if $(PARTS),-Xcompiler -no-pie) $^ -lcublas -o $@
+
+$(BUILD)/on_gpu/%.o: %.c $(HEADER)
+	@mkdir -p $(@D)
+	@echo "compile $<"
+	@$(COMPILE) -DON_GPU -c $< -o $@
+
+$(BUILD)/on_gpu/%.o: %.cu $(if $(PARTS),,tensor_cuda.cuh tensor.h)
+	@mkdir -p $(@D)
+	$(NVCC) -O2 -std=c++17 -arch=$(CUDA_ARCH) -I$(INCLUDE) -MMD -MP -c $< -o $@
 
 $(BUILD)/objects/%.o: %.c $(HEADER)
 	@mkdir -p $(@D)
@@ -80,10 +97,13 @@ $(BUILD)/objects/%.o: %.c $(HEADER)
 $(BUILD)/tests/test_%: $(BUILD)/tests/test_%.o $(BUILD)/tests/support.o $(LIBRARY)
 	@$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LDLIBS) -o $@
 
-run: $(CHAR_LSTM)
-	@$(CHAR_LSTM) --save $(BUILD)/char_lstm.safetensors $(OPTIONS) -- \
+run: $(CHAR_LSTM)$(if $(filter cuda,$(DEVICE)),_cuda)
+	$(if $(filter-out cpu cuda,$(DEVICE)),$(error DEVICE must be cpu or cuda, not $(DEVICE)))
+	@$< --save $(BUILD)/char_lstm.safetensors $(OPTIONS) -- \
 		$(if $(TEXT),"$$TEXT",$(wildcard README.md docs/*.md src/*/api/*.h))
 
+# A backend is written against the private headers.
+$(BUILD)/tests/test_backend.o: INCLUDE := src
 $(BUILD)/tests/test_char_lstm: | $(CHAR_LSTM)
 
 test: $(TESTS) $(if $(EXAMPLE_TESTS),$(TOURS))
@@ -102,6 +122,7 @@ help:
 	@echo "make              build the examples into build/examples"
 	@echo "make run          train a character-level LSTM; TEXT=path gives it your own text"
 	@echo "                  and OPTIONS='--seconds 5' a shorter run; OPTIONS=--help lists the rest"
+	@echo "                  DEVICE=cuda trains on a GPU, and needs nvcc"
 	@echo "make test         run the C suites and the examples; needs only a C compiler"
 	@echo "make test-oracle  compare every op with PyTorch on PyTorch's own test inputs"
 	@echo "make bench        time against libtorch and OpenBLAS; ONLY=name runs one group"

@@ -136,9 +136,19 @@ bool corpus_read(corpus *text, char *const *paths, int count) {
     return !tensor_error();
 }
 
+bool corpus_to(corpus *text, tensor_device device) {
+    text->alphabet = tensor_to(text->alphabet, device);
+    text->training = tensor_to(text->training, device);
+    text->validation = tensor_to(text->validation, device);
+    text->held_out = tensor_to(text->held_out, device);
+    return !tensor_error();
+}
+
+/* The places are drawn on the CPU, so that a seed gives the same batches on any device. */
 tensor_t *corpus_batch(const corpus *text, int64_t length, int64_t count) {
     tensor_t *starts =
         tensor_randint(0, tensor_numel(text->training) - length + 1, TENSOR_DIMS(count), TENSOR_INT64);
     tensor_t *offsets = tensor_unsqueeze(tensor_arange_int(0, length, 1, TENSOR_INT64), 1);
-    return tensor_long(tensor_take(text->training, tensor_add(offsets, starts)));
+    tensor_t *places = tensor_to(tensor_add(offsets, starts), tensor_device_of(text->training));
+    return tensor_long(tensor_take(text->training, places));
 }

@@ -20,6 +20,8 @@ typedef struct {
 
 /* Joins UTF-8 files. Like the library's own calls, it explains a failure through tensor_error. */
 bool corpus_read(corpus *text, char *const *paths, int count);
+/* Moves its tensors. */
+bool corpus_to(corpus *text, tensor_device device);
 
 /* int64 [length, count]: passages from random places in the training text. */
 tensor_t *corpus_batch(const corpus *text, int64_t length, int64_t count);

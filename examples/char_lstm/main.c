@@ -1,5 +1,5 @@
 /* Trains a character-level LSTM on text, casts it to half precision, saves it, loads it again and lets it
- * write. `make run` builds and starts it. */
+ * write. `make run` builds and starts it; `make run DEVICE=cuda` defines ON_GPU and adds gpu.cu. */
 #include "corpus.h"
 #include "model.h"
 #include "train.h"
@@ -61,13 +61,25 @@ static settings parse_arguments(int argc, char **argv) {
     return chosen;
 }
 
+/* TENSOR_DEFAULT, with an error, if there is no GPU for a program that wants one. */
+static tensor_device open_device(void) {
+#ifdef ON_GPU
+    return tensor_cuda_init() ? TENSOR_CUDA : TENSOR_DEFAULT;
+#else
+    return TENSOR_CPU;
+#endif
+}
+
 static void describe(const corpus *text) {
     int threads = tensor_get_num_threads();
     printf("Text:    %lld characters, %lld symbols", (long long)text->characters,
            (long long)tensor_numel(text->alphabet));
     if (text->rare_kinds) printf(" (the %lld rarest characters share one)", (long long)text->rare_kinds);
-    printf("\nMachine: %s kernels, %d thread%s\n\n", tensor_cpu_capability(), threads,
-           threads == 1 ? "" : "s");
+    if (tensor_device_of(text->training) == TENSOR_CUDA)
+        printf("\nMachine: cuda:0\n\n");
+    else
+        printf("\nMachine: %s kernels, %d thread%s\n\n", tensor_cpu_capability(), threads,
+               threads == 1 ? "" : "s");
 }
 
 static double report(const char *label, tensor_module *model, const corpus *text) {
@@ -78,7 +90,8 @@ static double report(const char *label, tensor_module *model, const corpus *text
 
 static bool run(const settings *chosen, char *const *paths, int count) {
     corpus text;
-    if (!corpus_read(&text, paths, count)) return false;
+    tensor_device device = open_device();
+    if (!device || !corpus_read(&text, paths, count) || !corpus_to(&text, device)) return false;
     describe(&text);
     tensor_manual_seed(chosen->seed);
     tensor_module *model = model_new(text.alphabet);

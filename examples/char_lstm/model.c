@@ -17,7 +17,7 @@ tensor_module *model_new(tensor_t *alphabet) {
         tensor_module_add_module(model, "embedding", tensor_nn_embedding(symbols, EMBEDDING_WIDTH, NULL)) &&
         tensor_module_add_module(model, "lstm", tensor_nn_lstm(EMBEDDING_WIDTH, HIDDEN_SIZE, NULL)) &&
         tensor_module_add_module(model, "head", tensor_nn_linear(HIDDEN_SIZE, symbols, true));
-    return built ? model : NULL;
+    return built ? tensor_module_to(model, tensor_device_of(alphabet)) : NULL;
 }
 
 /* Symbols [length, ...] to float32 logits [length, ..., symbols]. It continues from `state`, and updates it.

@@ -4,7 +4,8 @@
 
 #include "tensor.h"
 
-/* The alphabet becomes a buffer, so a saved model needs nothing else to write text. */
+/* The alphabet becomes a buffer, so a saved model needs nothing else to write text. The model is put on
+ * the alphabet's device. */
 tensor_module *model_new(tensor_t *alphabet);
 
 /* The mean loss, in nats, of predicting each symbol of [length, passages] from those before it. */

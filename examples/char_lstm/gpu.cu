@@ -1,0 +1,3 @@
+/* All the CUDA that the program needs. */
+#define TENSOR_CUDA_IMPLEMENTATION
+#include "tensor_cuda.cuh"
