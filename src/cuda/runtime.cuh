@@ -61,38 +61,32 @@ class tensor_cuda_scratch {
 /* Waits for the stream, and copies to the host. Raises any fault that is pending. Fails during a capture. */
 static bool tensor_cuda_read(void *to, const void *from, size_t bytes);
 
-/* ---- Faults: errors that only a kernel can see --------------------------------------------------------- */
+/* ---- Faults: indices out of range, which only a kernel can see ------------------------------------------
+ */
 
-enum { TENSOR_CUDA_NO_FAULT, TENSOR_CUDA_INDEX_FAULT, TENSOR_CUDA_DIVISION_FAULT };
-
-/* One for each device, in its memory. The first thread to claim it fills it in, and sets `kind` last. */
+/* One for each device, in its memory. The first thread to claim it fills it in, and sets `is_complete` last.
+ */
 struct tensor_cuda_fault {
-    int claimed, kind, axis;
+    int is_claimed, is_complete, axis;
     int64_t index, size;
     const char *call; /* in the host's memory */
 };
 
-/* A kernel that can go wrong takes one of these by value. It reports the fault, skips the element and carries
- * on; the next call that waits for the device raises the error. */
+/* A kernel that takes indices takes one of these by value. It reports the fault, skips the element and
+ * carries on; the next call that waits for the device raises the error. */
 struct tensor_cuda_faults {
     tensor_cuda_fault *record;
     const char *call;
 
     /* `axis` is as in tensor_axis_index. */
     __device__ void index_out_of_range(int64_t index, int axis, int64_t size) const {
-        report(TENSOR_CUDA_INDEX_FAULT, index, axis, size);
-    }
-    __device__ void division_by_zero() const {
-        report(TENSOR_CUDA_DIVISION_FAULT, 0, 0, 0);
-    }
-    __device__ void report(int kind, int64_t index, int axis, int64_t size) const {
-        if (atomicCAS(&record->claimed, 0, 1) != 0) return;
+        if (atomicCAS(&record->is_claimed, 0, 1) != 0) return;
         record->index = index;
         record->axis = axis;
         record->size = size;
         record->call = call;
         __threadfence();
-        record->kind = kind;
+        record->is_complete = 1;
     }
 };
 

@@ -14,15 +14,25 @@ static tensor_cuda_faults tensor_cuda_watch_faults() {
 }
 
 static bool tensor_cuda_refuse_fault(const tensor_cuda_fault &fault) {
-    char what[128] = "an integer was divided by zero";
-    if (fault.kind == TENSOR_CUDA_INDEX_FAULT && fault.axis < 0)
-        (void)snprintf(what, sizeof what, "index %" PRId64 " is out of range for %" PRId64 " elements",
-                       fault.index, fault.size);
-    else if (fault.kind == TENSOR_CUDA_INDEX_FAULT)
-        (void)snprintf(what, sizeof what, "index %" PRId64 " is out of range for axis %d of size %" PRId64,
-                       fault.index, fault.axis, fault.size);
-    return TENSOR_REFUSE(fault.kind == TENSOR_CUDA_INDEX_FAULT ? TENSOR_ERROR_INDEX : TENSOR_ERROR_ARGUMENT,
-                         "in an earlier %s on cuda:%d, %s", fault.call, tensor_cuda_context.device, what);
+    char range[64];
+    if (fault.axis < 0)
+        (void)snprintf(range, sizeof range, "%" PRId64 " elements", fault.size);
+    else
+        (void)snprintf(range, sizeof range, "axis %d of size %" PRId64, fault.axis, fault.size);
+    return TENSOR_REFUSE(TENSOR_ERROR_INDEX,
+                         "in an earlier %s on cuda:%d, index %" PRId64 " is out of range for %s", fault.call,
+                         tensor_cuda_context.device, fault.index, range);
+}
+
+/* A kernel on another stream may have been writing the record while it was first read, so it is read again.
+ * One thread at a time does this, and a later one finds it empty. */
+static cudaError_t tensor_cuda_take_fault(tensor_cuda_fault *fault, cudaStream_t stream) {
+    tensor_cuda_lock lock(tensor_cuda_mutex);
+    tensor_cuda_fault *record = tensor_cuda_this_gpu()->fault;
+    cudaError_t status = cudaMemcpyAsync(fault, record, sizeof *fault, cudaMemcpyDeviceToHost, stream);
+    if (!status) status = cudaStreamSynchronize(stream);
+    if (!status && fault->is_complete) status = cudaMemsetAsync(record, 0, sizeof *record, stream);
+    return status ? status : cudaStreamSynchronize(stream);
 }
 
 /* Waits for a stream of the current device, and raises the fault that is on record. */
@@ -33,14 +43,8 @@ static bool tensor_cuda_finish(cudaStream_t stream) {
         !tensor_cuda_check(cudaMemcpyAsync(&fault, gpu->fault, sizeof fault, cudaMemcpyDeviceToHost, stream)))
         return false;
     if (!tensor_cuda_check(cudaStreamSynchronize(stream))) return false;
-    if (fault.kind == TENSOR_CUDA_NO_FAULT) return true;
-    /* A kernel on another stream may have been writing the record while it was read, but is done by now. */
-    if (!tensor_cuda_check(
-            cudaMemcpyAsync(&fault, gpu->fault, sizeof fault, cudaMemcpyDeviceToHost, stream)) ||
-        !tensor_cuda_check(cudaMemsetAsync(gpu->fault, 0, sizeof fault, stream)) ||
-        !tensor_cuda_check(cudaStreamSynchronize(stream)))
-        return false;
-    return fault.kind == TENSOR_CUDA_NO_FAULT || !fault.call || tensor_cuda_refuse_fault(fault);
+    if (fault.is_complete && !tensor_cuda_check(tensor_cuda_take_fault(&fault, stream))) return false;
+    return !fault.is_complete || tensor_cuda_refuse_fault(fault);
 }
 
 static bool tensor_cuda_read(void *to, const void *from, size_t bytes) {
