@@ -49,6 +49,24 @@ TEST steps_as_pytorch_does(void) {
     PASS();
 }
 
+TEST each_variant_steps_as_pytorch_does(void) {
+    const setting nesterov[] = {{TENSOR_MOMENTUM, 0.5}, {TENSOR_NESTEROV, true}, {TENSOR_LR, 0}};
+    const setting damped[] = {{TENSOR_MOMENTUM, 0.5}, {TENSOR_DAMPENING, 0.25}, {TENSOR_LR, 0}};
+    const setting amsgrad[] = {{TENSOR_AMSGRAD, true}, {TENSOR_BETA2, 0.5}, {TENSOR_LR, 0}};
+    const setting centered[] = {{TENSOR_CENTERED, true},
+                                {TENSOR_MOMENTUM, 0.5},
+                                {TENSOR_ALPHA, 0.5},
+                                {TENSOR_MAXIMIZE, true},
+                                {TENSOR_LR, 0}};
+    const char *start = "[1, 0.25, 0.5]";
+    ASSERT_NEAR("[0.129628, 0.13707, 0.166453]", descend(tensor_optim_sgd, nesterov, floats(start)));
+    ASSERT_NEAR("[0.105982, 0.155119, 0.192624]", descend(tensor_optim_sgd, damped, floats(start)));
+    ASSERT_NEAR("[0.526896, -0.0676492, 0.0887211]", descend(tensor_optim_adam, amsgrad, floats(start)));
+    ASSERT_NEAR("[0, -4.50847, -4.02793]", descend(tensor_optim_rmsprop, NULL, floats(start)));
+    ASSERT_NEAR("[3.13408, 2.14261, 2.498]", descend(tensor_optim_rmsprop, centered, floats(start)));
+    PASS();
+}
+
 static tensor_t *descend_a_copy(tensor_t *const *in) {
     return descend(tensor_optim_adam, NULL, tensor_clone(in[0]));
 }
@@ -97,6 +115,29 @@ TEST autograd_notices_a_step(void) {
     PASS();
 }
 
+TEST a_group_has_settings_of_its_own(void) {
+    tensor_t *a = variable("1"), *b = variable("1"), *c = variable("1");
+    tensor_optim *sgd = tensor_optim_sgd(dict_of(TENSOR_LIST(a)), 0.5);
+    ASSERT(tensor_optim_group_set(sgd, 0, TENSOR_LR, 0.25) && tensor_optim_set(sgd, TENSOR_MAXIMIZE, true));
+    ASSERT_EQ(1, tensor_optim_add_param_group(sgd, dict_of(TENSOR_LIST(b))));
+    ASSERT_EQ(2, tensor_optim_add_param_group(sgd, tensor_dict_new()));
+    ASSERT_FAILS(tensor_optim_add_param_group(sgd, dict_of(TENSOR_LIST(c, b))) >= 0, TENSOR_ERROR_ARGUMENT,
+                 "already parameter 0 of group 1");
+    ASSERT_EQ(3, tensor_optim_group_count(sgd));
+    ASSERT(tensor_backward(tensor_add(a, tensor_add(b, c))) && tensor_optim_step(sgd));
+    ASSERT_TENSOR("[1.25, 1.5, 1]", TENSOR_FLOAT64, tensor_stack(TENSOR_LIST(a, b, c), 0));
+    ASSERT(tensor_optim_set(sgd, TENSOR_LR, 2) && tensor_optim_group_get(sgd, 1, TENSOR_LR) == 2);
+    ASSERT_FAILS(tensor_optim_group_set(sgd, 3, TENSOR_LR, 1), TENSOR_ERROR_INDEX, "no group 3");
+    ASSERT_FAILS(tensor_optim_group_set(sgd, -1, TENSOR_LR, 1), TENSOR_ERROR_INDEX, "no group -1");
+
+    /* The later group's fault keeps the earlier from its step. */
+    ASSERT(tensor_optim_group_set(sgd, 1, TENSOR_NESTEROV, true));
+    ASSERT_FAILS(tensor_optim_step(sgd), TENSOR_ERROR_ARGUMENT, "TENSOR_NESTEROV needs a TENSOR_MOMENTUM");
+    ASSERT_TENSOR("1.25", TENSOR_FLOAT64, a);
+    ASSERT(tensor_optim_zero_grad(sgd) && tensor_grad(b) == TENSOR_NONE);
+    PASS();
+}
+
 TEST checks_its_settings(void) {
     tensor_dict *parameters = dict_of(TENSOR_LIST(variable("1")));
     tensor_optim *adamw = tensor_optim_adamw(parameters, 0.5);
@@ -105,6 +146,7 @@ TEST checks_its_settings(void) {
     ASSERT_FAILS(tensor_optim_set(adamw, TENSOR_MOMENTUM, 0.9), TENSOR_ERROR_ARGUMENT,
                  "AdamW has no TENSOR_MOMENTUM");
     ASSERT_FAILS(tensor_optim_set(adamw, TENSOR_BETA2, 1), TENSOR_ERROR_ARGUMENT, "below 1");
+    ASSERT_FAILS(tensor_optim_set(adamw, TENSOR_AMSGRAD, 0.5), TENSOR_ERROR_ARGUMENT, "true or false");
     ASSERT_FAILS(tensor_optim_set(adamw, TENSOR_LR, NAN), TENSOR_ERROR_ARGUMENT, "TENSOR_LR");
     ASSERT_FAILS(!isnan(tensor_optim_get(adamw, (tensor_hyper)99)), TENSOR_ERROR_ARGUMENT, "99");
     ASSERT_FAILS(tensor_optim_sgd(parameters, -1), TENSOR_ERROR_ARGUMENT, "at least 0");
@@ -125,6 +167,24 @@ TEST clips_the_joint_norm(void) {
     ASSERT_CLOSE("[0, -1.5]", TENSOR_FLOAT64, tensor_grad(a), 1e-6);
     ASSERT_TENSOR("2", TENSOR_FLOAT16, tensor_grad(b));
     ASSERT_FAILS(tensor_clip_grad_norm_(parameters, -1), TENSOR_ERROR_ARGUMENT, "max_norm");
+    PASS();
+}
+
+TEST clips_by_other_norms_and_by_value(void) {
+    tensor_t *a = variable("[0, 0]"), *b = variable("0"), *empty = variable("[]");
+    tensor_dict *parameters = dict_of(TENSOR_LIST(a, b, empty));
+    ASSERT(tensor_set_grad(a, doubles("[2, -8]")) && tensor_set_grad(b, doubles("6")) &&
+           tensor_set_grad(empty, doubles("[]")));
+    tensor_clip_grad_norm_options options = {TENSOR_GIVEN(1), true};
+    ASSERT_TENSOR("16", TENSOR_FLOAT64, tensor_clip_grad_norm_with_(parameters, 100, &options));
+    options.norm_type.value = INFINITY;
+    ASSERT_TENSOR("8", TENSOR_FLOAT64, tensor_clip_grad_norm_with_(parameters, 4, &options));
+    ASSERT(tensor_clip_grad_value_(parameters, 2));
+    ASSERT_CLOSE("[1, -2]", TENSOR_FLOAT64, tensor_grad(a), 1e-6);
+    ASSERT_FAILS(tensor_clip_grad_value_(parameters, NAN), TENSOR_ERROR_ARGUMENT, "clip_value");
+    ASSERT(tensor_set_grad(a, doubles("[1, inf]")));
+    ASSERT_FAILS(tensor_clip_grad_norm_with_(parameters, 1, &options), TENSOR_ERROR_ARGUMENT, "is inf");
+    ASSERT_TENSOR("2", TENSOR_FLOAT64, tensor_grad(b));
     PASS();
 }
 
@@ -161,8 +221,11 @@ SUITE(optim) {
     RUN_TEST(steps_each_parameter_once_and_only_with_a_gradient);
     RUN_TEST(never_steps_a_buffer);
     RUN_TEST(autograd_notices_a_step);
+    RUN_TEST(each_variant_steps_as_pytorch_does);
+    RUN_TEST(a_group_has_settings_of_its_own);
     RUN_TEST(checks_its_settings);
     RUN_TEST(clips_the_joint_norm);
+    RUN_TEST(clips_by_other_norms_and_by_value);
     RUN_TEST(changes_all_or_none_when_memory_runs_out);
 }
 

@@ -8,11 +8,12 @@
 #include "ops/api/product.h"
 #include "ops/api/random.h"
 #include "ops/api/views.h"
+#include "ops/autocast.h"
 
 bool tensor_check_layer_dtype(const tensor_t *t, const char *name, const tensor_t *weight) {
     if (!tensor_valid(t) || !tensor_valid(weight)) return false;
     tensor_dtype given = tensor_dtype_of(t), own = tensor_dtype_of(weight);
-    if (given == own) return true;
+    if (given == own || (tensor_get_autocast() && !((given | own) & ~TENSOR_AUTOCAST_DTYPES))) return true;
     const tensor_dtype_traits *theirs = tensor_traits(given), *ours = tensor_traits(own);
     if (!(given & TENSOR_FLOATS))
         return TENSOR_REFUSE(TENSOR_ERROR_DTYPE, "%s is %s but the layer is %s: cast %s with %s", name,

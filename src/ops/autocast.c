@@ -26,7 +26,7 @@ tensor_dtype tensor_get_autocast(void) {
 static tensor_dtype tensor_castable_dtype(const tensor_t *t) {
     const tensor_object *object = t ? ((const tensor_handle *)t)->object : NULL;
     if (!object || object->counted.kind != tensor_body_kind()) return TENSOR_DEFAULT;
-    return tensor_array_of(t)->dtype & (TENSOR_HALVES | TENSOR_FLOAT32);
+    return tensor_array_of(t)->dtype & TENSOR_AUTOCAST_DTYPES;
 }
 
 const tensor_t *tensor_autocast_to(const tensor_t *t, tensor_dtype dtype) {

@@ -10,6 +10,9 @@
 #include "core/body.h"
 #include "ops/api/autocast.h"
 
+/* What it casts from. */
+#define TENSOR_AUTOCAST_DTYPES ((tensor_dtype)(TENSOR_HALVES | TENSOR_FLOAT32))
+
 /* The dtype of products for the op whose frame is the innermost, or TENSOR_DEFAULT if it casts nothing. */
 TENSOR_INLINE tensor_dtype tensor_autocast_here(void) {
     const tensor_thread *thread = &tensor_this_thread;
@@ -17,7 +20,7 @@ TENSOR_INLINE tensor_dtype tensor_autocast_here(void) {
     return thread->depth == thread->call.depth || thread->depth == thread->layer_depth ? thread->autocast : 0;
 }
 
-/* A float16, bfloat16 or float32 tensor as `dtype`. Anything else passes through, NULL and TENSOR_NONE too.
+/* A tensor of one of those dtypes as `dtype`. Anything else passes through, NULL and TENSOR_NONE too.
  */
 TENSOR_PRIVATE const tensor_t *tensor_autocast_to(const tensor_t *t, tensor_dtype dtype);
 

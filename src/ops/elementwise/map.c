@@ -276,23 +276,26 @@ static tensor_t *tensor_map_write(const tensor_map_call *call, const tensor_map_
     return tensor_map_overwrite(call, survey, dtype, place.target);
 }
 
-/* Those that overflow 16 bits, or are steep enough to need more. */
-static bool tensor_map_autocasts_to_float32(tensor_map op) {
-    static const tensor_map listed[] = {
+/* Under autocast, an op that overflows 16 bits or is too steep for them runs in float32. A few others do if
+ * any input is float32, even a 0-dim one. */
+static TENSOR_COLD bool tensor_map_autocast(tensor_map_call *call) {
+    static const tensor_map always[] = {
         TENSOR_MAP_POW,    TENSOR_MAP_SQUARE,  TENSOR_MAP_RECIPROCAL, TENSOR_MAP_RSQRT, TENSOR_MAP_EXP,
         TENSOR_MAP_EXPM1,  TENSOR_MAP_LOG,     TENSOR_MAP_LOG2,       TENSOR_MAP_LOG10, TENSOR_MAP_LOG1P,
         TENSOR_MAP_TAN,    TENSOR_MAP_ASIN,    TENSOR_MAP_ACOS,       TENSOR_MAP_SINH,  TENSOR_MAP_COSH,
         TENSOR_MAP_ERFINV, TENSOR_MAP_SOFTPLUS};
-    for (size_t i = 0; i < sizeof listed / sizeof *listed; i++)
-        if (listed[i] == op) return true;
-    return false;
+    tensor_map op = call->recipe->op;
+    bool widens = false;
+    for (size_t i = 0; i < sizeof always / sizeof *always; i++)
+        widens |= always[i] == op;
+    if (op == TENSOR_MAP_ATAN2 || op == TENSOR_MAP_ADDCMUL || op == TENSOR_MAP_ADDCDIV)
+        for (size_t k = 0; k < call->inputs.count; k++)
+            widens |= tensor_dtype_of(call->inputs.at[k]) == TENSOR_FLOAT32;
+    return !widens || tensor_autocast_all(&call->inputs, TENSOR_FLOAT32);
 }
 
 tensor_t *tensor_map_execute(tensor_map_call *call, tensor_place place) {
-    if (tensor_autocast_here() && place.kind == TENSOR_PLACE_NEW &&
-        tensor_map_autocasts_to_float32(call->recipe->op) &&
-        !tensor_autocast_all(&call->inputs, TENSOR_FLOAT32))
-        return NULL;
+    if (tensor_autocast_here() && place.kind == TENSOR_PLACE_NEW && !tensor_map_autocast(call)) return NULL;
     tensor_map_survey survey;
     if (!tensor_map_take_survey(call->inputs, &survey) || !tensor_map_promote(call, &survey)) return NULL;
     bool tests = tensor_map_traits_of(call->recipe->op)->rule & TENSOR_RULE_TESTING;

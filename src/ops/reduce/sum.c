@@ -4,6 +4,7 @@
 #include "ops/api/copy.h"
 #include "ops/api/elements.h"
 #include "ops/api/views.h"
+#include "ops/autocast.h"
 #include "ops/output.h"
 #include "ops/reduce/axes.h"
 
@@ -129,6 +130,7 @@ static tensor_t *tensor_undo_broadcast(const tensor_t *t, const tensor_dims *sha
     for (int axis = 0; axis < own->count; axis++)
         if (axis < leading || shape->at[axis - leading] != own->at[axis]) dims.at[dims.count++] = axis;
     if (dims.count == 0 && shape->count > 0) return tensor_same(t);
+    t = tensor_raised(t);
     if (dims.count == leading) return tensor_sum_dim(t, dims, false);
     tensor_t *total = tensor_sum_dim(t, dims, true);
     return leading > 0 ? tensor_view(total, *shape) : total;
