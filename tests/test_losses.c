@@ -97,8 +97,8 @@ TEST refuses_bad_targets(void) {
 
 TEST robust_errors(void) {
     tensor_t *x = floats("[0.5, -3, inf]"), *y = floats("0"), *weight = floats("[3, 1]");
-    ASSERT_NEAR("[0.5, 3, inf]", EACH(l1_loss, x, y));
-    ASSERT_NEAR("[0.125, 2.5, inf]", EACH(smooth_l1_loss, x, y));
+    ASSERT_NEAR("[0.5, 3, inf]", EACH(l1_loss, x, y, .weight = TENSOR_NONE));
+    ASSERT_NEAR("[0.125, 2.5, inf]", EACH(smooth_l1_loss, x, y, .beta = {false, 0}));
     ASSERT_NEAR("[0.0625, 2, inf]", EACH(smooth_l1_loss, x, y, .beta = TENSOR_GIVEN(2)));
     ASSERT_NEAR("[0.5, 3, inf]", EACH(smooth_l1_loss, x, y, .beta = TENSOR_GIVEN(0)));
     ASSERT_NEAR("[0.125, 4, inf]", EACH(huber_loss, x, y, .delta = TENSOR_GIVEN(2)));
@@ -113,7 +113,7 @@ TEST robust_errors(void) {
 
 TEST binary_cross_entropy_at_the_extremes(void) {
     tensor_t *p = variable("[0, 1, 0, 0.5]"), *y = doubles("[0, 1, 1, 0.25]");
-    tensor_t *losses = EACH(binary_cross_entropy, p, y);
+    tensor_t *losses = EACH(binary_cross_entropy, p, y, .weight = NULL);
     ASSERT_CLOSE("[0, 0, 100, 0.693147]", TENSOR_FLOAT64, losses, 1e-6);
     ASSERT(tensor_backward(tensor_sum(losses)));
     ASSERT_CLOSE("[0, 0, -1e12, 1]", TENSOR_FLOAT64, tensor_grad(p), 1e-6);
