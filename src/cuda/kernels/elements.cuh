@@ -70,6 +70,13 @@ static TENSOR_CUDA_INLINE uint64_t tensor_cuda_load_bits(const char *from, int b
 
 /* ---- Conversions */
 
+/* Toolkit 12.0 has no intrinsic that does this for a bfloat16 on sm_75. */
+template <typename To, typename From> static TENSOR_CUDA_INLINE To tensor_cuda_same_bits(From value) {
+    To bits;
+    memcpy(&bits, &value, sizeof bits);
+    return bits;
+}
+
 /* A float that rounds to 16 bits as `value` itself would. */
 template <typename From> static TENSOR_CUDA_INLINE float tensor_cuda_faithful_float(From value) {
     if constexpr (std::is_same_v<From, float>)
@@ -91,9 +98,9 @@ template <typename To, typename From> static TENSOR_CUDA_INLINE To tensor_cuda_c
     } else if constexpr (std::is_same_v<To, tensor_cuda_bool>) {
         return (To)(value != 0);
     } else if constexpr (std::is_same_v<To, tensor_cuda_float16>) {
-        return (To)__half_as_ushort(__float2half_rn(tensor_cuda_faithful_float(value)));
+        return tensor_cuda_same_bits<To>(__float2half_rn(tensor_cuda_faithful_float(value)));
     } else if constexpr (std::is_same_v<To, tensor_cuda_bfloat16>) {
-        return (To)__bfloat16_as_ushort(__float2bfloat16_rn(tensor_cuda_faithful_float(value)));
+        return tensor_cuda_same_bits<To>(__float2bfloat16_rn(tensor_cuda_faithful_float(value)));
     } else if constexpr (std::is_integral_v<To> && std::is_floating_point_v<From>) {
         constexpr int64_t highest = (int64_t)(UINT64_MAX >> (64 - std::numeric_limits<To>::digits));
         return (To)tensor_saturate(value, std::is_signed_v<To> ? -highest - 1 : 0, highest);
