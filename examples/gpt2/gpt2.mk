@@ -1,12 +1,19 @@
-# Published models.
+# GPT-2, and the published models.
 #
+#   make gpt2          builds examples/gpt2, which needs libjansson-dev and libpcre2-dev
 #   make models        fetches GPT-2 and ResNet-18 from Hugging Face into $(MODELS)
 #   make test-models   runs the examples on them, against PyTorch; PYTEST="-k gpt2" passes arguments on
 
 MODELS ?= $(HOME)/.cache/tensor.h/models
 MODEL_TOOLS = $(PEERS)/torch/bin
+GPT2 := $(BUILD)/examples/gpt2
 
-.PHONY: models test-models
+.PHONY: gpt2 models test-models
+
+gpt2: $(GPT2)
+
+$(GPT2): $(call example_objects,gpt2) $(LIBRARY)
+	$(LINK_EXAMPLE) -ljansson -lpcre2-8
 
 models: $(MODELS)/gpt2/model.safetensors $(MODELS)/resnet18/model.safetensors
 
@@ -27,5 +34,5 @@ $(MODEL_TOOLS)/transformers: | $(MODEL_TOOLS)/hf
 	$(MODEL_TOOLS)/python -m pip install -q pillow transformers
 
 # Each example adds its program as a prerequisite. The tests find it under $BUILD/examples.
-test-models: models | $(MODEL_TOOLS)/transformers $(MODEL_TOOLS)/pytest
+test-models: $(GPT2) models | $(MODEL_TOOLS)/transformers $(MODEL_TOOLS)/pytest
 	@MODELS=$(MODELS) BUILD=$(BUILD) $(MODEL_TOOLS)/python -m pytest -q -p no:cacheprovider tests/models $(PYTEST)

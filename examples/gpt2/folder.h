@@ -1,0 +1,16 @@
+/* The files of a model's folder. Here and in the rest of the program, a failure prints its cause and exits.
+ */
+#ifndef GPT2_FOLDER_H
+#define GPT2_FOLDER_H
+
+#include <jansson.h>
+
+/* The path of a file that can be read. The text lasts until the next call. */
+const char *folder_path(const char *folder, const char *name);
+/* A file that holds a JSON object. */
+json_t *folder_json(const char *folder, const char *name);
+
+/* calloc, which exits if it fails. */
+void *allocate(size_t count, size_t size);
+
+#endif
