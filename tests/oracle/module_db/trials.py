@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 
 import torch
 from calls import InexpressibleError
-from compare import GRADCHECK_TOLERANCE, close
+from compare import close, gradient_tolerance
 from library import BrokenContractError
 from torch.testing._comparison import default_tolerances
 from torch.testing._internal.common_modules import module_db
@@ -42,7 +42,8 @@ def _accurate(ours: torch.Tensor, theirs: torch.Tensor, exact: torch.Tensor, lim
     """The elements that PyTorch's float64 answer bears out."""
     our_error, their_error = (ours.double() - exact).abs(), (theirs.double() - exact).abs()
     if ours.itemsize == 2:
-        largest = max(their_error.nan_to_num(0, 0).max(), limits[0] * exact.abs().nan_to_num(0, 0).max())
+        rtol = default_tolerances(ours.dtype)[0]
+        largest = max(their_error.nan_to_num(0, 0).max(), rtol * exact.abs().nan_to_num(0, 0).max())
         return our_error <= ROUNDING_MARGIN * largest
     return close(ours, exact.to(ours.dtype), *limits) | (our_error < their_error)
 
@@ -57,10 +58,7 @@ def _differences(part: str, ours: Outcome, theirs: Outcome, exact: Callable) -> 
             yield f"{what} is missing"
         if (value.dtype, value.shape) != (reference.dtype, reference.shape):
             yield f"{what} is {value.dtype}{list(value.shape)}, not {reference.dtype}{list(reference.shape)}"
-        if part == "gradients" and value.itemsize == 2:
-            continue  # as for ops: the order of a derivative's roundings decides its value
-        is_gradcheck = part == "gradients" and value.dtype == torch.float32
-        limits = GRADCHECK_TOLERANCE if is_gradcheck else default_tolerances(value.dtype)
+        limits = (part == "gradients" and gradient_tolerance(reference)) or default_tolerances(value.dtype)
         good = close(value, reference, *limits)
         if not good.all() and part != "initial" and name in getattr(exact(), part):
             good |= _accurate(value, reference, getattr(exact(), part)[name], limits)
