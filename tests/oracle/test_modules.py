@@ -7,6 +7,7 @@ import torch
 from calls import plain
 from exchange import to_library, to_torch
 from library import ffi, lib
+from module_db.sides import by_name
 from torch import nn
 
 TOLERANCES = {torch.float32: {"rtol": 1e-4, "atol": 1e-5}, torch.float64: {"rtol": 1e-9, "atol": 1e-11}}
@@ -28,11 +29,6 @@ def assert_close(ours, theirs, what):
     torch.testing.assert_close(
         to_torch(ours), theirs.detach(), **tolerance, msg=lambda text: f"{what}: {text}"
     )
-
-
-def by_name(dictionary):
-    names = [ffi.string(plain.dict_name(dictionary, i)).decode() for i in range(plain.dict_count(dictionary))]
-    return {name: plain.dict_get(dictionary, name) for name in names}
 
 
 def assert_same_state(ours, theirs):
