@@ -74,6 +74,31 @@ TEST reaches_inside_modules(void) {
     PASS();
 }
 
+TEST each_float32_layer_takes_any_input_and_trains(void) {
+    const struct {
+        tensor_module *layer;
+        tensor_dtype result; /* TENSOR_DEFAULT for the input's */
+    } cases[] = {
+        {tensor_nn_linear(4, 4, true), TENSOR_FLOAT16},
+        {tensor_nn_gru(4, 4, NULL), TENSOR_FLOAT16},
+        {tensor_nn_multihead_attention(4, 2, NULL), TENSOR_FLOAT16},
+        {tensor_nn_layer_norm(TENSOR_DIMS(4), NULL), TENSOR_FLOAT32},
+        {tensor_nn_group_norm(2, 4, NULL), TENSOR_FLOAT32},
+        {tensor_nn_transformer_encoder_layer(4, 2, &(tensor_transformer_layer_options){.dim_feedforward = 8}),
+         TENSOR_FLOAT32},
+        {tensor_nn_batch_norm1d(4, NULL), TENSOR_DEFAULT},
+    };
+    for (int i = 0; i < 2 * COUNT_OF(cases); i++) {
+        tensor_module *layer = cases[i / 2].layer;
+        tensor_dtype given = i % 2 ? TENSOR_FLOAT16 : TENSOR_FLOAT32, result = cases[i / 2].result;
+        tensor_t *output = AUTOCAST(tensor_module_forward(layer, tensor_randn(TENSOR_DIMS(3, 4, 4), given)));
+        ASSERT_EQ(result ? result : given, tensor_dtype_of(output));
+        ASSERT(tensor_module_zero_grad(layer) && tensor_backward(tensor_mean(output)));
+        ASSERT(isfinite(tensor_item(tensor_clip_grad_norm_(tensor_module_parameters(layer), 1))));
+    }
+    PASS();
+}
+
 static void *read_setting(void *found) {
     *(tensor_dtype *)found = tensor_get_autocast();
     return NULL;
@@ -171,6 +196,7 @@ SUITE(autocast) {
     RUN_TEST(leaves_the_rest_alone);
     RUN_TEST(backward_is_that_of_the_casts_whether_it_is_on_or_off);
     RUN_TEST(reaches_inside_modules);
+    RUN_TEST(each_float32_layer_takes_any_input_and_trains);
     RUN_TEST(the_setting_is_checked_and_per_thread);
     RUN_TEST(scaling_keeps_a_gradient_that_float16_loses);
     RUN_TEST(only_the_optimizer_that_overflowed_is_skipped);

@@ -27,8 +27,7 @@ typedef struct tensor_thread {
     struct tensor_counted *dying; /* waiting for the destructor that is running to return */
     bool destroying;
     bool grad_disabled;
-    uint32_t autocast;  /* the dtype of products, or 0; see ops/autocast.h */
-    size_t layer_depth; /* of the frames of the ops that the innermost running layer calls itself */
+    uint32_t autocast; /* the dtype of products, or 0; see ops/autocast.h */
 
     bool enrolled; /* in the list of threads, whose counters and caches others can reach */
     struct tensor_thread *next;

@@ -2,7 +2,7 @@
  *
  *     return TENSOR_CALL(tensor_convolve(tensor_lowered(input), tensor_lowered(weight), ...));
  *
- * They cast only in a call that the user made, or that a layer made itself. The ops of which another op or a
+ * They cast only in a call that the user made, or a module's forward. The ops of which another op or a
  * derivative is composed never do, so those can rely on the dtypes that they chose. */
 #ifndef TENSOR_OPS_AUTOCAST_H
 #define TENSOR_OPS_AUTOCAST_H
@@ -17,7 +17,7 @@
 TENSOR_INLINE tensor_dtype tensor_autocast_here(void) {
     const tensor_thread *thread = &tensor_this_thread;
     if (TENSOR_LIKELY(!thread->autocast)) return TENSOR_DEFAULT;
-    return thread->depth == thread->call.depth || thread->depth == thread->layer_depth ? thread->autocast : 0;
+    return thread->depth == thread->call.depth ? thread->autocast : 0;
 }
 
 /* A tensor of one of those dtypes as `dtype`. Anything else passes through, NULL and TENSOR_NONE too.
@@ -40,16 +40,5 @@ TENSOR_INLINE const tensor_t *tensor_raised(const tensor_t *t) {
 
 /* For an op that needs one dtype: `t` in float32 if either is, and otherwise in 16 bits. */
 TENSOR_PRIVATE const tensor_t *tensor_matched(const tensor_t *t, const tensor_t *other);
-
-/* Between these two, the ops that are called from this very scope count as the user's own. */
-TENSOR_INLINE size_t tensor_begin_layer(void) {
-    size_t outer = tensor_this_thread.layer_depth;
-    tensor_this_thread.layer_depth = tensor_this_thread.depth + 1;
-    return outer;
-}
-
-TENSOR_INLINE void tensor_end_layer(size_t outer) {
-    tensor_this_thread.layer_depth = outer;
-}
 
 #endif

@@ -81,11 +81,14 @@ def our_dtypes(case, enabled):
     return str(outcome.error) if outcome.error else [result.values.dtype for result in outcome.results]
 
 
-def test_result_dtypes_of_every_op():
+def test_result_dtypes_of_every_op(caplog):
     """A fake tensor checks less than a real one, so a call passes too if autocast moves neither side."""
+    caplog.set_level("CRITICAL", "torch._subclasses.fake_tensor")  # it logs a traceback for each refusal
     wrong, compared = [], set()
     for op in entries.BOUND:
-        if torch.float32 not in op.supported_dtypes("cpu") or op.name == "linalg.cross":  # in C, that is cross
+        if (
+            torch.float32 not in op.supported_dtypes("cpu") or op.name == "linalg.cross"
+        ):  # in C, that is cross
             continue
         for case in cases_in_each_mix(op):
             with contextlib.suppress(InexpressibleError):
@@ -94,7 +97,7 @@ def test_result_dtypes_of_every_op():
                     continue
                 compared.add(op.name)
                 if ours != theirs and (ours, theirs) != (our_dtypes(case, False), their_dtypes(case, False)):
-                    wrong.append(f"{op.name}, {case}: {ours}, not {theirs}")
+                    wrong.append(f"{op.name}: {ours}, not {theirs}, for {case}")
     assert not wrong, "\n".join(wrong)
     assert len(compared) > 250
 
@@ -113,6 +116,7 @@ def test_mixed_precision_training_follows_pytorch(dtype):
     our_scaler = plain.grad_scaler_new({"init_scale": 2.0**20, "growth_interval": 8})
     their_scaler = torch.amp.GradScaler("cpu", init_scale=2.0**20, growth_interval=8)
 
+    scales = []
     for step in range(50):
         x = torch.randn(16, 8)
         y = x[:, :4].sin()
@@ -130,6 +134,7 @@ def test_mixed_precision_training_follows_pytorch(dtype):
         plain.grad_scaler_update(our_scaler)
         their_scaler.update()
         assert plain.grad_scaler_get_scale(our_scaler) == their_scaler.get_scale(), f"step {step}"
-    assert (their_scaler.get_scale() < 2.0**20) == (dtype == torch.float16), "only float16 overflows"
+        scales.append(their_scaler.get_scale())
+    assert (min(scales) < 2.0**20) == (dtype == torch.float16), "only float16 overflows"
     state = {name: to_torch(tensor) for name, tensor in by_name(plain.module_state_dict(ours)).items()}
     torch.testing.assert_close(state, dict(theirs.state_dict()), rtol=0, atol=1e-3)

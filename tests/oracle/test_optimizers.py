@@ -60,7 +60,9 @@ class Twins:
                 torch.testing.assert_close(to_torch(plain.grad(ours)), theirs.grad, equal_nan=True)
 
     def assert_same_rates(self, epoch):
-        ours = [plain.optim_group_get(self.ours, group, "lr") for group in range(len(self.theirs.param_groups))]
+        ours = [
+            plain.optim_group_get(self.ours, group, "lr") for group in range(len(self.theirs.param_groups))
+        ]
         theirs = [group["lr"] for group in self.theirs.param_groups]
         assert ours == pytest.approx(theirs, rel=1e-9, abs=1e-15), f"epoch {epoch}"
 
@@ -135,7 +137,9 @@ def make_schedulers(twins, name, *args):
         ours = lib.tensor_optim_lambda_lr(twins.ours, warm_up_then_decay_in_c, ffi.NULL, ffi.NULL)
         return ours, lr_scheduler.LambdaLR(twins.theirs, warm_up_then_decay)
     stem = "".join("_" + letter.lower() if letter.isupper() else letter for letter in name[:-2])
-    return getattr(plain, f"optim{stem}_lr")(twins.ours, *args), getattr(lr_scheduler, name)(twins.theirs, *args)
+    return getattr(plain, f"optim{stem}_lr")(twins.ours, *args), getattr(lr_scheduler, name)(
+        twins.theirs, *args
+    )
 
 
 def follow(twins, schedulers, set_by_hand_at=None):

@@ -203,7 +203,8 @@ static tensor_t *tensor_report_weights(const tensor_multi_head_call *call, const
     if (!call->options || !call->options->no_average_attn_weights)
         weights = tensor_mean_dim(weights, TENSOR_DIMS(1), false);
     if (tensor_dim(call->inputs[0]) == 2) weights = tensor_squeeze_dim(weights, 0);
-    return tensor_to(weights, tensor_multi_head_dtype(call));
+    /* They come from a softmax, which autocast keeps in float32. */
+    return call->autocast ? tensor_same(weights) : tensor_to(weights, tensor_multi_head_dtype(call));
 }
 
 tensor_attention_result tensor_run_multi_head(const tensor_multi_head_call *call) {

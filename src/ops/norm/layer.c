@@ -1,6 +1,7 @@
 /* The norms that keep no statistics: layer, RMS and group. */
 #include "ops/api/norms.h"
 #include "ops/api/views.h"
+#include "ops/autocast.h"
 #include "ops/norm/standardize.h"
 
 #include <float.h>
@@ -27,7 +28,9 @@ static bool tensor_check_normalized_shape(const tensor_t *input, const tensor_di
 }
 
 static tensor_t *tensor_normalise_last_axes(tensor_norm_call *norm, const tensor_dims *shape) {
-    const tensor_t *input = norm->input;
+    norm->weight = tensor_raised(norm->weight);
+    norm->bias = tensor_raised(norm->bias);
+    const tensor_t *input = norm->input = tensor_raised(norm->input);
     if (!tensor_valid(input) || !tensor_check_dtype_in(tensor_dtype_of(input), TENSOR_FLOATS, "the input") ||
         !tensor_check_normalized_shape(input, shape) ||
         !tensor_check_normalized_operand(norm->weight, "the weight", input, shape) ||
@@ -73,5 +76,6 @@ static tensor_t *tensor_normalise_groups(const tensor_t *input, int64_t groups, 
 
 tensor_t *tensor_group_norm(const tensor_t *input, int64_t num_groups, const tensor_t *weight,
                             const tensor_t *bias, double eps) {
-    return TENSOR_CALL(tensor_normalise_groups(input, num_groups, weight, bias, eps));
+    return TENSOR_CALL(tensor_normalise_groups(tensor_raised(input), num_groups, tensor_raised(weight),
+                                               tensor_raised(bias), eps));
 }

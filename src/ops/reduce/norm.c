@@ -105,7 +105,7 @@ static tensor_t *tensor_divide_by_norm(const tensor_t *t, double p, const tensor
 }
 
 tensor_t *tensor_normalize(const tensor_t *t, double p, tensor_dims dims, double eps) {
-    return TENSOR_CALL(tensor_divide_by_norm(t, p, &dims, eps));
+    return TENSOR_CALL(tensor_divide_by_norm(tensor_raised(t), p, &dims, eps));
 }
 
 tensor_t *tensor_normalize_out(tensor_t *out, const tensor_t *t, double p, tensor_dims dims, double eps) {
