@@ -15,6 +15,7 @@
 #include "core/kernels/order.h"
 #include "core/kernels/product.h"
 #include "core/kernels/reduce.h"
+#include "core/kernels/vision.h"
 
 /* The op list, beside the elementwise ops of core/kernels/map.h. X(name) takes a tensor_<name>_task. */
 #define TENSOR_KERNELS(X)      \
@@ -25,6 +26,9 @@
     TENSOR_ORDER_KERNELS(X)    \
     TENSOR_PRODUCT_KERNELS(X)  \
     TENSOR_FUSED_KERNELS(X)
+
+/* Entries that a backend may leave empty. Their ops then compose the same result from the entries above. */
+#define TENSOR_OPTIONAL_KERNELS(X) TENSOR_VISION_KERNELS(X)
 
 #define TENSOR_KERNEL_SLOT(name) bool (*name)(const tensor_##name##_task *task);
 
@@ -47,6 +51,7 @@ typedef struct tensor_backend {
 
     bool (*map[TENSOR_MAP_COUNT])(const tensor_map_task *task);
     TENSOR_KERNELS(TENSOR_KERNEL_SLOT)
+    TENSOR_OPTIONAL_KERNELS(TENSOR_KERNEL_SLOT)
     /* Comes before each kernel, on its thread: a task does not say which device it is for. */
     bool (*select)(tensor_device device);
 

@@ -1,4 +1,5 @@
 /* The CPU's entries in the op table. */
+#include "base/machine.h"
 #include "base/memory.h"
 #include "cpu/kernels.h"
 
@@ -37,5 +38,8 @@ void tensor_cpu_fill_backend(tensor_backend *backend) {
         backend->map[op] = tensor_cpu_map;
 #define TENSOR_FILL_SLOT(name) backend->name = tensor_cpu_##name;
     TENSOR_KERNELS(TENSOR_FILL_SLOT)
+    /* The optional kernels are laid out for vectors, so portable C takes the compositions. */
+    if (tensor_machine_isa() == TENSOR_ISA_GENERIC) return;
+    TENSOR_OPTIONAL_KERNELS(TENSOR_FILL_SLOT)
 #undef TENSOR_FILL_SLOT
 }

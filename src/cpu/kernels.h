@@ -6,6 +6,7 @@
 
 #define TENSOR_CPU_KERNEL(name) TENSOR_PRIVATE bool tensor_cpu_##name(const tensor_##name##_task *task);
 TENSOR_KERNELS(TENSOR_CPU_KERNEL)
+TENSOR_OPTIONAL_KERNELS(TENSOR_CPU_KERNEL)
 
 /* Serves every elementwise op. */
 TENSOR_PRIVATE bool tensor_cpu_map(const tensor_map_task *task);

@@ -65,21 +65,28 @@ static bool tensor_track_statistics(const tensor_batch_norm_call *call, tensor_m
     return tracked;
 }
 
+/* A vector in the compute dtype, as [channels, 1, ...] to broadcast along axis 1 of `input`. */
+static tensor_t *tensor_along_channels(const tensor_t *vector, const tensor_t *input) {
+    tensor_dims shape = tensor_array_of(input)->shape;
+    tensor_dims_remove(&shape, 0);
+    for (int axis = 1; axis < shape.count; axis++)
+        shape.at[axis] = 1;
+    return tensor_reshape(tensor_to(vector, tensor_compute_dtype(tensor_dtype_of(input))), shape);
+}
+
 /* With known statistics a norm is one product and one sum for each element. */
-static tensor_t *tensor_apply_statistics(const tensor_batch_norm_call *call, const tensor_norm_call *norm) {
+static tensor_t *tensor_apply_statistics(const tensor_batch_norm_call *call) {
     const tensor_t *input = call->input;
-    tensor_dtype compute = tensor_compute_dtype(tensor_dtype_of(input));
-    tensor_t *mean = tensor_to(tensor_along_channels(tensor_detach(call->running_mean), input), compute);
-    tensor_t *var = tensor_to(tensor_along_channels(tensor_detach(call->running_var), input), compute);
+    tensor_t *mean = tensor_along_channels(tensor_detach(call->running_mean), input);
+    tensor_t *var = tensor_along_channels(tensor_detach(call->running_var), input);
     tensor_t *scale = tensor_rsqrt(tensor_add(var, tensor_scalar(call->eps)));
-    if (call->weight != TENSOR_NONE) scale = tensor_mul(scale, norm->weight);
+    if (call->weight != TENSOR_NONE) scale = tensor_mul(scale, tensor_along_channels(call->weight, input));
     tensor_t *shift = tensor_mul(tensor_neg(mean), scale);
-    if (call->bias != TENSOR_NONE) shift = tensor_add(shift, norm->bias);
+    if (call->bias != TENSOR_NONE) shift = tensor_add(shift, tensor_along_channels(call->bias, input));
     if (!shift) return NULL;
     if (tensor_is_recording(TENSOR_LIST(input, shift)))
         return tensor_type_as(tensor_add(tensor_mul(input, scale), shift), input);
-    tensor_t *result = tensor_new_like(input, tensor_dtype_of(input) | tensor_device_of(input));
-    return tensor_addcmul_out(result, shift, input, scale, 1);
+    return tensor_addcmul_out(tensor_new_like(input, tensor_options_of(input)), shift, input, scale, 1);
 }
 
 static tensor_t *tensor_normalise_batch(const tensor_batch_norm_call *call) {
@@ -87,17 +94,13 @@ static tensor_t *tensor_normalise_batch(const tensor_batch_norm_call *call) {
     /* PyTorch lets an empty vector through, though it has no axis of channels. */
     if (tensor_dim(input) == 1 && tensor_numel(input) == 0) return tensor_clone(input);
     if (!tensor_check_batch_norm(call)) return NULL;
-    tensor_norm_call norm = {input,
-                             tensor_along_channels(call->weight, input),
-                             tensor_along_channels(call->bias, input),
-                             tensor_axes_from(2, input) | !call->per_sample,
-                             true,
-                             call->eps};
-    if (tensor_numel(input) == 0) return tensor_standardize_nothing(&norm);
-    if (!call->training) return tensor_apply_statistics(call, &norm);
-    tensor_moments moments = {NULL, NULL};
+    if (!call->training) return tensor_apply_statistics(call);
+    tensor_norm_call norm =
+        tensor_norm_of_groups(input, call->weight, call->bias, tensor_size(input, 1), call->eps);
+    norm.layout.spans_samples = !call->per_sample;
+    tensor_moments moments;
     tensor_t *result = tensor_standardize(&norm, &moments);
-    if (!result || call->running_mean == TENSOR_NONE) return result;
+    if (!result || call->running_mean == TENSOR_NONE || tensor_numel(input) == 0) return result;
     return tensor_track_statistics(call, moments) ? result : NULL;
 }
 

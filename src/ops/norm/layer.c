@@ -1,6 +1,5 @@
 /* The norms that keep no statistics: layer, RMS and group. */
 #include "ops/api/norms.h"
-#include "ops/api/views.h"
 #include "ops/autocast.h"
 #include "ops/norm/standardize.h"
 
@@ -27,31 +26,36 @@ static bool tensor_check_normalized_shape(const tensor_t *input, const tensor_di
                           tensor_dims_text(own), tensor_dims_text(shape));
 }
 
-static tensor_t *tensor_normalise_last_axes(tensor_norm_call *norm, const tensor_dims *shape) {
-    norm->weight = tensor_raised(norm->weight);
-    norm->bias = tensor_raised(norm->bias);
-    const tensor_t *input = norm->input = tensor_raised(norm->input);
+static tensor_t *tensor_normalise_last_axes(const tensor_t *input, const tensor_dims *shape,
+                                            const tensor_t *weight, const tensor_t *bias, bool centres,
+                                            double eps) {
     if (!tensor_valid(input) || !tensor_check_dtype_in(tensor_dtype_of(input), TENSOR_FLOATS, "the input") ||
         !tensor_check_normalized_shape(input, shape) ||
-        !tensor_check_normalized_operand(norm->weight, "the weight", input, shape) ||
-        !tensor_check_normalized_operand(norm->bias, "the bias", input, shape))
+        !tensor_check_normalized_operand(weight, "the weight", input, shape) ||
+        !tensor_check_normalized_operand(bias, "the bias", input, shape))
         return NULL;
-    if (!norm->centres && norm->eps == -1)
-        norm->eps = tensor_dtype_of(input) == TENSOR_FLOAT64 ? DBL_EPSILON : FLT_EPSILON;
-    norm->axes = tensor_axes_from(tensor_dim(input) - shape->count, input);
-    return tensor_numel(input) == 0 ? tensor_standardize_nothing(norm) : tensor_standardize(norm, NULL);
+    if (!centres && eps == -1)
+        eps = tensor_dtype_of(input) == TENSOR_FLOAT64 ? DBL_EPSILON : (double)FLT_EPSILON;
+    int64_t width = tensor_dims_product(shape);
+    tensor_norm_call call = {input,
+                             weight,
+                             bias,
+                             {width == 0 ? 0 : tensor_numel(input) / width, 1, width, 1, false, centres, eps},
+                             false};
+    tensor_moments moments;
+    return tensor_standardize(&call, &moments);
 }
 
 tensor_t *tensor_layer_norm(const tensor_t *input, tensor_dims normalized_shape, const tensor_t *weight,
                             const tensor_t *bias, double eps) {
-    tensor_norm_call norm = {input, weight, bias, 0, true, eps};
-    return TENSOR_CALL(tensor_normalise_last_axes(&norm, &normalized_shape));
+    return TENSOR_CALL(tensor_normalise_last_axes(tensor_raised(input), &normalized_shape,
+                                                  tensor_raised(weight), tensor_raised(bias), true, eps));
 }
 
 tensor_t *tensor_rms_norm(const tensor_t *input, tensor_dims normalized_shape, const tensor_t *weight,
                           double eps) {
-    tensor_norm_call norm = {input, weight, TENSOR_NONE, 0, false, eps};
-    return TENSOR_CALL(tensor_normalise_last_axes(&norm, &normalized_shape));
+    return TENSOR_CALL(tensor_normalise_last_axes(tensor_raised(input), &normalized_shape,
+                                                  tensor_raised(weight), TENSOR_NONE, false, eps));
 }
 
 static tensor_t *tensor_normalise_groups(const tensor_t *input, int64_t groups, const tensor_t *weight,
@@ -64,14 +68,9 @@ static tensor_t *tensor_normalise_groups(const tensor_t *input, int64_t groups, 
         return TENSOR_FAIL(TENSOR_ERROR_SHAPE,
                            "cannot divide the %" PRId64 " channels of the input %s into %" PRId64 " groups",
                            channels, tensor_shape_text(input), groups);
-    tensor_dims split = TENSOR_DIMS(groups, channels / groups);
-    tensor_norm_call norm = {tensor_unflatten(input, 1, split), weight, bias, 0, true, eps};
-    if (!norm.input) return NULL;
-    if (weight != TENSOR_NONE) norm.weight = tensor_unflatten(tensor_along_channels(weight, input), 0, split);
-    if (bias != TENSOR_NONE) norm.bias = tensor_unflatten(tensor_along_channels(bias, input), 0, split);
-    norm.axes = tensor_axes_from(2, norm.input);
-    return tensor_flatten(
-        tensor_numel(input) == 0 ? tensor_standardize_nothing(&norm) : tensor_standardize(&norm, NULL), 1, 2);
+    tensor_norm_call call = tensor_norm_of_groups(input, weight, bias, groups, eps);
+    tensor_moments moments;
+    return tensor_standardize(&call, &moments);
 }
 
 tensor_t *tensor_group_norm(const tensor_t *input, int64_t num_groups, const tensor_t *weight,

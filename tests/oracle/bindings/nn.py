@@ -13,6 +13,6 @@ derive(
     momentum=0.1,
     eps=1e-5,
 )
-derive("F.layer_norm", weight=None, bias=None, eps=1e-5)
+derive("F.layer_norm F.group_norm", weight=None, bias=None, eps=1e-5)
 derive("F.rms_norm", weight=None, eps=-1)
 derive("F.dropout F.dropout2d", p=0.5, training=True, seeded=True)
