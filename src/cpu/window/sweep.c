@@ -59,7 +59,7 @@ static tensor_matrix tensor_sweep_buffer(const tensor_sweep_work *work, int work
 }
 
 /* Copies from the image. Spare lanes get zeros, since stale values there could be slow denormals. */
-static void tensor_stage_block(const tensor_sweep_work *work, tensor_matrix staged, const tensor_array *image,
+static void tensor_sweep_stage(const tensor_sweep_work *work, tensor_matrix staged, const tensor_array *image,
                                const tensor_box *box, tensor_span channels) {
     if (tensor_box_positions(box) == 0) return;
     if (channels.count < work->width)
@@ -75,7 +75,7 @@ static void tensor_sweep_box(const tensor_sweep_work *work, int worker, const te
     tensor_box reach = tensor_box_reach(box, work->windows),
                inside = tensor_box_inside(&reach, work->windows);
     tensor_matrix staged = tensor_sweep_buffer(work, worker, TENSOR_SWEPT_INPUT);
-    tensor_stage_block(work, staged, work->input, &inside, channels);
+    tensor_sweep_stage(work, staged, work->input, &inside, channels);
     tensor_span *column_taps = (tensor_span *)tensor_worker_buffer(&work->memory, worker, TENSOR_SWEPT_TAPS);
     for (int64_t window = 0; window < box->columns.count; window++)
         column_taps[window] = tensor_taps_inside(&work->windows->columns, box->columns.first + window);
@@ -104,13 +104,13 @@ static void tensor_sweep_box(const tensor_sweep_work *work, int worker, const te
     }
 }
 
-static tensor_span tensor_block_channels(const tensor_sweep_work *work, int64_t block) {
+static tensor_span tensor_sweep_channels(const tensor_sweep_work *work, int64_t block) {
     return tensor_span_of(block * work->width,
                           tensor_lesser(work->width, work->input->shape.at[1] - block * work->width));
 }
 
 /* The weights of a block, as [taps, channels]. */
-static tensor_matrix tensor_block_weights(const tensor_sweep_work *work, tensor_span channels) {
+static tensor_matrix tensor_sweep_weights(const tensor_sweep_work *work, tensor_span channels) {
     const tensor_array *weight = work->weight;
     tensor_matrix all = {weight->data, weight->strides.at[2], weight->strides.at[0], weight->dtype};
     return tensor_matrix_from(all, 0, channels.first);
@@ -119,13 +119,13 @@ static tensor_matrix tensor_block_weights(const tensor_sweep_work *work, tensor_
 /* The weights' buffer has the bias in its first row. */
 static void tensor_sweep_for_output(void *context, int64_t job, int worker) {
     const tensor_sweep_work *work = (const tensor_sweep_work *)context;
-    tensor_span channels = tensor_block_channels(work, job % work->blocks);
+    tensor_span channels = tensor_sweep_channels(work, job % work->blocks);
     tensor_box box = tensor_box_at(&work->boxes, job / work->blocks);
     if (work->weight) {
         tensor_matrix weight = tensor_sweep_buffer(work, worker, TENSOR_SWEPT_WEIGHT);
         int64_t taps = tensor_window_taps(work->windows);
         tensor_stage_bias(weight, (taps + 1) * work->width, work->bias, channels);
-        tensor_gemm_move(work->loops, tensor_matrix_from(weight, 1, 0), tensor_block_weights(work, channels),
+        tensor_gemm_move(work->loops, tensor_matrix_from(weight, 1, 0), tensor_sweep_weights(work, channels),
                          taps, channels.count);
     }
     tensor_sweep_box(work, worker, &box, channels);
@@ -141,7 +141,7 @@ static void tensor_sweep_for_output(void *context, int64_t job, int worker) {
 /* Each box is summed from zero and then joins the total, which keeps a long sum accurate. */
 static void tensor_sweep_for_weight(void *context, int64_t block, int worker) {
     const tensor_sweep_work *work = (const tensor_sweep_work *)context;
-    tensor_span channels = tensor_block_channels(work, block);
+    tensor_span channels = tensor_sweep_channels(work, block);
     int64_t taps = tensor_window_taps(work->windows), elements = taps * work->width;
     tensor_matrix sums = tensor_matrix_from(tensor_sweep_buffer(work, worker, TENSOR_SWEPT_WEIGHT), 1, 0);
     double *total = (double *)tensor_worker_buffer(&work->memory, worker, TENSOR_SWEPT_INDICES);
@@ -149,7 +149,7 @@ static void tensor_sweep_for_weight(void *context, int64_t block, int worker) {
     for (int64_t number = 0; number < work->boxes.count; number++) {
         tensor_box box = tensor_box_at(&work->boxes, number);
         memset(sums.data, 0, (size_t)(elements * work->loops->bytes));
-        tensor_stage_block(work, tensor_sweep_buffer(work, worker, TENSOR_SWEPT_VALUES), work->output, &box,
+        tensor_sweep_stage(work, tensor_sweep_buffer(work, worker, TENSOR_SWEPT_VALUES), work->output, &box,
                            channels);
         tensor_sweep_box(work, worker, &box, channels);
         for (int64_t i = 0; i < elements; i++)
@@ -158,10 +158,10 @@ static void tensor_sweep_for_weight(void *context, int64_t block, int worker) {
     }
     tensor_cpu_convert(sums.data, sums.dtype, work->loops->bytes, total, TENSOR_FLOAT64, sizeof(double),
                        elements);
-    tensor_gemm_move(work->loops, tensor_block_weights(work, channels), sums, taps, channels.count);
+    tensor_gemm_move(work->loops, tensor_sweep_weights(work, channels), sums, taps, channels.count);
 }
 
-static bool tensor_run_sweep(tensor_sweep_work *work) {
+static bool tensor_sweep_image(tensor_sweep_work *work) {
     const tensor_windows *windows = work->windows;
     work->loops = tensor_gemm_loops_for(work->input->dtype);
     work->width = (int64_t)TENSOR_SWEEP_VECTORS * work->loops->lanes;
@@ -197,7 +197,7 @@ bool tensor_cpu_convolve_depthwise(const tensor_convolve_task *task) {
     work.output = task->output;
     work.weight = task->weight;
     work.bias = task->bias;
-    return tensor_run_sweep(&work);
+    return tensor_sweep_image(&work);
 }
 
 bool tensor_cpu_max_pool(const tensor_max_pool_task *task) {
@@ -207,5 +207,5 @@ bool tensor_cpu_max_pool(const tensor_max_pool_task *task) {
     work.input = task->input;
     work.output = task->output;
     work.indices = task->indices;
-    return tensor_run_sweep(&work);
+    return tensor_sweep_image(&work);
 }

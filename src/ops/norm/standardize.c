@@ -136,7 +136,7 @@ static bool tensor_launch_norm(tensor_standardize_task *task, const tensor_t *re
            tensor_norm_data(&task->grad, grad, task->dtype) &&
            tensor_norm_data(&task->weight, call->weight, compute) &&
            tensor_norm_data(&task->bias, call->bias, compute) &&
-           tensor_backend_of(tensor_device_of(result))->standardize(task);
+           TENSOR_LAUNCH(tensor_device_of(result), standardize, task);
 }
 
 static bool tensor_fuse_norm(const tensor_t *result, const tensor_norm_call *call, tensor_moments *moments) {

@@ -73,13 +73,9 @@ static bool tensor_match_channels(tensor_convolution *conv, const tensor_conv_ca
 }
 
 /* An even kernel needs one more element of padding after the input than before it. */
-static bool tensor_keep_size(tensor_window_axis *axis, int64_t size) {
-    if (!TENSOR_REQUIRE(axis->stride == 1 && axis->padding == 0, TENSOR_ERROR_ARGUMENT,
-                        "same_padding needs a stride of 1 and no other padding"))
-        return false;
+static void tensor_keep_size(tensor_window_axis *axis, int64_t size) {
     axis->size = axis->count = size;
     axis->padding = (tensor_window_extent(axis) - 1) / 2;
-    return true;
 }
 
 /* Makes the padding part of the image. */
@@ -107,15 +103,17 @@ static tensor_t *tensor_convolve_forward(int axes, const tensor_t *input, const 
         return NULL;
     tensor_dims kernel = tensor_kernel_size_of(weight);
     tensor_windows *windows = &conv.windows;
-    if (!tensor_read_windows(windows, axes, &kernel, &options->stride, &options->padding, &options->dilation))
-        return NULL;
+    if (!tensor_read_conv_windows(windows, axes, &kernel, options)) return NULL;
     int64_t rows = tensor_size(call.image, 2), columns = tensor_size(call.image, 3);
-    bool fits = options->same_padding
-                    ? tensor_keep_size(&windows->rows, rows) && tensor_keep_size(&windows->columns, columns)
-                    : tensor_count_windows(windows, axes, rows, columns, false);
-    if (fits && options->padding_mode != TENSOR_PAD_CONSTANT)
+    if (options->same_padding) {
+        tensor_keep_size(&windows->rows, rows);
+        tensor_keep_size(&windows->columns, columns);
+    } else if (!tensor_count_windows(windows, axes, rows, columns, false)) {
+        return NULL;
+    }
+    if (options->padding_mode != TENSOR_PAD_CONSTANT)
         call.image = tensor_pad_for_windows(call.image, windows, options);
-    if (!fits || !call.image) return NULL;
+    if (!call.image) return NULL;
     return tensor_from_image(tensor_convolve(&conv, call.image, call.kernels, TENSOR_NONE, call.bias), input,
                              axes);
 }

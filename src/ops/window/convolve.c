@@ -123,7 +123,7 @@ static bool tensor_run_conv_pass(const tensor_conv_pass *pass) {
                                  tensor_array_of(pass->weight),
                                  pass->bias == TENSOR_NONE ? NULL : tensor_array_of(pass->bias),
                                  pass->finds_weight};
-    return backend->convolve(&task);
+    return TENSOR_LAUNCH(input->device, convolve, &task);
 }
 
 /* ---- The transposed convolution ----

@@ -42,6 +42,20 @@ bool tensor_read_windows(tensor_windows *windows, int axes, const tensor_dims *k
            tensor_read_setting(dilation, axes, "the dilation", 1, &rows->dilation, &columns->dilation);
 }
 
+bool tensor_read_conv_windows(tensor_windows *windows, int axes, const tensor_dims *kernel,
+                              const tensor_conv_options *options) {
+    if (!tensor_read_windows(windows, axes, kernel, &options->stride, &options->padding, &options->dilation))
+        return false;
+    bool is_plain = windows->rows.stride == 1 && windows->columns.stride == 1 && windows->rows.padding == 0 &&
+                    windows->columns.padding == 0;
+    return TENSOR_REQUIRE(is_plain || !options->same_padding, TENSOR_ERROR_ARGUMENT,
+                          "same_padding needs a stride of 1 and no other padding") &&
+           TENSOR_REQUIRE(
+               (unsigned)options->padding_mode <= TENSOR_PAD_CIRCULAR, TENSOR_ERROR_ARGUMENT,
+               "%d is no padding mode: give TENSOR_PAD_CONSTANT, _REFLECT, _REPLICATE or _CIRCULAR",
+               (int)options->padding_mode);
+}
+
 static bool tensor_count_along(tensor_window_axis *axis, int64_t size, bool ceil_mode, const char *name) {
     int64_t room = size - tensor_window_extent(axis);
     if (!TENSOR_REQUIRE(size < INT64_MAX / 2, TENSOR_ERROR_SHAPE, "a %s of %" PRId64 " is too large", name,

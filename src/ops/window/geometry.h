@@ -5,6 +5,7 @@
 
 #include "core/body.h"
 #include "core/windows.h"
+#include "ops/api/convolution.h"
 
 /* Small enough that products of two settings cannot overflow. */
 #define TENSOR_MAX_WINDOW_SETTING (1 << 24)
@@ -20,6 +21,9 @@ TENSOR_PRIVATE bool tensor_read_setting(const tensor_dims *setting, int axes, co
 TENSOR_PRIVATE bool tensor_read_windows(tensor_windows *windows, int axes, const tensor_dims *kernel,
                                         const tensor_dims *stride, const tensor_dims *padding,
                                         const tensor_dims *dilation);
+/* The same from a convolution's options, all of which but the groups it checks. */
+TENSOR_PRIVATE bool tensor_read_conv_windows(tensor_windows *windows, int axes, const tensor_dims *kernel,
+                                             const tensor_conv_options *options);
 /* Fills in those, for an input with the same padding at both ends. Raises unless some window fits. */
 TENSOR_PRIVATE bool tensor_count_windows(tensor_windows *windows, int axes, int64_t rows, int64_t columns,
                                          bool ceil_mode);

@@ -66,7 +66,8 @@ static tensor_ranked tensor_pool_greatest(const tensor_t *image, const tensor_wi
     if (!result.values || !result.indices) return tensor_nothing_pooled;
     tensor_max_pool_task task = {*windows, input, tensor_array_of(result.values),
                                  wants_indices ? tensor_array_of(result.indices) : NULL};
-    return backend->max_pool(&task) ? tensor_record_max_pool(result, image) : tensor_nothing_pooled;
+    return TENSOR_LAUNCH(input->device, max_pool, &task) ? tensor_record_max_pool(result, image)
+                                                         : tensor_nothing_pooled;
 }
 
 static tensor_ranked tensor_pooled_like(tensor_ranked result, const tensor_t *image, const tensor_t *input,
