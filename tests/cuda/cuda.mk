@@ -8,8 +8,6 @@
 #
 #   CUDA_SUITES='a b'    only these: emulator, backend, or NAME for tests/cuda/test_NAME.c or .cu
 
-NVCC ?= nvcc
-CUDA_ARCH ?= native
 CUDA_TESTS := $(basename $(notdir $(wildcard tests/cuda/test_*.c tests/cuda/test_*.cu)))
 CUDA_SUITES ?= emulator backend $(CUDA_TESTS:test_%=%)
 CUDA_HEADERS := $(if $(PARTS),,tensor_cuda.cuh tensor.h)
@@ -63,7 +61,7 @@ $(BUILD)/tests/cuda/emulator/%.o: tests/cuda/emulator/%.cpp
 $(EMULATED)/%.o: tests/cuda/%.cu $(CUDA_HEADERS)
 	@mkdir -p $(@D)
 	@echo "compile $< for the emulator"
-	@$(CXX) $(EMULATED_FLAGS) $(CFLAGS) -g1 $(WATCH_ACCESSES) -MMD -MP -x c++ -c $< -o $@
+	@$(CXX) $(EMULATED_FLAGS) $(CFLAGS) -g1 -fPIC $(WATCH_ACCESSES) -MMD -MP -x c++ -c $< -o $@
 
 $(EMULATED)/%.o: tests/cuda/%.c $(HEADER)
 	@mkdir -p $(@D)
@@ -119,6 +117,17 @@ $(GPU)/test_backend: $(GPU_LIBRARY) $(GPU)/probe.o $(BACKEND_SUITE) $(BUILD)/tes
 
 $(GPU)/test_%: $(GPU)/test_%.o $(GPU_LIBRARY) $(BUILD)/tests/support.o
 	@$(GPU_LINK)
+
+# ---- PyTorch's own test inputs, on the emulated device. It takes the settings of test-oracle. ----
+
+.PHONY: test-emulated-oracle
+
+test-emulated-oracle: $(JOINED) $(EMULATED)/libtensor.so | $(PEERS)/torch/bin/pytest
+	@TENSOR_HEADER=$(JOINED) TENSOR_LIBRARY=$(EMULATED)/libtensor.so PYTHONPATH=tests/oracle $(ORACLE_PYTHON) \
+		tests/cuda/judge_device.py $(if $(ONLY),--only $(ONLY)) $(if $(QUICK),--quick) $(if $(SHOW),--show $(SHOW))
+
+$(EMULATED)/libtensor.so: $(EMULATED)/implementation.o $(EMULATOR) $(SHARED_LIBRARY)
+	@$(CXX) $(CFLAGS) -shared $^ $(LDLIBS) -o $@
 
 # ---- The benchmark. bench-emulated tries its logic, against PyTorch on the CPU. ----
 

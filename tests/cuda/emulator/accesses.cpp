@@ -7,7 +7,7 @@
 
 #include <stdlib.h>
 
-extern "C" char __executable_start[], __bss_start[], _end[];
+extern "C" char __ehdr_start[], __bss_start[], _end[];
 
 namespace emulator {
 
@@ -56,7 +56,7 @@ static void watch_shared(const char *address, size_t bytes, bool writes) {
 
 static void watch(const char *address, size_t bytes, bool writes) {
     if (now.thread < 0 || is_kernel_stack(address)) return;
-    if (address >= __executable_start && address < __bss_start && !writes) return;
+    if (address >= __ehdr_start && address < __bss_start && !writes) return;
     if (address >= __bss_start && address < _end) return watch_shared(address, bytes, writes);
     if (is_reachable(address)) return;
     fault("a kernel %s %s, at %p", writes ? "writes" : "reads",
