@@ -27,7 +27,7 @@ test-cuda:
 # ---- The comparison with the CPU. Only its probe knows CUDA, so the rest is built once for all devices. ----
 
 BACKEND_SOURCES := $(filter-out %/probe.cpp,$(wildcard tests/cuda/backend/*.cpp))
-BACKEND_SUITE := $(BACKEND_SOURCES:%.cpp=build/%.o) $(BUILD)/objects/examples/char_lstm/model.o
+BACKEND_SUITE := $(BACKEND_SOURCES:%.cpp=build/%.o)
 BACKEND_FLAGS := -std=c++17 $(WARNINGS) -Isrc -Itests
 
 build/tests/cuda/backend/%.o: tests/cuda/backend/%.cpp

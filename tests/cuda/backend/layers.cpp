@@ -37,6 +37,30 @@ TEST recurrent_layers() {
     COMPARE_MODULE(tensor_nn_lstm(5, 32, nullptr), 3, 9, 5);
     COMPARE_MODULE(tensor_nn_lstm(4, 7, &deep), 2, 3, 4);
     COMPARE_MODULE(tensor_nn_lstm(4, 1, nullptr), 2, 4);
+    deep.proj_size = 3;
+    COMPARE_MODULE(tensor_nn_lstm(4, 8, &deep), 2, 3, 4);
+    COMPARE_MODULE(tensor_nn_gru(5, 12, nullptr), 3, 2, 5);
+    COMPARE_MODULE(tensor_nn_rnn(5, 12, nullptr), 3, 2, 5);
+    return verdict();
+}
+
+TEST attention() {
+    tensor_transformer_layer_options small = {};
+    small.dim_feedforward = 24;
+    small.dropout = {true, 0};
+    small.activation = TENSOR_TRANSFORMER_GELU;
+    COMPARE_MODULE(tensor_nn_transformer_encoder_layer(16, 2, &small), 5, 2, 16);
+    for (tensor_dtype dtype : floating_dtypes) {
+        tensors inputs = {sample(dtype, TENSOR_DIMS(2, 3, 5, 8)),
+                          sample(dtype, TENSOR_DIMS(2, 3, 7, 8), layout::transposed),
+                          sample(TENSOR_BOOL, TENSOR_DIMS(5, 7))};
+        compare_with_gradients(
+            "causal", OF(tensor_scaled_dot_product_attention(x[0], x[1], x[1], TENSOR_NONE, 0, true)), inputs,
+            chained);
+        compare_with_gradients("masked",
+                               OF(tensor_scaled_dot_product_attention(x[0], x[1], x[1], x[2], 0, false)),
+                               inputs, chained);
+    }
     return verdict();
 }
 
@@ -58,6 +82,18 @@ TEST losses() {
         smoothed.ignore_index = {true, tensor_at(inputs[2], TENSOR_DIMS(3))};
         smoothed.label_smoothing = 0.1;
         compare_with_gradients("mse_loss", OF(tensor_mse_loss(x[0], x[1])), inputs, chained);
+        compare_with_gradients("huber_loss", OF(tensor_huber_loss(x[0], x[1])), inputs, chained);
+        compare_with_gradients("kl_div", OF(tensor_kl_div(x[0], tensor_sigmoid(x[1]))), inputs, chained);
+        compare_with_gradients("binary_cross_entropy",
+                               OF(tensor_binary_cross_entropy(tensor_sigmoid(x[0]), tensor_sigmoid(x[1]))),
+                               inputs, chained);
+        compare_with_gradients("with logits",
+                               OF(tensor_binary_cross_entropy_with_logits(x[0], tensor_sigmoid(x[1]))),
+                               inputs, chained);
+        compare_with_gradients("multi_margin_loss", OF(tensor_multi_margin_loss(x[0], x[2])), inputs,
+                               chained);
+        compare_with_gradients("cosine_similarity", OF(tensor_cosine_similarity(x[0], x[1], 1, 1e-8)), inputs,
+                               chained);
         compare_with_gradients("cross_entropy", OF(tensor_cross_entropy(x[0], x[2])), inputs, chained);
         compare_with_gradients("smoothed", OF(tensor_cross_entropy_with(x[0], x[2], &smoothed)), inputs,
                                chained);
@@ -69,6 +105,7 @@ TEST losses() {
 
 void test_layers() {
     RUN_TEST(recurrent_layers);
+    RUN_TEST(attention);
     RUN_TEST(norms);
     RUN_TEST(losses);
 }

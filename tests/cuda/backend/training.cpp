@@ -1,10 +1,6 @@
 /* Optimizers, and whole training steps. */
 #include "compare.h"
 
-extern "C" {
-#include "../../../examples/char_lstm/model.h"
-}
-
 using settings = std::vector<std::pair<tensor_hyper, double>>;
 
 /* Three steps on the inputs, whose gradient is a function of themselves. */
@@ -40,6 +36,13 @@ TEST optimizers_take_the_same_steps() {
     compare_optimizer("adam", tensor_optim_adam, {{TENSOR_WEIGHT_DECAY, 0.1}}, mixed);
     compare_optimizer("adamw", tensor_optim_adamw, {{TENSOR_WEIGHT_DECAY, 0.1}}, mixed);
 
+    compare_optimizer("nesterov", tensor_optim_sgd, {{TENSOR_MOMENTUM, 0.9}, {TENSOR_NESTEROV, true}}, mixed);
+    compare_optimizer("dampened", tensor_optim_sgd, {{TENSOR_MOMENTUM, 0.9}, {TENSOR_DAMPENING, 0.5}}, mixed);
+    compare_optimizer("amsgrad", tensor_optim_adam, {{TENSOR_AMSGRAD, true}, {TENSOR_BETA2, 0.5}}, mixed);
+    compare_optimizer("rmsprop", tensor_optim_rmsprop, {{TENSOR_MAXIMIZE, true}}, mixed);
+    compare_optimizer("centered", tensor_optim_rmsprop, {{TENSOR_CENTERED, true}, {TENSOR_MOMENTUM, 0.5}},
+                      mixed);
+
     /* More than the arguments of one launch can describe. */
     tensors many;
     for (int64_t size = 1; size <= 150; size++)
@@ -48,30 +51,42 @@ TEST optimizers_take_the_same_steps() {
     return verdict();
 }
 
-/* The steps of examples/char_lstm, but for dropout, which draws other numbers on each device. */
-static results train_char_lstm(const operands &x) {
+/* Under float16 autocast, with a scale so large that the first steps overflow and are skipped. */
+static results train_in_mixed_precision(const operands &x) {
     tensor_manual_seed(1);
-    tensor_module *model = tensor_module_eval(model_new(counting(TENSOR_DIMS(20), TENSOR_INT64)));
-    tensor_dict *parameters = tensor_module_parameters(tensor_module_to(model, x.device));
-    tensor_optim *optimizer = tensor_optim_adamw(parameters, 0.01);
-    results losses_and_norms;
-    for (tensor_t *passages : x) {
+    tensor_module *net = tensor_nn_sequential(
+        TENSOR_MODULES(tensor_nn_linear(8, 16, true), tensor_nn_relu(), tensor_nn_linear(16, 4, true)));
+    tensor_dict *parameters = tensor_module_parameters(tensor_module_to(net, x.device));
+    tensor_optim *optimizer = tensor_optim_sgd(parameters, 0.5);
+    tensor_grad_scaler_options options = {};
+    options.init_scale = 0x1p30;
+    options.backoff_factor = 0x1p-10;
+    tensor_grad_scaler *scaler = tensor_grad_scaler_new(&options);
+    results seen;
+    for (int step = 0; step < 5; step++) {
+        tensor_dtype before = tensor_set_autocast(TENSOR_FLOAT16);
+        tensor_t *logits = tensor_module_forward(net, x[0]);
+        tensor_t *loss = tensor_cross_entropy(logits, x[1]);
+        tensor_set_autocast(before);
         tensor_optim_zero_grad(optimizer);
-        losses_and_norms.push_back(model_loss(model, passages));
-        tensor_backward(losses_and_norms.back());
-        losses_and_norms.push_back(tensor_clip_grad_norm_(parameters, 1));
-        tensor_optim_step(optimizer);
+        tensor_backward(tensor_grad_scaler_scale(scaler, loss));
+        tensor_grad_scaler_unscale(scaler, optimizer);
+        tensor_clip_grad_norm_(parameters, 0.25);
+        tensor_grad_scaler_step(scaler, optimizer);
+        tensor_grad_scaler_update(scaler);
+        seen.push_back(logits);
     }
-    return losses_and_norms;
+    seen.push_back(tensor_full(TENSOR_NO_DIMS, tensor_grad_scaler_get_scale(scaler), x.device));
+    return seen;
 }
 
-TEST the_example_model_takes_the_same_steps() {
-    /* One batch throughout, so that each loss depends strongly on the step before it. */
-    compare("char_lstm", train_char_lstm, tensors(4, indices(0, 20, TENSOR_DIMS(7, 3))), 256);
+TEST mixed_precision_takes_the_same_steps() {
+    compare("mixed precision", train_in_mixed_precision,
+            {sample(TENSOR_FLOAT32, TENSOR_DIMS(12, 8)), indices(0, 4, TENSOR_DIMS(12))}, 16);
     return verdict();
 }
 
 void test_training() {
     RUN_TEST(optimizers_take_the_same_steps);
-    RUN_TEST(the_example_model_takes_the_same_steps);
+    RUN_TEST(mixed_precision_takes_the_same_steps);
 }
