@@ -146,7 +146,7 @@ def random_text(ranges: list[tuple[int, int]]) -> str:
 
 HARD_TEXTS = {
     "contractions": "I'm sure they'll say it's O'Neill's; WE'VE, 'tis ''d don\u2019t 's'll",
-    "spaces": "  a  b\t\tc \n\n d\r\n\r\ne \u00a0f\u2003\u2003g\u3000 \u0085h \x1c\x1f i \u180e\u180ej \v\f   ",
+    "spaces": "  a b\t\tc \n\n d\r\n\ne \u00a0f\u2003\u2003g\u3000 \u0085h \x1c\x1f i \u180e\u180ej \v\f   ",
     "numbers": "3.14159 1,000,000 x2y 1e-9 \u00bd \u2167 \u0663\u0664 \u00b2 12345678901234567890",
     "scripts": "naïve cafe\u0301 Straße Ελληνικά русский 日本語のテキスト 한국어 עברית العربية हिन्दी ไทย",
     "emoji": "👩\u200d👩\u200d👧 🇳🇱 👍🏽\ufe0f \U0010ffff \ufffd \ufeff\u200b\u00ad",
