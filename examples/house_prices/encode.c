@@ -100,7 +100,7 @@ static tensor_t *standardised(const field *source) {
 }
 
 static int compare_cells(const void *a, const void *b) {
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
+    return strcasecmp(*(const char *const *)a, *(const char *const *)b);
 }
 
 /* Fills `categories` with the different values in order, and returns their number. */
@@ -110,7 +110,7 @@ static size_t list_categories(const field *source, const char **categories) {
         if (!is_missing(field_cell(source, row))) categories[known++] = field_cell(source, row);
     qsort(categories, known, sizeof *categories, compare_cells);
     for (size_t i = 0; i < known; i++)
-        if (count == 0 || strcmp(categories[i], categories[count - 1]) != 0)
+        if (count == 0 || strcasecmp(categories[i], categories[count - 1]) != 0)
             categories[count++] = categories[i];
     return count;
 }
@@ -158,22 +158,23 @@ static bool check_sheet(const sheet *table, const sheet *other) {
 
 tensor_t *encode_features(const sheet *sold, const sheet *unsold) {
     if (!check_sheet(sold, unsold) || !check_sheet(unsold, sold)) return NULL;
-    tensor_t **pieces = malloc((size_t)sold->columns * sizeof *pieces);
-    if (!pieces) return tensor_fail(TENSOR_ERROR_MEMORY, "out of memory");
-    tensor_scope temporaries = tensor_scope_begin();
-    int64_t rows = sold->rows + unsold->rows, room = MOST_ELEMENTS / rows;
+    const char *names[SHEET_MOST_COLUMNS];
     size_t count = 0;
-    for (int column = 0; column < sold->columns && !tensor_error(); column++) {
-        const char *name = sheet_name(sold, column);
-        if (!is_feature(name)) continue;
-        field source = {{sold, unsold}, {column, sheet_find(unsold, name)}, rows};
-        pieces[count] = holds_numbers(&source) ? standardised(&source) : one_hot(&source, room);
-        room -= tensor_size(pieces[count++], 1);
-    }
+    for (int column = 0; column < sold->columns; column++)
+        if (is_feature(sheet_name(sold, column))) names[count++] = sheet_name(sold, column);
     if (count == 0) fail(TENSOR_ERROR_FORMAT, "\"%s\" has no column that describes the houses", sold->path);
-    tensor_t *features = tensor_cat((tensor_list){count, pieces}, 1);
-    free(pieces);
-    return tensor_scope_return(temporaries, features);
+    /* So that the order of the files' columns does not matter. */
+    qsort(names, count, sizeof *names, compare_cells);
+
+    tensor_scope temporaries = tensor_scope_begin();
+    tensor_t *pieces[SHEET_MOST_COLUMNS] = {NULL};
+    int64_t rows = sold->rows + unsold->rows, room = MOST_ELEMENTS / rows;
+    for (size_t i = 0; i < count && !tensor_error(); i++) {
+        field source = {{sold, unsold}, {sheet_find(sold, names[i]), sheet_find(unsold, names[i])}, rows};
+        pieces[i] = holds_numbers(&source) ? standardised(&source) : one_hot(&source, room);
+        room -= tensor_size(pieces[i], 1);
+    }
+    return tensor_scope_return(temporaries, tensor_cat((tensor_list){count, pieces}, 1));
 }
 
 tensor_t *encode_prices(const sheet *sold) {

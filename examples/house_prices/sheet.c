@@ -10,7 +10,7 @@
 #include <string.h>
 #include <strings.h>
 
-enum { MOST_MEBIBYTES = 16, MOST_COLUMNS = 2000 };
+enum { MOST_MEBIBYTES = 16 };
 static const char separators[] = ",;\t|";
 static const char byte_order_mark[] = "\xEF\xBB\xBF";
 
@@ -134,8 +134,8 @@ static size_t filled_cells(const sheet *table, const sheet_row *place) {
 
 static bool check_columns(sheet *table) {
     size_t columns = filled_cells(table, table->places);
-    if (columns > MOST_COLUMNS)
-        return fail(TENSOR_ERROR_FORMAT, "\"%s\" has over %d columns", table->path, MOST_COLUMNS);
+    if (columns > SHEET_MOST_COLUMNS)
+        return fail(TENSOR_ERROR_FORMAT, "\"%s\" has over %d columns", table->path, SHEET_MOST_COLUMNS);
     table->columns = (int)columns;
     for (const sheet_row *place = table->places + 1; place <= table->places + table->rows; place++)
         if (place->count < columns || filled_cells(table, place) > columns)

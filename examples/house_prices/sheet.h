@@ -4,6 +4,8 @@
 
 #include "tensor.h"
 
+enum { SHEET_MOST_COLUMNS = 2000 };
+
 typedef struct {
     size_t first, count; /* of the sheet's cells */
     long line;           /* where it ends in the file */
