@@ -16,10 +16,10 @@ typedef struct {
     double value;
 } setting;
 
-/* Five steps down the sum of cubes, from `start`. The settings end with a value of 0. */
+/* Five steps down the sum of cubes, from `start`. The settings end at TENSOR_LR. */
 static tensor_t *descend(constructor *make, const setting *settings, tensor_t *start) {
     tensor_optim *optimizer = make(dict_of(TENSOR_LIST(tensor_requires_grad_(start, true))), 0.1);
-    for (; settings && settings->value; settings++)
+    for (; settings && settings->which != TENSOR_LR; settings++)
         tensor_optim_set(optimizer, settings->which, settings->value);
     for (int step = 0; step < 5; step++) {
         tensor_optim_zero_grad(optimizer);
