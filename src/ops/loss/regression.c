@@ -4,13 +4,11 @@
 #include "ops/elementwise/map.h"
 #include "ops/losses.h"
 
-/* Begins the loss too. `weight` is NULL for none. */
-static tensor_t *tensor_residuals(tensor_loss *loss, const tensor_t *input, const tensor_t *target,
-                                  const tensor_t *weight, tensor_loss_reduction reduction) {
-    if (!tensor_begin_loss(loss, TENSOR_LIST(input, target, weight ? weight : input), reduction) ||
-        !tensor_check_like_input(weight, "the weight", input))
-        return NULL;
-    return tensor_loss_difference(loss, input, target);
+/* `weight` is NULL for none. */
+static bool tensor_begin_regression(tensor_loss *loss, const tensor_t *input, const tensor_t *target,
+                                    const tensor_t *weight, tensor_loss_reduction reduction) {
+    return tensor_begin_loss(loss, TENSOR_LIST(input, target, weight ? weight : input), reduction) &&
+           tensor_check_like_input(weight, "the weight", input);
 }
 
 static tensor_t *tensor_weigh_errors(const tensor_loss *loss, const tensor_t *errors,
@@ -24,8 +22,8 @@ static tensor_t *tensor_squared_error(const tensor_t *input, const tensor_t *tar
                                       const tensor_mse_loss_options *options) {
     const tensor_t *weight = options ? tensor_given(options->weight) : NULL;
     tensor_loss loss;
-    tensor_t *residuals = tensor_residuals(&loss, input, target, weight, TENSOR_LOSS_REDUCTION(options));
-    return residuals ? tensor_weigh_errors(&loss, tensor_square(residuals), weight) : NULL;
+    if (!tensor_begin_regression(&loss, input, target, weight, TENSOR_LOSS_REDUCTION(options))) return NULL;
+    return tensor_weigh_errors(&loss, tensor_square(tensor_loss_difference(&loss, input, target)), weight);
 }
 
 tensor_t *tensor_mse_loss(const tensor_t *input, const tensor_t *target) {
@@ -41,8 +39,8 @@ static tensor_t *tensor_absolute_error(const tensor_t *input, const tensor_t *ta
                                        const tensor_l1_loss_options *options) {
     const tensor_t *weight = options ? tensor_given(options->weight) : NULL;
     tensor_loss loss;
-    tensor_t *residuals = tensor_residuals(&loss, input, target, weight, TENSOR_LOSS_REDUCTION(options));
-    return residuals ? tensor_weigh_errors(&loss, tensor_abs(residuals), weight) : NULL;
+    if (!tensor_begin_regression(&loss, input, target, weight, TENSOR_LOSS_REDUCTION(options))) return NULL;
+    return tensor_weigh_errors(&loss, tensor_abs(tensor_loss_difference(&loss, input, target)), weight);
 }
 
 tensor_t *tensor_l1_loss(const tensor_t *input, const tensor_t *target) {
@@ -66,32 +64,39 @@ static tensor_t *tensor_huber_slope(const tensor_t *residuals, tensor_huber_curv
     return curve.divisor == 1 ? bounded : tensor_div(bounded, tensor_scalar(curve.divisor));
 }
 
+/* The saved slope has no history, so a pass that is itself recorded derives it anew. */
 static tensor_t *tensor_huber_backward(const tensor_step *step, int input) {
-    (void)input;
-    return tensor_mul(step->grad,
-                      tensor_huber_slope(tensor_saved(step, 0), *(const tensor_huber_curve *)step->state));
+    const tensor_t *slope = tensor_saved(step, 2);
+    if (tensor_is_grad_enabled())
+        slope = tensor_huber_slope(tensor_sub(tensor_saved(step, 0), tensor_saved(step, 1)),
+                                   *(const tensor_huber_curve *)step->state);
+    tensor_t *grad = tensor_mul(step->grad, slope);
+    return input == 0 ? grad : tensor_neg(grad);
 }
 
 /* With s for the slope, both pieces are s * (residual - s * divisor / 2). */
-static tensor_t *tensor_huber_errors(const tensor_t *residuals, tensor_huber_curve curve) {
-    tensor_t *values = tensor_detach(residuals), *slope = tensor_huber_slope(values, curve);
+static tensor_t *tensor_huber_errors(const tensor_loss *loss, const tensor_t *input, const tensor_t *target,
+                                     tensor_huber_curve curve) {
+    input = tensor_loss_operand(loss, input);
+    target = tensor_loss_operand(loss, target);
+    tensor_t *residuals = tensor_sub(tensor_detach(input), tensor_detach(target));
+    tensor_t *slope = tensor_huber_slope(residuals, curve);
     tensor_add_options less_half = {TENSOR_GIVEN(-curve.divisor / 2)};
-    tensor_t *errors = tensor_mul_(tensor_add_with(values, slope, &less_half), slope);
-    return tensor_record(errors, tensor_huber_backward, TENSOR_LIST(residuals), TENSOR_LIST(residuals),
-                         TENSOR_STATE(curve));
+    tensor_t *errors = tensor_mul_(tensor_add_with_(residuals, slope, &less_half), slope);
+    return tensor_record(errors, tensor_huber_backward, TENSOR_LIST(input, target),
+                         TENSOR_LIST(input, target, slope), TENSOR_STATE(curve));
 }
 
 static tensor_t *tensor_smooth_absolute_error(const tensor_t *input, const tensor_t *target,
                                               const tensor_smooth_l1_loss_options *options) {
     double beta = TENSOR_LOSS_NUMBER(options, beta, 1);
     tensor_loss loss;
-    tensor_t *residuals = tensor_residuals(&loss, input, target, NULL, TENSOR_LOSS_REDUCTION(options));
-    if (!residuals ||
+    if (!tensor_begin_regression(&loss, input, target, NULL, TENSOR_LOSS_REDUCTION(options)) ||
         !TENSOR_REQUIRE(beta >= 0, TENSOR_ERROR_ARGUMENT, "beta must be at least 0, not %g", beta))
         return NULL;
     tensor_huber_curve curve = {beta, beta};
-    return tensor_finish_loss(&loss,
-                              beta > 0 ? tensor_huber_errors(residuals, curve) : tensor_abs(residuals));
+    return tensor_finish_loss(&loss, beta > 0 ? tensor_huber_errors(&loss, input, target, curve)
+                                              : tensor_abs(tensor_loss_difference(&loss, input, target)));
 }
 
 tensor_t *tensor_smooth_l1_loss(const tensor_t *input, const tensor_t *target) {
@@ -108,11 +113,10 @@ static tensor_t *tensor_huber_error(const tensor_t *input, const tensor_t *targe
     const tensor_t *weight = options ? tensor_given(options->weight) : NULL;
     tensor_huber_curve curve = {TENSOR_LOSS_NUMBER(options, delta, 1), 1};
     tensor_loss loss;
-    tensor_t *residuals = tensor_residuals(&loss, input, target, weight, TENSOR_LOSS_REDUCTION(options));
-    if (!residuals ||
+    if (!tensor_begin_regression(&loss, input, target, weight, TENSOR_LOSS_REDUCTION(options)) ||
         !TENSOR_REQUIRE(curve.knee > 0, TENSOR_ERROR_ARGUMENT, "delta must be above 0, not %g", curve.knee))
         return NULL;
-    tensor_t *errors = tensor_huber_errors(residuals, curve);
+    tensor_t *errors = tensor_huber_errors(&loss, input, target, curve);
     return tensor_finish_loss(&loss, weight ? tensor_mul(errors, weight) : errors);
 }
 
