@@ -1,18 +1,7 @@
-/* Modules: members, listings, forwards and state dicts. */
-#include "support.h"
+/* Modules: members, listings, forwards and summaries. */
+#include "names.h"
 
 #include <pthread.h>
-
-/* The names of a dictionary, between spaces. */
-static const char *names(const tensor_dict *dict) {
-    static char text[512];
-    size_t used = 0;
-    text[0] = '\0';
-    for (int64_t i = 0; i < tensor_dict_count(dict); i++)
-        used += (size_t)snprintf(text + used, sizeof text - used, "%s%s", i ? " " : "",
-                                 tensor_dict_name(dict, i));
-    return text;
-}
 
 static tensor_module *container(void) {
     return tensor_module_new("Net", NULL, NULL, NULL);
@@ -31,12 +20,12 @@ TEST lists_members_in_pytorchs_order(void) {
     ASSERT(tensor_module_register_parameter(net, "gain", floats("1")));
     ASSERT(tensor_module_register_parameter(net, "absent", TENSOR_NONE));
     ASSERT_STR_EQ("gain body.0.weight body.0.bias body.1.weight body.1.bias",
-                  names(tensor_module_parameters(net)));
+                  names_of(tensor_module_parameters(net)));
     ASSERT_STR_EQ("cache mask body.1.running_mean body.1.running_var body.1.num_batches_tracked",
-                  names(tensor_module_buffers(net)));
+                  names_of(tensor_module_buffers(net)));
     ASSERT_STR_EQ("gain mask body.0.weight body.0.bias body.1.weight body.1.bias body.1.running_mean "
                   "body.1.running_var body.1.num_batches_tracked",
-                  names(tensor_module_state_dict(net)));
+                  names_of(tensor_module_state_dict(net)));
     ASSERT(tensor_requires_grad(tensor_module_get(net, "gain")));
     ASSERT_EQ(TENSOR_NONE, tensor_module_get(net, "absent"));
     ASSERT_STR_EQ("BatchNorm1d", tensor_module_type_name(tensor_module_get_submodule(net, "body.1")));
@@ -48,8 +37,8 @@ TEST lists_what_is_shared_once_except_in_the_state(void) {
     tensor_module *first = tensor_nn_linear(2, 2, false), *second = tensor_nn_linear(2, 2, true);
     ASSERT(tensor_module_register_parameter(second, "weight", tensor_module_get(first, "weight")));
     tensor_module *net = tensor_nn_sequential(TENSOR_MODULES(first, second, first));
-    ASSERT_STR_EQ("0.weight 1.bias", names(tensor_module_parameters(net)));
-    ASSERT_STR_EQ("0.weight 1.weight 1.bias 2.weight", names(tensor_module_state_dict(net)));
+    ASSERT_STR_EQ("0.weight 1.bias", names_of(tensor_module_parameters(net)));
+    ASSERT_STR_EQ("0.weight 1.weight 1.bias 2.weight", names_of(tensor_module_state_dict(net)));
     PASS();
 }
 
@@ -87,6 +76,7 @@ TEST refuses_cycles_and_endless_depth(void) {
         last = next;
     }
     ASSERT_FAILS(tensor_module_parameters(top), TENSOR_ERROR_ARGUMENT, "256 deep");
+    ASSERT_FAILS(tensor_module_snprint(NULL, 0, top) >= 0, TENSOR_ERROR_ARGUMENT, "256 deep");
     ASSERT_FAILS(tensor_module_forward(top, floats("1")), TENSOR_ERROR_ARGUMENT, "256 deep");
     PASS();
 }
@@ -150,67 +140,90 @@ TEST modes_reach_every_child(void) {
     PASS();
 }
 
-TEST loads_a_state_in_place_and_casts_it(void) {
-    tensor_module *source = tensor_module_double(small_net()), *net = small_net();
-    tensor_t *weight = tensor_module_get(net, "0.weight");
-    tensor_t *earlier = tensor_dict_get(tensor_module_state_dict(net), "0.weight");
-    tensor_t *stale_loss = tensor_sum(tensor_square(weight));
-    ASSERT_FALSE(tensor_requires_grad(earlier));
-    ASSERT(tensor_module_load_state_dict(net, tensor_module_state_dict(source), true));
-    ASSERT_MATCH(tensor_float(tensor_module_get(source, "0.weight")), weight, 0);
-    ASSERT_MATCH(weight, earlier, 0);
-    ASSERT(tensor_is_leaf(weight) && tensor_requires_grad(weight) && tensor_is_grad_enabled());
-    ASSERT_FAILS(tensor_backward(stale_loss), TENSOR_ERROR_AUTOGRAD, "tensor_module_load_state_dict");
+TEST lists_children_and_modules_once(void) {
+    tensor_module *inner = small_net(), *relu = tensor_nn_relu();
+    tensor_module *net =
+        tensor_nn_sequential(TENSOR_MODULES(relu, inner, relu, tensor_module_get_submodule(inner, "1")));
+    ASSERT(tensor_module_register_parameter(net, "gain", floats("1")));
+    tensor_dict *children = tensor_module_children(net);
+    ASSERT_STR_EQ("0 1 3", names_of(children));
+    ASSERT_STR_EQ(" 0 1 1.0 1.1", names_of(tensor_module_modules(net)));
+    ASSERT_STR_EQ("", names_of(tensor_module_children(relu)));
+    ASSERT_FAILS(tensor_dict_get(children, "1"), TENSOR_ERROR_ARGUMENT, "tensor_module_get_submodule");
+    ASSERT_FAILS(tensor_dict_append(children, "1", floats("1")), TENSOR_ERROR_ARGUMENT, "names a module");
+    ASSERT_FAILS(tensor_save_safetensors_to_memory(children), TENSOR_ERROR_ARGUMENT, "names a module");
     PASS();
 }
 
-TEST loads_its_own_state_with_names_exchanged(void) {
-    tensor_module *norm = tensor_nn_batch_norm1d(1, NULL);
-    tensor_dict *state = tensor_dict_new();
-    tensor_dict_set(state, "weight", tensor_module_get(norm, "bias"));
-    tensor_dict_set(state, "bias", tensor_module_get(norm, "weight"));
-    ASSERT(tensor_module_load_state_dict(norm, state, false));
-    ASSERT_TENSOR("[0]", TENSOR_FLOAT32, tensor_module_get(norm, "weight"));
-    ASSERT_TENSOR("[1]", TENSOR_FLOAT32, tensor_module_get(norm, "bias"));
+/* Notes the type's initial, swaps the first child of a Sequential for a ReLU, and refuses a Dropout. */
+static bool note_visit(tensor_module *m, void *user) {
+    const char *type_name = tensor_module_type_name(m);
+    strncat(user, type_name, 1);
+    if (strcmp(type_name, "Dropout") == 0) return tensor_fail(TENSOR_ERROR_USER, "no dropout");
+    return strcmp(type_name, "Sequential") != 0 || tensor_module_add_module(m, "0", tensor_nn_relu());
+}
+
+TEST apply_visits_children_first_and_stops_at_a_failure(void) {
+    char visits[16] = "";
+    tensor_module *net = tensor_nn_sequential(TENSOR_MODULES(tensor_nn_linear(1, 1, true), small_net()));
+    ASSERT_EQ(net, tensor_module_apply(net, note_visit, visits));
+    ASSERT_STR_EQ("LLBSS", visits);
+    ASSERT(tensor_module_add_module(net, "2", tensor_nn_dropout(0.5)));
+    ASSERT_FAILS(tensor_module_apply(net, note_visit, visits), TENSOR_ERROR_USER, "no dropout");
+    ASSERT_STR_EQ("LLBSSRRBSD", visits);
+    ASSERT_FAILS(tensor_module_apply(net, NULL, NULL), TENSOR_ERROR_ARGUMENT, "function is NULL");
     PASS();
 }
 
-TEST a_failed_load_names_every_key_and_changes_nothing(void) {
-    tensor_module *net = small_net();
-    tensor_t *before = tensor_clone(tensor_module_get(net, "0.weight"));
-    tensor_dict *state = tensor_module_state_dict(small_net());
-    ASSERT(tensor_dict_remove(state, "0.bias") && tensor_dict_remove(state, "1.bias"));
-    ASSERT(tensor_dict_set(state, "extra", before) && tensor_dict_set(state, "1.running_var", before));
-    ASSERT_FAILS(tensor_module_load_state_dict(net, state, true), TENSOR_ERROR_SHAPE,
-                 "2 missing: \"0.bias\", \"1.bias\"; 1 unexpected: \"extra\"; "
-                 "1 misshapen: \"1.running_var\" is [3, 2] but the module's is [3]");
-    ASSERT_FAILS(tensor_module_load_state_dict(net, state, false), TENSOR_ERROR_SHAPE, "module. 1 misshapen");
-    for (int i = 0; i < 500; i++) {
-        char name[32];
-        snprintf(name, sizeof name, "extra.%d", i);
-        tensor_dict_set(state, name, before);
-    }
-    ASSERT_FAILS(tensor_module_load_state_dict(net, state, true), TENSOR_ERROR_SHAPE,
-                 "...; 1 misshapen: \"1.running_var");
-    ASSERT_MATCH(before, tensor_module_get(net, "0.weight"), 0);
-    ASSERT(tensor_dict_remove(state, "1.running_var") && tensor_module_load_state_dict(net, state, false));
-    ASSERT_MATCH(tensor_dict_get(state, "0.weight"), tensor_module_get(net, "0.weight"), 0);
+TEST a_frozen_layer_passes_gradients_on_and_stays(void) {
+    tensor_module *net =
+        tensor_nn_sequential(TENSOR_MODULES(tensor_nn_linear(1, 1, false), tensor_nn_linear(1, 1, false)));
+    tensor_t *first = tensor_nn_init_ones_(tensor_module_get(net, "0.weight"));
+    tensor_t *second = tensor_nn_init_constant_(tensor_module_get(net, "1.weight"), 3);
+    tensor_optim *sgd = tensor_optim_sgd(tensor_module_parameters(net), 1);
+    ASSERT(tensor_module_requires_grad_(tensor_module_get_submodule(net, "1"), false));
+    ASSERT(tensor_backward(tensor_module_forward(net, floats("[2]"))) && tensor_optim_step(sgd));
+    ASSERT_TENSOR("[[-5]]", TENSOR_FLOAT32, first);
+    ASSERT_TENSOR("[[3]]", TENSOR_FLOAT32, second);
     PASS();
 }
 
-TEST a_load_without_memory_changes_nothing(void) {
-    tensor_module *net = small_net();
-    tensor_t *weight = tensor_module_get(net, "0.weight"), *before = tensor_clone(weight);
-    tensor_dict *state = tensor_module_state_dict(tensor_module_half(small_net()));
+TEST a_summary_counts_what_each_module_holds(void) {
+    tensor_module *net = container(), *head = tensor_nn_linear(10, 300, false);
+    tensor_module *words =
+        tensor_nn_embedding(300, 10, &(tensor_embedding_options){.padding_idx = TENSOR_GIVEN(-1)});
+    tensor_module_register_parameter(head, "weight", tensor_module_get(words, "weight"));
+    tensor_module_add_module(net, "words", tensor_module_half(words));
+    tensor_module_add_module(
+        net, "body",
+        tensor_nn_sequential(TENSOR_MODULES(tensor_module_requires_grad_(tensor_nn_linear(2, 3, true), false),
+                                            tensor_nn_dropout(1e-5))));
+    tensor_module_add_module(net, "head", head);
+    tensor_module_register_buffer(net, "steps", int64s("0"), false);
+    ASSERT(tensor_module_set_extra_repr(net, "old") && tensor_module_set_extra_repr(net, "share=100%s"));
+    const char *expected =
+        "Net(  # 8 bytes of int64\n"
+        "  share=100%s\n"
+        "  (words): Embedding(300, 10, padding_idx=299)  # 3,000 parameters, 6,000 bytes of float16\n"
+        "  (body): Sequential(\n"
+        "    (0): Linear(in_features=2, out_features=3, bias=True)  # 9 parameters, 9 frozen, 36 bytes of "
+        "float32\n"
+        "    (1): Dropout(p=1e-05)\n"
+        "  )\n"
+        "  (head): Linear(in_features=10, out_features=300, bias=False)  # 3,000 shared\n"
+        ")  # in all: 3,009 parameters, 9 frozen, 36 bytes of float32, 6,000 bytes of float16, 8 bytes of "
+        "int64";
+    char text[1024];
     for (long allowed = 0;; allowed++) {
         fail_allocation(allowed);
-        bool loaded = tensor_module_load_state_dict(net, state, true);
+        int length = tensor_module_snprint(text, sizeof text, net);
         fail_allocation(-1);
-        if (loaded) break;
-        ASSERT(error_matches(TENSOR_ERROR_MEMORY, "tensor_module_load_state_dict"));
-        ASSERT_MATCH(before, weight, 0);
+        if (length >= 0) break;
+        ASSERT(error_matches(TENSOR_ERROR_MEMORY, "tensor_module_snprint"));
     }
-    ASSERT_MATCH(tensor_float(tensor_dict_get(state, "0.weight")), weight, 0);
+    ASSERT_STR_EQ(expected, text);
+    ASSERT_EQ((int)strlen(expected), tensor_module_snprint(text, 4, net));
+    ASSERT_STR_EQ("Net", text);
     PASS();
 }
 
@@ -257,10 +270,10 @@ SUITE(module) {
     RUN_TEST(runs_a_custom_forward);
     RUN_TEST(an_error_names_its_layer);
     RUN_TEST(modes_reach_every_child);
-    RUN_TEST(loads_a_state_in_place_and_casts_it);
-    RUN_TEST(loads_its_own_state_with_names_exchanged);
-    RUN_TEST(a_failed_load_names_every_key_and_changes_nothing);
-    RUN_TEST(a_load_without_memory_changes_nothing);
+    RUN_TEST(lists_children_and_modules_once);
+    RUN_TEST(apply_visits_children_first_and_stops_at_a_failure);
+    RUN_TEST(a_frozen_layer_passes_gradients_on_and_stays);
+    RUN_TEST(a_summary_counts_what_each_module_holds);
     RUN_TEST(threads_share_a_module_for_inference);
 }
 

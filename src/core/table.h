@@ -11,7 +11,8 @@ typedef enum {
     TENSOR_ROLE_PARAMETER = 1 << 1,
     TENSOR_ROLE_BUFFER = 1 << 2,
     TENSOR_ROLE_TRANSIENT_BUFFER = 1 << 3, /* left out of state dicts */
-    TENSOR_ROLE_CHILD = 1 << 4
+    TENSOR_ROLE_CHILD = 1 << 4,
+    TENSOR_ROLE_STATE = 1 << 5 /* in a state dict, and so detached from the module's own tensor */
 } tensor_role;
 
 #define TENSOR_BUFFER_ROLES (TENSOR_ROLE_BUFFER | TENSOR_ROLE_TRANSIENT_BUFFER)

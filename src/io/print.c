@@ -106,15 +106,6 @@ static bool tensor_read_shown(tensor_printer *printer) {
 
 /* ---- One element ---- */
 
-/* snprintf writes the locale's decimal point, which may take several bytes. */
-static void tensor_restore_decimal_point(char *number) {
-    char *point = number + strspn(number, "-0123456789");
-    char *after = point + strcspn(point, "0123456789e");
-    if (after == point) return;
-    *point = '.';
-    memmove(point + 1, after, strlen(after) + 1);
-}
-
 /* Returns the length. */
 static int tensor_format_element(const tensor_printer *printer, tensor_number value, char *buffer) {
     const size_t size = TENSOR_PRINT_ELEMENT_BYTES;
@@ -258,33 +249,15 @@ static bool tensor_print_body(tensor_printer *printer, const tensor_t *t) {
 static const char *tensor_repr(const tensor_t *t) {
     if (t == TENSOR_NONE) return "None";
     tensor_printer printer = TENSOR_ZEROED;
-    if (!tensor_print_body(&printer, t)) return NULL;
-    tensor_text_add_bytes(&printer.text, "", 1);
-    return printer.text.failed ? NULL : printer.text.data;
-}
-
-static int tensor_print_to_buffer(char *buffer, size_t size, const tensor_t *t) {
-    if (!TENSOR_REQUIRE(buffer || size == 0, TENSOR_ERROR_ARGUMENT, "the buffer is NULL")) return -1;
-    const char *text = tensor_repr(t);
-    int length = snprintf(buffer, size, "%s", text ? text : "");
-    return text && TENSOR_REQUIRE(length >= 0, TENSOR_ERROR_ARGUMENT,
-                                  "the text is longer than an int can count")
-               ? length
-               : -1;
+    return tensor_print_body(&printer, t) ? tensor_text_finish(&printer.text) : NULL;
 }
 
 int tensor_snprint(char *buffer, size_t size, const tensor_t *t) {
-    return (int)TENSOR_CALL_INT(tensor_print_to_buffer(buffer, size, t));
+    return (int)TENSOR_CALL_INT(tensor_text_to_buffer(buffer, size, tensor_repr(t)));
 }
 
 #ifndef TENSOR_NO_STDIO
-static bool tensor_print_to_stdout(const tensor_t *t) {
-    const char *text = tensor_repr(t);
-    if (text) return puts(text) >= 0;
-    return printf("error: %s\n", tensor_error()) >= 0;
-}
-
 void tensor_print(const tensor_t *t) {
-    (void)TENSOR_CALL_BOOL(tensor_print_to_stdout(t));
+    (void)TENSOR_CALL_BOOL(tensor_text_to_stdout(tensor_repr(t)));
 }
 #endif

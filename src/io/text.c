@@ -51,3 +51,31 @@ void tensor_text_add_tuple(tensor_text *text, const int64_t *values, int count) 
     }
     tensor_text_add(text, count == 1 ? ",)" : ")");
 }
+
+const char *tensor_text_finish(tensor_text *text) {
+    tensor_text_add_bytes(text, "", 1);
+    return text->failed ? NULL : text->data;
+}
+
+int tensor_text_to_buffer(char *buffer, size_t size, const char *finished) {
+    if (!TENSOR_REQUIRE(buffer || size == 0, TENSOR_ERROR_ARGUMENT, "the buffer is NULL")) return -1;
+    int length = snprintf(buffer, size, "%s", finished ? finished : "");
+    return finished && TENSOR_REQUIRE(length >= 0, TENSOR_ERROR_ARGUMENT,
+                                      "the text is longer than an int can count")
+               ? length
+               : -1;
+}
+
+#ifndef TENSOR_NO_STDIO
+bool tensor_text_to_stdout(const char *finished) {
+    return (finished ? puts(finished) : printf("error: %s\n", tensor_error())) >= 0;
+}
+#endif
+
+void tensor_restore_decimal_point(char *number) {
+    char *point = number + strspn(number, "-0123456789");
+    char *after = point + strcspn(point, "0123456789e");
+    if (after == point) return;
+    *point = '.';
+    memmove(point + 1, after, strlen(after) + 1);
+}

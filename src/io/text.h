@@ -18,5 +18,16 @@ TENSOR_PRIVATE void tensor_text_repeat(tensor_text *text, char character, int64_
 TENSOR_PRIVATE void tensor_text_add_integer(tensor_text *text, int64_t value);
 /* As a Python tuple: "()", "(2,)", "(2, 3)". */
 TENSOR_PRIVATE void tensor_text_add_tuple(tensor_text *text, const int64_t *values, int count);
+/* Ends it with a NUL. NULL if memory ran out. */
+TENSOR_PRIVATE const char *tensor_text_finish(tensor_text *text);
+
+/* The ends of the calls that print. `finished` is NULL after an error, which the second then shows. */
+TENSOR_PRIVATE int tensor_text_to_buffer(char *buffer, size_t size, const char *finished);
+#ifndef TENSOR_NO_STDIO
+TENSOR_PRIVATE bool tensor_text_to_stdout(const char *finished);
+#endif
+
+/* snprintf writes the locale's decimal point, which may take several bytes. This makes it a dot. */
+TENSOR_PRIVATE void tensor_restore_decimal_point(char *number);
 
 #endif

@@ -62,12 +62,15 @@ static tensor_t *tensor_run_module(tensor_module *m, const tensor_t *input) {
     tensor_forward_frame frame;
     if (!module || !tensor_valid(input) || !tensor_forward_begin(&frame, m)) return NULL;
     tensor_t *output = NULL;
-    if (TENSOR_REQUIRE(
-            module->forward, TENSOR_ERROR_ARGUMENT,
-            "a container has no forward: run its children, or give tensor_module_new a function")) {
+    bool has_forward =
+        TENSOR_REQUIRE(module->forward, TENSOR_ERROR_ARGUMENT,
+                       "a container has no forward: run its children, or give tensor_module_new a function");
+    input = has_forward ? tensor_hooked_input(m, input) : NULL;
+    if (input) {
         tensor_callback callback = tensor_callback_begin();
         const tensor_t *result = module->forward(m, input, module->user);
         output = (tensor_t *)tensor_callback_end(callback, result, "the module's forward");
+        output = tensor_hooked_output(m, input, output);
     }
     tensor_forward_end(&frame, output != NULL);
     return output;

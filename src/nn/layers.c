@@ -2,6 +2,7 @@
 #include "nn/api/layers.h"
 #include "nn/module.h"
 #include "ops/api/activations.h"
+#include "ops/api/autocast.h"
 #include "ops/api/copy.h"
 #include "ops/api/creation.h"
 #include "ops/api/layers.h"
@@ -61,7 +62,8 @@ tensor_module *tensor_nn_sequential(tensor_module_list layers) {
 static tensor_t *tensor_linear_forward(tensor_module *self, const tensor_t *input, void *settings) {
     (void)settings;
     const tensor_t *weight = tensor_module_get(self, "weight");
-    if (!TENSOR_LAYER_CHECK(tensor_check_layer_dtype(input, "the input", weight))) return NULL;
+    if (!tensor_get_autocast() && !TENSOR_LAYER_CHECK(tensor_check_layer_dtype(input, "the input", weight)))
+        return NULL;
     return tensor_linear(input, weight, tensor_module_get(self, "bias"));
 }
 
@@ -72,7 +74,9 @@ static tensor_module *tensor_make_linear(int64_t in_features, int64_t out_featur
     bool has_bias_entry =
         bias ? tensor_add_uniform_parameter(m, "bias", TENSOR_DIMS(out_features), in_features)
              : tensor_module_register_parameter(m, "bias", TENSOR_NONE);
-    return has_bias_entry ? m : NULL;
+    return tensor_describe(has_bias_entry ? m : NULL,
+                           "in_features=%" PRId64 ", out_features=%" PRId64 ", bias=%s", in_features,
+                           out_features, tensor_bool_repr(bias));
 }
 
 tensor_module *tensor_nn_linear(int64_t in_features, int64_t out_features, bool bias) {
@@ -82,6 +86,21 @@ tensor_module *tensor_nn_linear(int64_t in_features, int64_t out_features, bool 
 static tensor_t *tensor_embedding_forward(tensor_module *self, const tensor_t *input, void *settings) {
     return tensor_embedding_with(input, tensor_module_get(self, "weight"),
                                  (const tensor_embedding_options *)settings);
+}
+
+static tensor_module *tensor_describe_embedding(tensor_module *m, int64_t count, int64_t width,
+                                                const tensor_embedding_options *options) {
+    m = tensor_describe(m, "%" PRId64 ", %" PRId64, count, width);
+    if (!options) return m;
+    if (options->padding_idx.given) {
+        int64_t row = (int64_t)options->padding_idx.value;
+        m = tensor_describe(m, "padding_idx=%" PRId64, row < 0 ? row + count : row);
+    }
+    if (options->max_norm.given)
+        m = tensor_describe(m, "max_norm=%s", tensor_float_repr(options->max_norm.value));
+    if (options->norm_type.given && options->norm_type.value != 2)
+        m = tensor_describe(m, "norm_type=%s", tensor_float_repr(options->norm_type.value));
+    return options->scale_grad_by_freq ? tensor_describe(m, "scale_grad_by_freq=True") : m;
 }
 
 static tensor_module *tensor_make_embedding(int64_t count, int64_t width,
@@ -95,7 +114,8 @@ static tensor_module *tensor_make_embedding(int64_t count, int64_t width,
     tensor_module *m = tensor_layer_new("Embedding", tensor_embedding_forward, options, sizeof *options);
     tensor_t *weight = tensor_randn(TENSOR_DIMS(count, width), TENSOR_DEFAULT);
     if (has_padding && !tensor_zero_(tensor_select(weight, 0, (int64_t)row))) return NULL;
-    return tensor_module_register_parameter(m, "weight", weight) ? m : NULL;
+    if (!tensor_module_register_parameter(m, "weight", weight)) return NULL;
+    return tensor_describe_embedding(m, count, width, options);
 }
 
 tensor_module *tensor_nn_embedding(int64_t count, int64_t width, const tensor_embedding_options *options) {
@@ -119,7 +139,8 @@ static tensor_module *tensor_make_dropout(double p) {
     if (!TENSOR_REQUIRE(p >= 0 && p <= 1, TENSOR_ERROR_ARGUMENT,
                         "the probability must be from 0 to 1, not %g", p))
         return NULL;
-    return tensor_layer_new("Dropout", tensor_dropout_forward, &p, sizeof p);
+    tensor_module *m = tensor_layer_new("Dropout", tensor_dropout_forward, &p, sizeof p);
+    return tensor_describe(m, "p=%s", tensor_float_repr(p));
 }
 
 tensor_module *tensor_nn_dropout(double p) {

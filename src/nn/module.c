@@ -1,10 +1,14 @@
 /* Modules: making one, and naming and finding its members. */
 #include "nn/module.h"
 #include "autograd/api/mode.h"
+#include "base/memory.h"
 
 static void tensor_module_destroy(tensor_counted *self) {
     tensor_module_body *module = (tensor_module_body *)self;
     tensor_table_free(&module->members);
+    if (module->extra_repr) tensor_deallocate(module->extra_repr, strlen(module->extra_repr) + 1);
+    tensor_drop(module->pre_hooks);
+    tensor_drop(module->hooks);
     if (module->destroy) module->destroy(module->user);
 }
 

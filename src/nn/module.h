@@ -9,6 +9,11 @@
 /* Walks and forwards recurse, and this many levels fit the smallest usual stack of a thread. */
 #define TENSOR_MAX_MODULE_DEPTH 256
 
+TENSOR_HELPER bool tensor_check_module_depth(int depth) {
+    return TENSOR_REQUIRE(depth <= TENSOR_MAX_MODULE_DEPTH, TENSOR_ERROR_ARGUMENT,
+                          "modules nest more than %d deep", TENSOR_MAX_MODULE_DEPTH);
+}
+
 #define TENSOR_TENSOR_ROLES (TENSOR_ROLE_PARAMETER | TENSOR_BUFFER_ROLES)
 
 /* A layer's settings, and then the type name, follow it in the same block. */
@@ -19,7 +24,9 @@ typedef struct {
     tensor_forward_fn *forward;
     void *user;
     tensor_destroy_fn *destroy;
-    bool is_layer; /* one of the library's own, whose `user` points to its settings */
+    char *extra_repr;        /* from tensor_allocate, or NULL */
+    void *pre_hooks, *hooks; /* lists, as in autograd/hooks.h */
+    bool is_layer;           /* one of the library's own, whose `user` points to its settings */
     bool training;
 } tensor_module_body;
 
@@ -30,13 +37,29 @@ TENSOR_PRIVATE tensor_module_body *tensor_module_open(const tensor_module *m);
 TENSOR_PRIVATE tensor_module *tensor_layer_new(const char *type_name, tensor_forward_fn *forward,
                                                const void *settings, size_t bytes);
 
+/* Adds to the settings that a summary shows, after a comma if there are some, and returns `m`. Passes NULL
+ * through. The text is that of PyTorch's extra_repr. */
+TENSOR_PRIVATE tensor_module *tensor_describe(tensor_module *m, const char *format, ...) TENSOR_FORMAT(2, 3);
+/* Python's repr, for its arguments: "1e-05", "(3, 3)", "True". Up to four can be in use at once. */
+TENSOR_PRIVATE const char *tensor_float_repr(double value);
+TENSOR_PRIVATE const char *tensor_tuple_repr(const int64_t *values, int count);
+
+TENSOR_HELPER const char *tensor_bool_repr(bool value) {
+    return value ? "True" : "False";
+}
+
+/* What a callback is given for an argument: a handle that it cannot release, and that tensor_keep copies. */
+TENSOR_HELPER void *tensor_lent(const void *handle) {
+    return &((const tensor_handle *)handle)->object->borrowed;
+}
+
 typedef enum {
     TENSOR_EVERY_PATH, /* what is shared is listed under each path to it */
     TENSOR_FIRST_PATH
 } tensor_listing;
 
 /* All that has one of `roles` in `m` and below, by path and in PyTorch's order; `m` itself is not listed.
- * With TENSOR_ROLE_CHILD the result holds modules, and so must not reach the user. */
+ * With TENSOR_ROLE_CHILD the result holds modules. */
 TENSOR_PRIVATE tensor_dict *tensor_module_gather(const tensor_module *m, unsigned roles,
                                                  tensor_listing listing);
 
@@ -51,6 +74,11 @@ typedef struct tensor_forward_frame {
 /* Nothing is to be ended if it is false. */
 TENSOR_PRIVATE bool tensor_forward_begin(tensor_forward_frame *frame, const tensor_module *m);
 TENSOR_PRIVATE void tensor_forward_end(tensor_forward_frame *frame, bool succeeded);
+
+/* For a layer's own forward call, between those two: the input and the output as the module's hooks leave
+ * them. Both pass NULL through. */
+TENSOR_PRIVATE const tensor_t *tensor_hooked_input(tensor_module *m, const tensor_t *input);
+TENSOR_PRIVATE tensor_t *tensor_hooked_output(tensor_module *m, const tensor_t *input, tensor_t *output);
 
 /* A layer's forward is a callback, outside any public call. This gives its own checks a name to fail under.
  */

@@ -1,16 +1,10 @@
 /* State dicts: taking one, and loading one whole or not at all. */
 #include "autograd/api/mode.h"
-#include "nn/module.h"
+#include "nn/keys.h"
 #include "ops/api/copy.h"
+#include "ops/api/views.h"
 #include "ops/output.h"
 #include "ops/record.h"
-
-/* The part of an error's text that lists names. Those that do not fit are counted. */
-#define TENSOR_MISMATCH_BYTES 840
-
-static tensor_dict *tensor_persistent_state(const tensor_module *m) {
-    return tensor_module_gather(m, TENSOR_ROLE_PARAMETER | TENSOR_ROLE_BUFFER, TENSOR_EVERY_PATH);
-}
 
 static tensor_dict *tensor_detach_all(tensor_dict *dict) {
     tensor_table *table = tensor_dict_table(dict);
@@ -18,7 +12,7 @@ static tensor_dict *tensor_detach_all(tensor_dict *dict) {
     for (size_t i = 0; i < table->count; i++) {
         const tensor_entry *entry = &table->entries[i];
         const tensor_t *detached = tensor_detach((tensor_t *)entry->value);
-        if (!detached || !tensor_table_put(table, entry->key, entry->length, detached, entry->role))
+        if (!detached || !tensor_table_put(table, entry->key, entry->length, detached, TENSOR_ROLE_STATE))
             return NULL;
     }
     return dict;
@@ -28,77 +22,13 @@ tensor_dict *tensor_module_state_dict(const tensor_module *m) {
     return TENSOR_CALL_AS(tensor_dict, tensor_detach_all(tensor_persistent_state(m)));
 }
 
-/* The names that are wrong in one way. */
-typedef struct {
-    size_t count;
-    char text[TENSOR_MISMATCH_BYTES];
-    size_t used;
-} tensor_mismatches;
-
-enum { TENSOR_MISSING, TENSOR_UNEXPECTED, TENSOR_MISSHAPEN, TENSOR_MISMATCH_KINDS };
-
-static void tensor_note_mismatch(tensor_mismatches *list, const char *name, const char *detail) {
-    size_t room = sizeof list->text - list->used;
-    int length =
-        snprintf(list->text + list->used, room, "%s\"%s\"%s", list->count++ ? ", " : "", name, detail);
-    list->used += (size_t)length < room ? (size_t)length : room - 1;
+/* The tensor of a checked state that goes into the module's `entry`, detached and in its shape. */
+static const tensor_t *tensor_state_source(const tensor_dict *state, const tensor_entry *entry) {
+    const tensor_t *source = tensor_dict_get(state, entry->key);
+    return tensor_detach(tensor_dim((tensor_t *)entry->value) == 0 ? tensor_squeeze(source) : source);
 }
 
-static TENSOR_COLD void tensor_raise_mismatches(const tensor_mismatches *lists) {
-    static const char *const titles[TENSOR_MISMATCH_KINDS] = {"missing", "unexpected", "misshapen"};
-    /* Lists are cut to one length, the greatest that lets all fit. */
-    int64_t share = TENSOR_MISMATCH_BYTES;
-    for (;; share--) {
-        int64_t total = 0;
-        for (int kind = 0; kind < TENSOR_MISMATCH_KINDS; kind++)
-            total += tensor_lesser((int64_t)lists[kind].used, share);
-        if (total < TENSOR_MISMATCH_BYTES - 1) break;
-    }
-
-    char text[sizeof tensor_this_thread.message];
-    size_t used = 0;
-    for (int kind = 0; kind < TENSOR_MISMATCH_KINDS; kind++) {
-        const tensor_mismatches *list = &lists[kind];
-        if (list->count == 0) continue;
-        used += (size_t)snprintf(text + used, sizeof text - used, "%s%zu %s: %.*s%s", used ? "; " : "",
-                                 list->count, titles[kind], (int)share, list->text,
-                                 (int64_t)list->used > share ? "..." : "");
-    }
-    tensor_raise(lists[TENSOR_MISSHAPEN].count ? TENSOR_ERROR_SHAPE : TENSOR_ERROR_ARGUMENT,
-                 "the state does not fit the module. %s", text);
-}
-
-static bool tensor_check_state(const tensor_table *own, const tensor_dict *state, bool strict) {
-    const tensor_table *given = tensor_dict_table(state);
-    if (!given) return false;
-    tensor_mismatches lists[TENSOR_MISMATCH_KINDS];
-    memset(lists, 0, sizeof lists);
-
-    for (size_t i = 0; i < own->count; i++) {
-        const tensor_entry *entry = &own->entries[i];
-        if (!tensor_table_find(given, entry->key, entry->length)) {
-            if (strict) tensor_note_mismatch(&lists[TENSOR_MISSING], entry->key, "");
-            continue;
-        }
-        const tensor_t *target = (tensor_t *)entry->value, *source = tensor_dict_get(state, entry->key);
-        if (!source) return false;
-        if (tensor_dims_equal(&tensor_array_of(source)->shape, &tensor_array_of(target)->shape)) continue;
-        char detail[2 * TENSOR_PHRASE_BYTES];
-        snprintf(detail, sizeof detail, " is %s but the module's is %s", tensor_shape_text(source),
-                 tensor_shape_text(target));
-        tensor_note_mismatch(&lists[TENSOR_MISSHAPEN], entry->key, detail);
-    }
-    for (size_t i = 0; strict && i < given->count; i++) {
-        const tensor_entry *entry = &given->entries[i];
-        if (!tensor_table_find(own, entry->key, entry->length))
-            tensor_note_mismatch(&lists[TENSOR_UNEXPECTED], entry->key, "");
-    }
-
-    bool fits =
-        !lists[TENSOR_MISSING].count && !lists[TENSOR_UNEXPECTED].count && !lists[TENSOR_MISSHAPEN].count;
-    if (!fits) tensor_raise_mismatches(lists);
-    return fits;
-}
+/* ---- Copying ---- */
 
 /* The storages of the tensors in `own`, as keys. */
 static const tensor_table *tensor_storages_of(const tensor_table *own) {
@@ -128,9 +58,7 @@ typedef struct {
     const tensor_t *source;
 } tensor_pending_load;
 
-static bool tensor_load_state(tensor_module *m, const tensor_dict *state, bool strict) {
-    const tensor_table *own = tensor_dict_table(tensor_persistent_state(m));
-    if (!own || !tensor_check_state(own, state, strict)) return false;
+static bool tensor_copy_state(const tensor_table *own, const tensor_dict *state) {
     const tensor_table *written = tensor_storages_of(own);
     tensor_pending_load *loads = (tensor_pending_load *)tensor_scratch((int64_t)own->count, sizeof *loads);
     if (!written || !loads) return false;
@@ -141,7 +69,7 @@ static bool tensor_load_state(tensor_module *m, const tensor_dict *state, bool s
         tensor_t *target = (tensor_t *)own->entries[i].value;
         if (!tensor_dict_contains(state, name)) continue;
         tensor_pending_load *load = &loads[count++];
-        load->source = tensor_stage_source(tensor_dict_get(state, name), target, written);
+        load->source = tensor_stage_source(tensor_state_source(state, &own->entries[i]), target, written);
         if (!load->source || !tensor_check_distinct_elements(target) ||
             !tensor_begin_write(&load->write, target, NULL, TENSOR_LIST(target), TENSOR_NO_TENSORS,
                                 TENSOR_NO_STATE))
@@ -154,9 +82,49 @@ static bool tensor_load_state(tensor_module *m, const tensor_dict *state, bool s
     return true;
 }
 
-bool tensor_module_load_state_dict(tensor_module *m, const tensor_dict *state, bool strict) {
+/* ---- Assigning ---- */
+
+static bool tensor_check_assignable(const tensor_entry *entry, const tensor_t *source) {
+    bool must_float = entry->role == TENSOR_ROLE_PARAMETER || tensor_requires_grad((tensor_t *)entry->value);
+    return source &&
+           TENSOR_REQUIRE(!must_float || tensor_is_floating_point(source), TENSOR_ERROR_DTYPE,
+                          "\"%.200s\" must be floating, but is %s in the state: load it without assign",
+                          entry->key, tensor_dtype_text(source));
+}
+
+static bool tensor_assign_state(const tensor_table *own, const tensor_dict *state) {
+    const tensor_t **sources = (const tensor_t **)tensor_scratch((int64_t)own->count, sizeof *sources);
+    if (!sources) return false;
+    for (size_t i = 0; i < own->count; i++) {
+        const tensor_entry *entry = &own->entries[i];
+        bool is_given = tensor_dict_contains(state, entry->key);
+        sources[i] = is_given ? tensor_state_source(state, entry) : NULL;
+        if (is_given && !tensor_check_assignable(entry, sources[i])) return false;
+    }
+    for (size_t i = 0; i < own->count; i++) {
+        if (!sources[i]) continue;
+        tensor_set_grad((tensor_t *)own->entries[i].value, TENSOR_NONE);
+        tensor_replace_data((tensor_t *)own->entries[i].value, sources[i]);
+    }
+    return true;
+}
+
+/* ---- Loading ---- */
+
+static bool tensor_load_state(tensor_module *m, const tensor_dict *state, bool strict, bool assign) {
+    const tensor_table *own = tensor_dict_table(tensor_persistent_state(m));
+    if (!own || !tensor_check_state(own, state, strict)) return false;
     bool was_enabled = tensor_set_grad_enabled(false);
-    bool loaded = TENSOR_CALL_BOOL(tensor_load_state(m, state, strict));
+    bool loaded = assign ? tensor_assign_state(own, state) : tensor_copy_state(own, state);
     tensor_set_grad_enabled(was_enabled);
     return loaded;
+}
+
+bool tensor_module_load_state_dict_with(tensor_module *m, const tensor_dict *state, bool strict,
+                                        const tensor_load_state_dict_options *options) {
+    return TENSOR_CALL_BOOL(tensor_load_state(m, state, strict, options && options->assign));
+}
+
+bool tensor_module_load_state_dict(tensor_module *m, const tensor_dict *state, bool strict) {
+    return TENSOR_CALL_BOOL(tensor_load_state(m, state, strict, false));
 }

@@ -1,4 +1,4 @@
-/* Walks the tree of modules, to list what is in it or to set a flag on all of it. */
+/* Walks the tree of modules, to list what is in it, to visit it or to set a flag on all of it. */
 #include "autograd/api/mode.h"
 #include "nn/module.h"
 
@@ -39,9 +39,7 @@ static bool tensor_walk_member(const tensor_module_walk *walk, const tensor_entr
 static bool tensor_walk_module(const tensor_module_walk *walk, const tensor_module *m, const char *prefix,
                                int depth) {
     const tensor_module_body *module = tensor_module_open(m);
-    if (!module || !TENSOR_REQUIRE(depth <= TENSOR_MAX_MODULE_DEPTH, TENSOR_ERROR_ARGUMENT,
-                                   "modules nest more than %d deep", TENSOR_MAX_MODULE_DEPTH))
-        return false;
+    if (!module || !tensor_check_module_depth(depth)) return false;
     const unsigned passes[] = {walk->roles & TENSOR_ROLE_PARAMETER, walk->roles & TENSOR_BUFFER_ROLES,
                                TENSOR_ROLE_CHILD};
     for (size_t pass = 0; pass < TENSOR_COUNT_OF(passes); pass++) {
@@ -70,6 +68,56 @@ tensor_dict *tensor_module_parameters(const tensor_module *m) {
 
 tensor_dict *tensor_module_buffers(const tensor_module *m) {
     return TENSOR_CALL_AS(tensor_dict, tensor_module_gather(m, TENSOR_BUFFER_ROLES, TENSOR_FIRST_PATH));
+}
+
+static tensor_dict *tensor_list_modules(const tensor_module *m) {
+    tensor_dict *found = tensor_module_open(m) ? tensor_dict_new() : NULL;
+    tensor_module_walk walk = {TENSOR_ROLE_CHILD, tensor_dict_table(found),
+                               tensor_dict_table(tensor_dict_new())};
+    bool is_listed = walk.found && walk.seen && tensor_table_put(walk.found, "", 0, m, TENSOR_ROLE_CHILD) &&
+                     tensor_walk_module(&walk, m, "", 1);
+    return is_listed ? found : NULL;
+}
+
+tensor_dict *tensor_module_modules(const tensor_module *m) {
+    return TENSOR_CALL_AS(tensor_dict, tensor_list_modules(m));
+}
+
+static tensor_dict *tensor_list_children(const tensor_module *m) {
+    const tensor_module_body *module = tensor_module_open(m);
+    tensor_dict *children = module ? tensor_dict_new() : NULL;
+    tensor_table *found = tensor_dict_table(children), *seen = tensor_dict_table(tensor_dict_new());
+    if (!module || !found || !seen) return NULL;
+    for (size_t i = 0; i < module->members.count; i++) {
+        const tensor_entry *member = &module->members.entries[i];
+        if (member->role != TENSOR_ROLE_CHILD || tensor_table_has_object(seen, member->value)) continue;
+        if (!tensor_table_add_object(seen, member->value, member->role) ||
+            !tensor_table_put(found, member->key, member->length, member->value, member->role))
+            return NULL;
+    }
+    return children;
+}
+
+tensor_dict *tensor_module_children(const tensor_module *m) {
+    return TENSOR_CALL_AS(tensor_dict, tensor_list_children(m));
+}
+
+/* Goes by a list of the children, so that a visit may replace some. */
+static bool tensor_visit_module(tensor_module *m, tensor_apply_fn *visit, void *user, int depth) {
+    const tensor_table *children = tensor_dict_table(tensor_module_children(m));
+    if (!children || !tensor_check_module_depth(depth)) return false;
+    for (size_t i = 0; i < children->count; i++)
+        if (!tensor_visit_module((tensor_module *)children->entries[i].value, visit, user, depth + 1))
+            return false;
+    tensor_callback callback = tensor_callback_begin();
+    bool succeeded = visit((tensor_module *)tensor_lent(m), user);
+    return tensor_callback_end(callback, succeeded ? TENSOR_NONE : NULL, "the visit") != NULL;
+}
+
+tensor_module *tensor_module_apply(tensor_module *m, tensor_apply_fn *visit, void *user) {
+    bool visited = TENSOR_CALL_BOOL(TENSOR_REQUIRE(visit, TENSOR_ERROR_ARGUMENT, "the function is NULL") &&
+                                    tensor_visit_module(m, visit, user, 1));
+    return visited ? m : NULL;
 }
 
 static tensor_module *tensor_set_training(tensor_module *m, bool training) {

@@ -142,17 +142,10 @@ bool tensor_retain_grad(tensor_t *t) {
 }
 
 static void *tensor_new_hook(tensor_t *t, tensor_hook_fn *function, void *user, tensor_destroy_fn *destroy) {
-    if (!tensor_check_differentiable(t, "the tensor") ||
-        !TENSOR_REQUIRE(function, TENSOR_ERROR_ARGUMENT, "the hook is NULL"))
-        return NULL;
-    tensor_hook_body *hook = (tensor_hook_body *)tensor_object_new(tensor_hook_kind(), sizeof *hook);
-    if (!hook) return NULL;
-    hook->function = function;
-    hook->user = user;
-    hook->destroy = destroy;
+    if (!tensor_check_differentiable(t, "the tensor")) return NULL;
     const tensor_history *history = &tensor_body_of(t)->history;
-    tensor_append_hook(&((tensor_node *)history->node)->outlets[history->output], hook);
-    return tensor_first_handle(hook);
+    tensor_outlet *outlet = &((tensor_node *)history->node)->outlets[history->output];
+    return tensor_append_hook(&outlet->hooks, (tensor_any_hook_fn *)function, user, destroy);
 }
 
 tensor_hook *tensor_register_hook(tensor_t *t, tensor_hook_fn *hook, void *user, tensor_destroy_fn *destroy) {
