@@ -71,17 +71,26 @@ static void write_text(FILE *svg, double x, double y, const char *anchor, const 
     fputs("</text>\n", svg);
 }
 
-static void write_ticks(FILE *svg, const axes *plot) {
+static void write_level(FILE *svg, const axes *plot, double level) {
+    if (level < plot->low || level > plot->high) return;
     char label[32];
+    snprintf(label, sizeof label, "%g", plot->is_logarithmic ? pow(10, level) : level);
+    fprintf(svg, "<path d='M%d %.1fH%d' stroke='#ddd'/>\n", LEFT, y_of(plot, level), RIGHT);
+    write_text(svg, LEFT - 8, y_of(plot, level) + 4, "end", "#444", label);
+}
+
+static void write_ticks(FILE *svg, const axes *plot) {
     double step = tick_step(plot->high - plot->low);
-    if (plot->is_logarithmic) step = fmax(step, 1);
-    for (int tick = 0; tick <= MOST_TICKS; tick++) {
-        double level = (ceil(plot->low / step) + tick) * step, y = y_of(plot, level);
-        if (level > plot->high) break;
-        fprintf(svg, "<path d='M%d %.1fH%d' stroke='#ddd'/>\n", LEFT, y, RIGHT);
-        snprintf(label, sizeof label, "%g", plot->is_logarithmic ? pow(10, level) : level);
-        write_text(svg, LEFT - 8, y + 4, "end", "#444", label);
+    bool divides_decades = plot->is_logarithmic && step < 1;
+    if (divides_decades) step = 1;
+    for (int tick = 0; tick <= MOST_TICKS + 1; tick++) {
+        double level = (floor(plot->low / step) + tick) * step;
+        write_level(svg, plot, level);
+        if (!divides_decades) continue;
+        write_level(svg, plot, level + log10(2));
+        write_level(svg, plot, level + log10(5));
     }
+    char label[32];
     step = fmax(tick_step(plot->points), 1);
     for (int tick = 1; tick * step <= plot->points; tick++) {
         snprintf(label, sizeof label, "%g", tick * step);
