@@ -237,7 +237,11 @@ TEST workers_take_the_callers_grad_mode(void) {
 
 TEST prefetch_is_bounded(void) {
     int reads = 0;
+#ifdef TENSOR_NO_THREADS
+    const int most = 5;
+#else
     const int most = 5 * (1 + 2 * 3);
+#endif
     tensor_loader *loader = LOADER(tensor_dataset_new(1000, own_index, &reads, NULL), .batch_size = 5,
                                    .num_workers = 2, .prefetch_factor = 3);
     ASSERT(next(loader));

@@ -39,6 +39,9 @@ TEST the_pool_starts_anew_after_shutdown(void) {
 }
 
 TEST a_forked_child_can_go_on(void) {
+#ifdef SANITIZE_THREADS
+    SKIPm("ThreadSanitizer cannot start threads in the child of a fork");
+#endif
     tensor_set_num_threads(4);
     ASSERT(pool_adds_up());
     pid_t child = fork();
