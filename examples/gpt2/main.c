@@ -7,9 +7,6 @@
 #include <locale.h>
 #include <stdlib.h>
 
-/* Enough for the temporaries of a layer, and little enough that weights give their memory back once cast. */
-enum { CACHE_BYTES = 32 << 20 };
-
 /* With the same seed, it draws what transformers' generate draws. */
 static tensor_t *choose_token(const tensor_t *logits, const settings *chosen) {
     if (chosen->temperature == 0) return tensor_argmax_dim(logits, 0, true);
@@ -89,7 +86,6 @@ int main(int argc, char **argv) {
     settings chosen = settings_parse(argc, argv);
     if (!setlocale(LC_CTYPE, "C.UTF-8")) errx(EXIT_FAILURE, "this system lacks the locale C.UTF-8");
     tensor_set_error_handler(exit_with, NULL);
-    tensor_set_cache_limit(CACHE_BYTES);
     tensor_manual_seed(chosen.seed);
     tensor_scope program = tensor_scope_begin();
     run(&chosen);

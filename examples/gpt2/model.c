@@ -124,19 +124,24 @@ typedef struct {
     tensor_dtype dtype;
 } checkpoint;
 
-/* It leaves the checkpoint, so that after a cast only one copy remains. */
-static tensor_t *take(const checkpoint *file, const char *name, const char *suffix, tensor_dims shape) {
+/* The tensor leaves the checkpoint, so that it can be released after a cast. */
+static tensor_t *take_stored(const checkpoint *file, const char *name, const char *suffix,
+                             tensor_dims shape) {
     char path[100], found[100], expected[100];
     snprintf(path, sizeof path, "%s%s%s.%s", file->prefix, file->layer, name, suffix);
     if (!tensor_dict_contains(file->tensors, path)) errx(EXIT_FAILURE, "model.safetensors lacks %s", path);
-    tensor_scope scope = tensor_scope_begin();
     tensor_t *stored = tensor_dict_get(file->tensors, path);
     tensor_snprint_dims(found, sizeof found, tensor_shape(stored));
     tensor_snprint_dims(expected, sizeof expected, shape);
     if (strcmp(found, expected) != 0)
         errx(EXIT_FAILURE, "%s is %s in model.safetensors, but %s by config.json", path, found, expected);
     tensor_dict_remove(file->tensors, path);
-    return tensor_scope_return(scope, tensor_to(stored, file->dtype));
+    return stored;
+}
+
+static tensor_t *take(const checkpoint *file, const char *name, const char *suffix, tensor_dims shape) {
+    tensor_scope scope = tensor_scope_begin();
+    return tensor_scope_return(scope, tensor_to(take_stored(file, name, suffix, shape), file->dtype));
 }
 
 static affine take_affine(const checkpoint *file, const char *name, tensor_dims shape) {
@@ -146,13 +151,14 @@ static affine take_affine(const checkpoint *file, const char *name, tensor_dims 
 
 /* For one token, 16-bit weights are multiplied fastest if those of each output lie together. */
 static affine take_projection(const checkpoint *file, const char *name, int64_t inputs, int64_t outputs) {
-    affine layer = take_affine(file, name, TENSOR_DIMS(inputs, outputs));
-    if (tensor_element_size(layer.weight) > 2) return layer;
-    tensor_t *by_output =
-        tensor_empty_strided(TENSOR_DIMS(inputs, outputs), TENSOR_DIMS(1, inputs), file->dtype);
-    tensor_copy_(by_output, layer.weight);
-    tensor_release(layer.weight);
-    return (affine){by_output, layer.bias};
+    tensor_dims shape = TENSOR_DIMS(inputs, outputs);
+    if (file->dtype != TENSOR_BFLOAT16 && file->dtype != TENSOR_FLOAT16)
+        return take_affine(file, name, shape);
+    tensor_t *weight = tensor_empty_strided(shape, TENSOR_DIMS(1, inputs), file->dtype);
+    tensor_t *stored = take_stored(file, name, "weight", shape);
+    tensor_copy_(weight, stored);
+    tensor_release(stored);
+    return (affine){weight, take(file, name, "bias", TENSOR_DIMS(outputs))};
 }
 
 static block take_block(const checkpoint *file, const gpt2_config *config, int64_t positions) {
@@ -171,6 +177,7 @@ static block take_block(const checkpoint *file, const gpt2_config *config, int64
 }
 
 gpt2 *gpt2_load(const char *folder, gpt2_config config, tensor_dtype dtype, int64_t positions) {
+    size_t cache_limit = tensor_set_cache_limit(0); /* or the weights as stored would stay in memory */
     checkpoint file = {tensor_load_safetensors(folder_path(folder, "model.safetensors")), "", "", dtype};
     gpt2 *model = allocate(1, sizeof *model + (size_t)config.n_layer * sizeof(block));
     model->config = config;
@@ -192,6 +199,7 @@ gpt2 *gpt2_load(const char *folder, gpt2_config config, tensor_dtype dtype, int6
         errx(EXIT_FAILURE, "model.safetensors has more layers than the %lld of config.json",
              (long long)config.n_layer);
     tensor_release(file.tensors);
+    tensor_set_cache_limit(cache_limit);
     return model;
 }
 
