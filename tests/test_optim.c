@@ -93,17 +93,23 @@ TEST steps_each_parameter_once_and_only_with_a_gradient(void) {
     PASS();
 }
 
-TEST never_steps_a_buffer(void) {
+TEST steps_a_buffer_only_if_it_is_picked_by_hand(void) {
     tensor_module *net = tensor_module_new("Net", NULL, NULL, NULL);
     tensor_t *buffer = variable("[1]"), *weight = variable("[1]");
     ASSERT(tensor_module_register_buffer(net, "buffer", buffer, true) &&
            tensor_module_register_parameter(net, "weight", weight));
     ASSERT(tensor_backward(tensor_add(buffer, weight)));
-    ASSERT(tensor_optim_step(tensor_optim_sgd(tensor_module_buffers(net), 1)));
-    ASSERT(tensor_optim_step(tensor_optim_sgd(tensor_module_state_dict(net), 1)));
+    ASSERT_FAILS(tensor_optim_sgd(tensor_module_buffers(net), 1), TENSOR_ERROR_ARGUMENT,
+                 "a buffer, which does not train: pass tensor_module_parameters");
+    ASSERT_FAILS(tensor_optim_sgd(tensor_module_state_dict(net), 1), TENSOR_ERROR_ARGUMENT,
+                 "a state dict, which does not train: pass tensor_module_parameters");
     ASSERT(tensor_optim_step(tensor_optim_sgd(tensor_module_parameters(net), 1)));
     ASSERT_TENSOR("[1]", TENSOR_FLOAT64, buffer);
     ASSERT_TENSOR("[0]", TENSOR_FLOAT64, weight);
+
+    tensor_dict *chosen = tensor_dict_new();
+    ASSERT(tensor_dict_set(chosen, "buffer", buffer) && tensor_optim_step(tensor_optim_sgd(chosen, 1)));
+    ASSERT_TENSOR("[0]", TENSOR_FLOAT64, buffer);
     PASS();
 }
 
@@ -219,7 +225,7 @@ SUITE(optim) {
     RUN_TEST(steps_as_pytorch_does);
     RUN_TEST(any_layout_and_any_threads_give_the_same);
     RUN_TEST(steps_each_parameter_once_and_only_with_a_gradient);
-    RUN_TEST(never_steps_a_buffer);
+    RUN_TEST(steps_a_buffer_only_if_it_is_picked_by_hand);
     RUN_TEST(autograd_notices_a_step);
     RUN_TEST(each_variant_steps_as_pytorch_does);
     RUN_TEST(a_group_has_settings_of_its_own);

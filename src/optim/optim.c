@@ -80,12 +80,20 @@ static bool tensor_add_trainable(tensor_table *found, const tensor_t *t, const c
     return !tensor_is_floating_point(t) || tensor_table_add_object(found, t, TENSOR_ROLE_PARAMETER);
 }
 
+/* Either kind would get no gradient, and the training would do nothing without a word. */
+static bool tensor_check_trainable_role(const tensor_entry *entry) {
+    return TENSOR_REQUIRE(!(entry->role & (TENSOR_BUFFER_ROLES | TENSOR_ROLE_STATE)), TENSOR_ERROR_ARGUMENT,
+                          "\"%.200s\" is %s, which does not train: pass tensor_module_parameters", entry->key,
+                          entry->role == TENSOR_ROLE_STATE ? "from a state dict" : "a buffer");
+}
+
 const tensor_table *tensor_trainable_tensors(const tensor_dict *dict) {
     const tensor_table *given = tensor_dict_table(dict);
     tensor_table *found = given ? tensor_dict_table(tensor_dict_new()) : NULL;
     for (size_t i = 0; found && i < given->count; i++) {
         const char *name = given->entries[i].key;
-        int64_t length = given->entries[i].role & TENSOR_BUFFER_ROLES ? 0 : tensor_dict_length(dict, name);
+        if (!tensor_check_trainable_role(&given->entries[i])) return NULL;
+        int64_t length = tensor_dict_length(dict, name);
         for (int64_t index = 0; index < length; index++)
             if (!tensor_add_trainable(found, tensor_dict_get_at(dict, name, index), name)) return NULL;
     }

@@ -65,7 +65,8 @@ TENSOR_PRIVATE void tensor_replace_moments(tensor_optim_slot *slot, tensor_t *co
 /* tensor_optim_step during a capture: leaves the step to each replay. */
 TENSOR_PRIVATE bool tensor_optim_defer_step(tensor_optim *handle);
 
-/* The floating tensors of a dictionary, each once and without a module's buffers. It lasts with the scope. */
+/* The floating tensors of a dictionary, each once, for as long as the scope. Refuses a state dict and
+ * buffers. */
 TENSOR_PRIVATE const tensor_table *tensor_trainable_tensors(const tensor_dict *dict);
 
 #endif

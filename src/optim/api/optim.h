@@ -1,8 +1,8 @@
 /* ---- Optimizers ----------------------------------------------------------------------------------------
  *
  * An optimizer refers to the tensors that its dictionary held when it was made, each once. It steps those
- * that have a gradient, and never what a module listed as a buffer. Unlike PyTorch's, it follows its
- * parameters through a cast or a move, and keeps its state in float32 at least. */
+ * that have a gradient, and refuses a module's state dict and its list of buffers. Unlike PyTorch's, it
+ * follows its parameters through a cast or a move, and keeps its state in float32 at least. */
 #ifndef TENSOR_OPTIM_API_OPTIM_H
 #define TENSOR_OPTIM_API_OPTIM_H
 
