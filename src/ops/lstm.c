@@ -65,9 +65,10 @@ static tensor_t *tensor_as_panels(const tensor_t *matrix, int64_t panels) {
  * once, it is read in place, and each thread keeps its own panels in its cache from step to step. */
 static tensor_t *tensor_recurrent_panels(const tensor_t *matrix, const tensor_lstm_extent *extent) {
     int64_t columns = tensor_size(matrix, 1);
-    if (extent->batch < TENSOR_LSTM_PANEL_BATCH || extent->steps < TENSOR_LSTM_PANEL_STEPS)
+    bool packs = matrix && tensor_array_of(matrix)->device == TENSOR_CPU;
+    if (!packs || extent->batch < TENSOR_LSTM_PANEL_BATCH || extent->steps < TENSOR_LSTM_PANEL_STEPS)
         return tensor_as_panels(matrix, 1);
-    int64_t panels = matrix && columns % TENSOR_LSTM_PANEL == 0 ? columns / TENSOR_LSTM_PANEL : 1;
+    int64_t panels = columns % TENSOR_LSTM_PANEL == 0 ? columns / TENSOR_LSTM_PANEL : 1;
     return tensor_contiguous(tensor_as_panels(matrix, panels));
 }
 

@@ -97,6 +97,16 @@ TEST a_number_on_the_cpu_goes_with_any_device(void) {
     PASS();
 }
 
+TEST a_number_on_the_cpu_can_be_scattered_into(void) {
+    tensor_t *start = variable("2"), *factor = variable("3");
+    tensor_t *product = tensor_index_reduce(start, 0, tensor_literal("0", GPU_INT), tensor_cuda(factor),
+                                            TENSOR_SCATTER_PROD, true);
+    ASSERT(tensor_backward(product));
+    ASSERT_TENSOR("3", TENSOR_FLOAT64, tensor_grad(start));
+    ASSERT_TENSOR("2", TENSOR_FLOAT64, tensor_grad(factor));
+    PASS();
+}
+
 static void halve(float *result, const float *const *inputs, int64_t count, void *user) {
     (void)user;
     for (int64_t i = 0; i < count; i++)
@@ -220,6 +230,7 @@ SUITE(runtime) {
     RUN_TEST(gradients_cross_devices);
     RUN_TEST(mixed_devices_are_named);
     RUN_TEST(a_number_on_the_cpu_goes_with_any_device);
+    RUN_TEST(a_number_on_the_cpu_can_be_scattered_into);
     RUN_TEST(a_c_loop_is_refused);
     RUN_TEST(a_bad_index_is_reported_late_and_once);
     RUN_TEST(integer_division_by_zero_is_an_error);

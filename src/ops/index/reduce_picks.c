@@ -83,7 +83,9 @@ static tensor_number tensor_scatter_identity(tensor_combine combine, tensor_dtyp
 
 static tensor_t *tensor_combine_copy(const tensor_t *t, const tensor_picks *picks, const tensor_t *values,
                                      tensor_combine combine, bool include_self) {
-    if (!tensor_valid(t) || !tensor_valid(values)) return NULL;
+    if (!tensor_valid(t)) return NULL;
+    values = tensor_to(values, tensor_device_of(t)); /* either may be a number on the CPU */
+    if (!values) return NULL;
     tensor_t *start = tensor_row_major_copy(t);
     if (!include_self)
         start = tensor_set_picks(start, picks, tensor_scatter_identity(combine, tensor_dtype_of(t)));
