@@ -126,6 +126,8 @@ help:
 	@echo "make test         run the C suites and the examples; needs only a C compiler"
 	@echo "make test-oracle  compare every op with PyTorch on PyTorch's own test inputs"
 	@echo "make bench        time against libtorch and OpenBLAS; ONLY=name runs one group"
+	@echo "make test-cuda    test on a GPU; make bench-cuda times it beside PyTorch"
+	@echo "make check-cuda   compile with nvcc, without a GPU; make test-emulated needs neither"
 	@echo "make lint         formatters, linters and compilers' warnings"
 	@echo "make clean        remove build/"
 	@echo

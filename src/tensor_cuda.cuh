@@ -23,7 +23,16 @@
  * defines tensor_cuda_init, and all else in it is private.
  *
  * This code has been compiled by nvcc and run under emulation. It has not yet run on a GPU. */
+
+/* nvcc hands the pragmas of tensor.h's implementation on to the host's compiler, but warns of each. */
+#ifdef __NVCC__
+#pragma nv_diagnostic push
+#pragma nv_diag_suppress 1675
+#endif
 #include "tensor.h"
+#ifdef __NVCC__
+#pragma nv_diagnostic pop
+#endif
 
 #if defined(TENSOR_CUDA_IMPLEMENTATION) && !defined(TENSOR_CUDA_IMPLEMENTED)
 #define TENSOR_CUDA_IMPLEMENTED
