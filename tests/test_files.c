@@ -34,7 +34,7 @@ static tensor_dict *load_safetensors(const char *header, const char *payload, si
     char json[1024];
     size_t length = strlen(header);
     for (size_t i = 0; i <= length; i++)
-        json[i] = header[i] == '\'' ? '"' : header[i];
+        json[i] = (char)(header[i] == '\'' ? '"' : header[i]);
     const char prefix[8] = {(char)length, (char)(length >> 8)};
     return tensor_load_safetensors(write_file(prefix, 8, json, payload, payload_bytes));
 }

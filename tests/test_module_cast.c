@@ -153,6 +153,18 @@ TEST an_optimizer_follows_with_wide_state(void) {
     PASS();
 }
 
+TEST float32_layers_take_each_others_results_under_autocast(void) {
+    tensor_module *net = tensor_nn_sequential(
+        TENSOR_MODULES(tensor_nn_linear(2, 2, true), tensor_nn_conv1d(1, 1, TENSOR_DIMS(1), NULL),
+                       tensor_nn_conv_transpose1d(1, 1, TENSOR_DIMS(1), NULL), tensor_nn_linear(2, 2, true)));
+    tensor_t *x = floats("[[1, 2]]");
+    tensor_set_autocast(TENSOR_FLOAT16);
+    tensor_t *y = tensor_module_forward(net, x);
+    tensor_set_autocast(TENSOR_DEFAULT);
+    ASSERT_MATCH(tensor_half(tensor_module_forward(net, x)), y, 5e-3);
+    PASS();
+}
+
 SUITE(module_cast) {
     isolate_tests();
     RUN_TEST(reaches_every_float_and_nothing_else);
@@ -164,6 +176,7 @@ SUITE(module_cast) {
     RUN_TEST(refuses_what_a_module_cannot_become);
     RUN_TEST(changes_nothing_when_memory_runs_out);
     RUN_TEST(an_optimizer_follows_with_wide_state);
+    RUN_TEST(float32_layers_take_each_others_results_under_autocast);
 }
 
 TEST_PROGRAM(module_cast)

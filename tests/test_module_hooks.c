@@ -94,12 +94,50 @@ TEST a_failed_hook_names_its_layer(void) {
     PASS();
 }
 
+static tensor_t *count_and_negate(tensor_module *m, const tensor_t *input, const tensor_t *output,
+                                  void *user) {
+    (void)m, (void)input;
+    ++*(int *)user;
+    return tensor_neg(output);
+}
+
+static tensor_t *own_forward(int kind, tensor_module *m, const tensor_t *x) {
+    tensor_t *none = TENSOR_NONE;
+    if (kind == 0) return tensor_nn_lstm_forward(m, x, none, none).output;
+    if (kind == 1) return tensor_nn_gru_cell_forward(m, x, none);
+    if (kind == 2) return tensor_nn_transformer_encoder_layer_forward(m, x, none, none, false);
+    return tensor_nn_multihead_attention_forward(m, x, x, x, none, false, none, NULL).output;
+}
+
+TEST hooks_run_once_in_a_layers_own_call(void) {
+    tensor_module *layers[] = {tensor_nn_lstm(4, 2, NULL), tensor_nn_gru_cell(4, 2, NULL),
+                               tensor_nn_transformer_encoder_layer(4, 2, NULL),
+                               tensor_nn_multihead_attention(4, 2, NULL)};
+    tensor_t *x = tensor_randn(TENSOR_DIMS(3, 4), TENSOR_FLOAT32), *shifted = add_one(NULL, x, NULL);
+    for (int kind = 0; kind < COUNT_OF(layers); kind++) {
+        int calls = 0;
+        tensor_module *m = tensor_module_eval(layers[kind]);
+        tensor_t *expected = kind < 3 ? own_forward(kind, m, shifted)
+                                      : tensor_nn_multihead_attention_forward(m, shifted, x, x, TENSOR_NONE,
+                                                                              false, TENSOR_NONE, NULL)
+                                            .output;
+        tensor_module_register_forward_pre_hook(m, add_one, NULL, NULL);
+        tensor_module_register_forward_hook(m, count_and_negate, &calls, NULL);
+        ASSERT_MATCH(tensor_neg(expected), own_forward(kind, m, x), 0);
+        ASSERT(tensor_module_forward(m, x) && calls == 2);
+        tensor_module_register_forward_pre_hook(m, give_the_module, NULL, NULL);
+        ASSERT_FAILS(own_forward(kind, m, x), TENSOR_ERROR_ARGUMENT, "but got a module");
+    }
+    PASS();
+}
+
 SUITE(module_hooks) {
     isolate_tests();
     RUN_TEST(hooks_replace_values_in_order_until_removed);
     RUN_TEST(a_hook_may_remove_itself);
     RUN_TEST(a_hook_ends_with_its_module);
     RUN_TEST(a_failed_hook_names_its_layer);
+    RUN_TEST(hooks_run_once_in_a_layers_own_call);
 }
 
 TEST_PROGRAM(module_hooks)

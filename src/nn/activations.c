@@ -87,32 +87,35 @@ static tensor_t *tensor_number_layer_forward(tensor_module *self, const tensor_t
     return layer->function(input, layer->number);
 }
 
-static tensor_module *tensor_number_layer_new(const char *type_name,
+static tensor_module *tensor_number_layer_new(const char *type_name, const char *setting,
                                               tensor_t *(*function)(const tensor_t *t, double number),
                                               double number) {
     tensor_number_layer layer = {function, number};
-    return tensor_layer_new(type_name, tensor_number_layer_forward, &layer, sizeof layer);
+    tensor_module *m = tensor_layer_new(type_name, tensor_number_layer_forward, &layer, sizeof layer);
+    return tensor_describe_float(m, setting, number);
 }
 
 tensor_module *tensor_nn_leaky_relu(double negative_slope) {
-    return TENSOR_CALL_AS(tensor_module,
-                          tensor_number_layer_new("LeakyReLU", tensor_leaky_relu, negative_slope));
+    return TENSOR_CALL_AS(tensor_module, tensor_number_layer_new("LeakyReLU", "negative_slope",
+                                                                 tensor_leaky_relu, negative_slope));
 }
 
 tensor_module *tensor_nn_elu(double alpha) {
-    return TENSOR_CALL_AS(tensor_module, tensor_number_layer_new("ELU", tensor_elu, alpha));
+    return TENSOR_CALL_AS(tensor_module, tensor_number_layer_new("ELU", "alpha", tensor_elu, alpha));
 }
 
 tensor_module *tensor_nn_celu(double alpha) {
-    return TENSOR_CALL_AS(tensor_module, tensor_number_layer_new("CELU", tensor_celu, alpha));
+    return TENSOR_CALL_AS(tensor_module, tensor_number_layer_new("CELU", "alpha", tensor_celu, alpha));
 }
 
 tensor_module *tensor_nn_hardshrink(double lambd) {
-    return TENSOR_CALL_AS(tensor_module, tensor_number_layer_new("Hardshrink", tensor_hardshrink, lambd));
+    return TENSOR_CALL_AS(tensor_module,
+                          tensor_number_layer_new("Hardshrink", "lambd", tensor_hardshrink, lambd));
 }
 
 tensor_module *tensor_nn_softshrink(double lambd) {
-    return TENSOR_CALL_AS(tensor_module, tensor_number_layer_new("Softshrink", tensor_softshrink, lambd));
+    return TENSOR_CALL_AS(tensor_module,
+                          tensor_number_layer_new("Softshrink", "lambd", tensor_softshrink, lambd));
 }
 
 /* ---- Along an axis ---- */
@@ -131,7 +134,8 @@ static tensor_t *tensor_axis_layer_forward(tensor_module *self, const tensor_t *
 static tensor_module *tensor_axis_layer_new(const char *type_name,
                                             tensor_t *(*function)(const tensor_t *t, int dim), int dim) {
     tensor_axis_layer layer = {function, dim};
-    return tensor_layer_new(type_name, tensor_axis_layer_forward, &layer, sizeof layer);
+    return tensor_describe(tensor_layer_new(type_name, tensor_axis_layer_forward, &layer, sizeof layer),
+                           "dim=%d", dim);
 }
 
 tensor_module *tensor_nn_glu(int dim) {
@@ -158,8 +162,10 @@ static tensor_t *tensor_gelu_layer_forward(tensor_module *self, const tensor_t *
 }
 
 tensor_module *tensor_nn_gelu(const tensor_gelu_options *options) {
-    return TENSOR_CALL_AS(tensor_module,
-                          tensor_layer_new("GELU", tensor_gelu_layer_forward, options, sizeof *options));
+    tensor_enter(__func__);
+    tensor_module *m = tensor_layer_new("GELU", tensor_gelu_layer_forward, options, sizeof *options);
+    const char *approximation = options && options->approximate_tanh ? "tanh" : "none";
+    return (tensor_module *)tensor_leave(tensor_describe(m, "approximate='%s'", approximation));
 }
 
 static tensor_t *tensor_softplus_layer_forward(tensor_module *self, const tensor_t *input, void *user) {
@@ -168,8 +174,12 @@ static tensor_t *tensor_softplus_layer_forward(tensor_module *self, const tensor
 }
 
 tensor_module *tensor_nn_softplus(const tensor_softplus_options *options) {
-    return TENSOR_CALL_AS(
-        tensor_module, tensor_layer_new("Softplus", tensor_softplus_layer_forward, options, sizeof *options));
+    tensor_enter(__func__);
+    tensor_module *m = tensor_layer_new("Softplus", tensor_softplus_layer_forward, options, sizeof *options);
+    if (options && options->beta != 0) m = tensor_describe_float(m, "beta", options->beta);
+    if (options && options->threshold.given)
+        m = tensor_describe_float(m, "threshold", options->threshold.value);
+    return (tensor_module *)tensor_leave(m);
 }
 
 static tensor_t *tensor_threshold_layer_forward(tensor_module *self, const tensor_t *input, void *user) {
@@ -180,8 +190,10 @@ static tensor_t *tensor_threshold_layer_forward(tensor_module *self, const tenso
 
 tensor_module *tensor_nn_threshold(double threshold, double value) {
     double numbers[2] = {threshold, value};
-    return TENSOR_CALL_AS(tensor_module, tensor_layer_new("Threshold", tensor_threshold_layer_forward,
-                                                          numbers, sizeof numbers));
+    tensor_enter(__func__);
+    tensor_module *m = tensor_layer_new("Threshold", tensor_threshold_layer_forward, numbers, sizeof numbers);
+    m = tensor_describe_float(m, "threshold", threshold);
+    return (tensor_module *)tensor_leave(tensor_describe_float(m, "value", value));
 }
 
 static tensor_t *tensor_hardtanh_layer_forward(tensor_module *self, const tensor_t *input, void *user) {
@@ -195,7 +207,8 @@ static tensor_module *tensor_make_hardtanh(double min_val, double max_val) {
                         "min_val, %g, must be less than max_val, %g", min_val, max_val))
         return NULL;
     double bounds[2] = {min_val, max_val};
-    return tensor_layer_new("Hardtanh", tensor_hardtanh_layer_forward, bounds, sizeof bounds);
+    tensor_module *m = tensor_layer_new("Hardtanh", tensor_hardtanh_layer_forward, bounds, sizeof bounds);
+    return tensor_describe_float(tensor_describe_float(m, "min_val", min_val), "max_val", max_val);
 }
 
 tensor_module *tensor_nn_hardtanh(double min_val, double max_val) {
@@ -212,7 +225,8 @@ static tensor_t *tensor_prelu_layer_forward(tensor_module *self, const tensor_t 
 static tensor_module *tensor_make_prelu(int64_t count, double init) {
     tensor_module *m = tensor_layer_new("PReLU", tensor_prelu_layer_forward, NULL, 0);
     tensor_t *weight = tensor_full(TENSOR_DIMS(count), init, TENSOR_DEFAULT);
-    return tensor_module_register_parameter(m, "weight", weight) ? m : NULL;
+    if (!tensor_module_register_parameter(m, "weight", weight)) return NULL;
+    return tensor_describe(m, "num_parameters=%" PRId64, count);
 }
 
 tensor_module *tensor_nn_prelu(int64_t num_parameters, double init) {
@@ -229,8 +243,9 @@ static tensor_t *tensor_flatten_layer_forward(tensor_module *self, const tensor_
 
 tensor_module *tensor_nn_flatten(int start_dim, int end_dim) {
     int dims[2] = {start_dim, end_dim};
-    return TENSOR_CALL_AS(tensor_module,
-                          tensor_layer_new("Flatten", tensor_flatten_layer_forward, dims, sizeof dims));
+    tensor_enter(__func__);
+    tensor_module *m = tensor_layer_new("Flatten", tensor_flatten_layer_forward, dims, sizeof dims);
+    return (tensor_module *)tensor_leave(tensor_describe(m, "start_dim=%d, end_dim=%d", start_dim, end_dim));
 }
 
 typedef struct {
@@ -246,8 +261,10 @@ static tensor_t *tensor_unflatten_layer_forward(tensor_module *self, const tenso
 
 tensor_module *tensor_nn_unflatten(int dim, tensor_dims unflattened_size) {
     tensor_unflatten_layer layer = {dim, unflattened_size};
-    return TENSOR_CALL_AS(
-        tensor_module, tensor_layer_new("Unflatten", tensor_unflatten_layer_forward, &layer, sizeof layer));
+    tensor_enter(__func__);
+    tensor_module *m = tensor_layer_new("Unflatten", tensor_unflatten_layer_forward, &layer, sizeof layer);
+    m = tensor_describe(m, "dim=%d", dim);
+    return (tensor_module *)tensor_leave(tensor_describe_sizes(m, "unflattened_size", unflattened_size, 1));
 }
 
 static tensor_t *tensor_pixel_shuffle_layer_forward(tensor_module *self, const tensor_t *input, void *user) {
@@ -256,8 +273,10 @@ static tensor_t *tensor_pixel_shuffle_layer_forward(tensor_module *self, const t
 }
 
 tensor_module *tensor_nn_pixel_shuffle(int64_t upscale_factor) {
-    return TENSOR_CALL_AS(tensor_module, tensor_layer_new("PixelShuffle", tensor_pixel_shuffle_layer_forward,
-                                                          &upscale_factor, sizeof upscale_factor));
+    tensor_enter(__func__);
+    tensor_module *m = tensor_layer_new("PixelShuffle", tensor_pixel_shuffle_layer_forward, &upscale_factor,
+                                        sizeof upscale_factor);
+    return (tensor_module *)tensor_leave(tensor_describe(m, "upscale_factor=%" PRId64, upscale_factor));
 }
 
 static tensor_t *tensor_pixel_unshuffle_layer_forward(tensor_module *self, const tensor_t *input,
@@ -267,9 +286,10 @@ static tensor_t *tensor_pixel_unshuffle_layer_forward(tensor_module *self, const
 }
 
 tensor_module *tensor_nn_pixel_unshuffle(int64_t downscale_factor) {
-    return TENSOR_CALL_AS(tensor_module,
-                          tensor_layer_new("PixelUnshuffle", tensor_pixel_unshuffle_layer_forward,
-                                           &downscale_factor, sizeof downscale_factor));
+    tensor_enter(__func__);
+    tensor_module *m = tensor_layer_new("PixelUnshuffle", tensor_pixel_unshuffle_layer_forward,
+                                        &downscale_factor, sizeof downscale_factor);
+    return (tensor_module *)tensor_leave(tensor_describe(m, "downscale_factor=%" PRId64, downscale_factor));
 }
 
 /* ---- Dropout of channels ---- */
@@ -287,7 +307,7 @@ static tensor_module *tensor_make_channel_dropout(const char *type_name, tensor_
     if (!TENSOR_REQUIRE(p >= 0 && p <= 1, TENSOR_ERROR_ARGUMENT,
                         "the probability must be from 0 to 1, not %g", p))
         return NULL;
-    return tensor_layer_new(type_name, forward, &p, sizeof p);
+    return tensor_describe_float(tensor_layer_new(type_name, forward, &p, sizeof p), "p", p);
 }
 
 tensor_module *tensor_nn_dropout1d(double p) {

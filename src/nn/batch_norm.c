@@ -53,6 +53,13 @@ static tensor_module *tensor_make_norm(const char *type_name, tensor_forward_fn 
     return tensor_module_register_parameter(m, "bias", bias) ? m : NULL;
 }
 
+/* `affine` is that setting's name. */
+static tensor_module *tensor_describe_affine(tensor_module *m, const char *affine,
+                                             const tensor_norm_settings *settings) {
+    return tensor_describe(m, "%s=%s, bias=%s", affine, tensor_bool_repr(settings->affine),
+                           tensor_bool_repr(settings->bias));
+}
+
 static bool tensor_check_norm_dtype(const tensor_t *input, const tensor_t *own) {
     if (own == TENSOR_NONE) return true;
     if ((tensor_dtype_of(input) & TENSOR_HALVES) && tensor_dtype_of(own) == TENSOR_FLOAT32) return true;
@@ -73,7 +80,12 @@ tensor_module *tensor_nn_layer_norm(tensor_dims normalized_shape, const tensor_l
     if (options) given = *options;
     tensor_norm_settings settings =
         tensor_norm_settings_of(normalized_shape, given.eps, !given.no_elementwise_affine, !given.no_bias);
-    return TENSOR_CALL_AS(tensor_module, tensor_make_norm("LayerNorm", tensor_layer_norm_forward, &settings));
+    tensor_enter(__func__);
+    tensor_module *m = tensor_make_norm("LayerNorm", tensor_layer_norm_forward, &settings);
+    if (m)
+        m = tensor_describe(m, "%s, eps=%s", tensor_tuple_repr(normalized_shape.at, normalized_shape.count),
+                            tensor_float_repr(settings.eps));
+    return (tensor_module *)tensor_leave(tensor_describe_affine(m, "elementwise_affine", &settings));
 }
 
 static tensor_t *tensor_rms_norm_forward(tensor_module *self, const tensor_t *input, void *user) {
@@ -88,7 +100,10 @@ static tensor_module *tensor_make_rms_norm(tensor_dims shape, const tensor_rms_n
     if (!tensor_check_norm_eps(eps)) return NULL;
     tensor_norm_settings settings = tensor_norm_settings_of(
         shape, eps != 0 ? eps : -1, !options || !options->no_elementwise_affine, false);
-    return tensor_make_scaling_norm("RMSNorm", tensor_rms_norm_forward, &settings);
+    tensor_module *m = tensor_make_scaling_norm("RMSNorm", tensor_rms_norm_forward, &settings);
+    if (!m) return NULL;
+    return tensor_describe(m, "%s, eps=%s, elementwise_affine=%s", tensor_tuple_repr(shape.at, shape.count),
+                           eps != 0 ? tensor_float_repr(eps) : "None", tensor_bool_repr(settings.affine));
 }
 
 tensor_module *tensor_nn_rms_norm(tensor_dims normalized_shape, const tensor_rms_norm_options *options) {
@@ -112,7 +127,10 @@ static tensor_module *tensor_make_group_norm(int64_t groups, int64_t channels,
     tensor_norm_settings settings =
         tensor_norm_settings_of(TENSOR_DIMS(channels), given.eps, !given.no_affine, !given.no_bias);
     settings.groups = groups;
-    return tensor_make_norm("GroupNorm", tensor_group_norm_forward, &settings);
+    tensor_module *m = tensor_make_norm("GroupNorm", tensor_group_norm_forward, &settings);
+    m = tensor_describe(m, "%" PRId64 ", %" PRId64 ", eps=%s", groups, channels,
+                        tensor_float_repr(settings.eps));
+    return tensor_describe_affine(m, "affine", &settings);
 }
 
 tensor_module *tensor_nn_group_norm(int64_t num_groups, int64_t num_channels,
@@ -132,7 +150,11 @@ static tensor_module *tensor_make_tracking_norm(const char *type_name, tensor_fo
     bool is_built = tensor_module_register_buffer(m, "running_mean", mean, true) &&
                     tensor_module_register_buffer(m, "running_var", var, true) &&
                     tensor_module_register_buffer(m, "num_batches_tracked", batches, true);
-    return is_built ? m : NULL;
+    m = tensor_describe(is_built ? m : NULL, "%" PRId64 ", eps=%s, momentum=%s", settings->shape.at[0],
+                        tensor_float_repr(settings->eps),
+                        settings->cumulative ? "None" : tensor_float_repr(settings->momentum));
+    return tensor_describe(tensor_describe_affine(m, "affine", settings), "track_running_stats=%s",
+                           tensor_bool_repr(settings->tracks));
 }
 
 static bool tensor_check_tracking_input(tensor_module *self, const tensor_norm_settings *settings,

@@ -26,6 +26,31 @@ static tensor_module *tensor_add_conv_parameters(tensor_module *m, tensor_dims s
     return is_built ? m : NULL;
 }
 
+/* No sizes, if all are the usual one. */
+static tensor_dims tensor_unusual_sizes(tensor_dims sizes, int64_t usual) {
+    for (int axis = 0; axis < sizes.count && axis < TENSOR_MAX_DIMS; axis++)
+        if (sizes.at[axis] != usual) return sizes;
+    return TENSOR_NO_DIMS;
+}
+
+static tensor_module *tensor_describe_conv(tensor_module *m, int axes, int64_t in_channels,
+                                           int64_t out_channels, const tensor_dims *kernel,
+                                           const tensor_conv_options *options, tensor_dims output_padding) {
+    static const char *const modes[] = {"zeros", "reflect", "replicate", "circular"};
+    m = tensor_describe(m, "%" PRId64 ", %" PRId64, in_channels, out_channels);
+    m = tensor_describe_sizes(m, "kernel_size", *kernel, axes);
+    m = tensor_describe_sizes(m, "stride", options->stride.count ? options->stride : TENSOR_DIMS(1), axes);
+    m = options->same_padding
+            ? tensor_describe(m, "padding=same")
+            : tensor_describe_sizes(m, "padding", tensor_unusual_sizes(options->padding, 0), axes);
+    m = tensor_describe_sizes(m, "dilation", tensor_unusual_sizes(options->dilation, 1), axes);
+    m = tensor_describe_sizes(m, "output_padding", tensor_unusual_sizes(output_padding, 0), axes);
+    if (options->groups > 1) m = tensor_describe(m, "groups=%" PRId64, options->groups);
+    if (options->no_bias) m = tensor_describe(m, "bias=False");
+    size_t mode = (size_t)options->padding_mode;
+    return mode > 0 && mode < TENSOR_COUNT_OF(modes) ? tensor_describe(m, "padding_mode=%s", modes[mode]) : m;
+}
+
 static tensor_t *tensor_conv_layer_forward(tensor_module *self, const tensor_t *input, void *user) {
     const tensor_t *weight = tensor_module_get(self, "weight");
     if (!TENSOR_LAYER_CHECK(tensor_check_layer_dtype(input, "the input", weight))) return NULL;
@@ -41,6 +66,7 @@ static tensor_module *tensor_make_conv(int axes, int64_t in_channels, int64_t ou
     if (!tensor_read_conv_windows(&windows, axes, kernel, &given)) return NULL;
     tensor_module *m =
         tensor_layer_new(axes == 1 ? "Conv1d" : "Conv2d", tensor_conv_layer_forward, &given, sizeof given);
+    m = tensor_describe_conv(m, axes, in_channels, out_channels, kernel, &given, TENSOR_NO_DIMS);
     return tensor_add_conv_parameters(m, TENSOR_DIMS(out_channels, in_channels), *kernel, axes, given.groups,
                                       given.no_bias ? 0 : out_channels);
 }
@@ -62,6 +88,9 @@ static tensor_module *tensor_make_conv_transpose(int axes, int64_t in_channels, 
         return NULL;
     tensor_module *m = tensor_layer_new(axes == 1 ? "ConvTranspose1d" : "ConvTranspose2d",
                                         tensor_conv_transpose_layer_forward, &given, sizeof given);
+    tensor_conv_options common = {given.stride, given.padding,       given.dilation, given.groups,
+                                  false,        TENSOR_PAD_CONSTANT, given.no_bias};
+    m = tensor_describe_conv(m, axes, in_channels, out_channels, kernel, &common, given.output_padding);
     return tensor_add_conv_parameters(m, TENSOR_DIMS(in_channels, out_channels), *kernel, axes, given.groups,
                                       given.no_bias ? 0 : out_channels);
 }

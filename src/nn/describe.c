@@ -56,6 +56,20 @@ tensor_module *tensor_describe(tensor_module *m, const char *format, ...) {
     return tensor_store_extra_repr(module, module->extra_repr, text) ? m : NULL;
 }
 
+tensor_module *tensor_describe_float(tensor_module *m, const char *name, double value) {
+    return tensor_describe(m, "%s=%s", name, tensor_float_repr(value));
+}
+
+tensor_module *tensor_describe_sizes(tensor_module *m, const char *name, tensor_dims sizes, int axes) {
+    if (!tensor_check_dims(&sizes)) return NULL;
+    if (sizes.count == 0) return m;
+    if (sizes.count == 1 && axes == 0) return tensor_describe(m, "%s=%" PRId64, name, sizes.at[0]);
+    if (sizes.count == 1)
+        while (sizes.count < axes)
+            sizes.at[sizes.count++] = sizes.at[0];
+    return tensor_describe(m, "%s=%s", name, tensor_tuple_repr(sizes.at, sizes.count));
+}
+
 bool tensor_module_set_extra_repr(tensor_module *m, const char *text) {
     tensor_enter(__func__);
     tensor_module_body *module = tensor_module_open(m);

@@ -3,7 +3,7 @@
 #include "nn/module.h"
 
 typedef struct {
-    tensor_module *module;
+    const tensor_module *module;
     const tensor_t *input; /* NULL before the forward */
 } tensor_hooked_forward;
 
@@ -23,13 +23,13 @@ static const tensor_t *tensor_call_forward_hook(const tensor_hook_body *hook, co
     return tensor_valid(result) ? result : NULL;
 }
 
-const tensor_t *tensor_hooked_input(tensor_module *m, const tensor_t *input) {
+const tensor_t *tensor_hooked_input(const tensor_module *m, const tensor_t *input) {
     tensor_hooked_forward forward = {m, NULL};
     return tensor_pass_through_hooks(tensor_module_open(m)->pre_hooks, input, tensor_call_forward_hook,
                                      &forward);
 }
 
-tensor_t *tensor_hooked_output(tensor_module *m, const tensor_t *input, tensor_t *output) {
+tensor_t *tensor_hooked_output(const tensor_module *m, const tensor_t *input, tensor_t *output) {
     tensor_hooked_forward forward = {m, input};
     return (tensor_t *)tensor_pass_through_hooks(tensor_module_open(m)->hooks, output,
                                                  tensor_call_forward_hook, &forward);

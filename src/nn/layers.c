@@ -2,7 +2,6 @@
 #include "nn/api/layers.h"
 #include "nn/module.h"
 #include "ops/api/activations.h"
-#include "ops/api/autocast.h"
 #include "ops/api/copy.h"
 #include "ops/api/creation.h"
 #include "ops/api/layers.h"
@@ -62,8 +61,7 @@ tensor_module *tensor_nn_sequential(tensor_module_list layers) {
 static tensor_t *tensor_linear_forward(tensor_module *self, const tensor_t *input, void *settings) {
     (void)settings;
     const tensor_t *weight = tensor_module_get(self, "weight");
-    if (!tensor_get_autocast() && !TENSOR_LAYER_CHECK(tensor_check_layer_dtype(input, "the input", weight)))
-        return NULL;
+    if (!TENSOR_LAYER_CHECK(tensor_check_layer_dtype(input, "the input", weight))) return NULL;
     return tensor_linear(input, weight, tensor_module_get(self, "bias"));
 }
 
@@ -96,10 +94,9 @@ static tensor_module *tensor_describe_embedding(tensor_module *m, int64_t count,
         int64_t row = (int64_t)options->padding_idx.value;
         m = tensor_describe(m, "padding_idx=%" PRId64, row < 0 ? row + count : row);
     }
-    if (options->max_norm.given)
-        m = tensor_describe(m, "max_norm=%s", tensor_float_repr(options->max_norm.value));
+    if (options->max_norm.given) m = tensor_describe_float(m, "max_norm", options->max_norm.value);
     if (options->norm_type.given && options->norm_type.value != 2)
-        m = tensor_describe(m, "norm_type=%s", tensor_float_repr(options->norm_type.value));
+        m = tensor_describe_float(m, "norm_type", options->norm_type.value);
     return options->scale_grad_by_freq ? tensor_describe(m, "scale_grad_by_freq=True") : m;
 }
 
@@ -140,7 +137,7 @@ static tensor_module *tensor_make_dropout(double p) {
                         "the probability must be from 0 to 1, not %g", p))
         return NULL;
     tensor_module *m = tensor_layer_new("Dropout", tensor_dropout_forward, &p, sizeof p);
-    return tensor_describe(m, "p=%s", tensor_float_repr(p));
+    return tensor_describe_float(m, "p", p);
 }
 
 tensor_module *tensor_nn_dropout(double p) {

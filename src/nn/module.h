@@ -40,6 +40,11 @@ TENSOR_PRIVATE tensor_module *tensor_layer_new(const char *type_name, tensor_for
 /* Adds to the settings that a summary shows, after a comma if there are some, and returns `m`. Passes NULL
  * through. The text is that of PyTorch's extra_repr. */
 TENSOR_PRIVATE tensor_module *tensor_describe(tensor_module *m, const char *format, ...) TENSOR_FORMAT(2, 3);
+/* The same for "name=0.5", and for "name=(3, 3)". One size is repeated for each of `axes`, or stands alone if
+ * that is 0. Without sizes nothing is added. */
+TENSOR_PRIVATE tensor_module *tensor_describe_float(tensor_module *m, const char *name, double value);
+TENSOR_PRIVATE tensor_module *tensor_describe_sizes(tensor_module *m, const char *name, tensor_dims sizes,
+                                                    int axes);
 /* Python's repr, for its arguments: "1e-05", "(3, 3)", "True". Up to four can be in use at once. */
 TENSOR_PRIVATE const char *tensor_float_repr(double value);
 TENSOR_PRIVATE const char *tensor_tuple_repr(const int64_t *values, int count);
@@ -77,8 +82,9 @@ TENSOR_PRIVATE void tensor_forward_end(tensor_forward_frame *frame, bool succeed
 
 /* For a layer's own forward call, between those two: the input and the output as the module's hooks leave
  * them. Both pass NULL through. */
-TENSOR_PRIVATE const tensor_t *tensor_hooked_input(tensor_module *m, const tensor_t *input);
-TENSOR_PRIVATE tensor_t *tensor_hooked_output(tensor_module *m, const tensor_t *input, tensor_t *output);
+TENSOR_PRIVATE const tensor_t *tensor_hooked_input(const tensor_module *m, const tensor_t *input);
+TENSOR_PRIVATE tensor_t *tensor_hooked_output(const tensor_module *m, const tensor_t *input,
+                                              tensor_t *output);
 
 /* A layer's forward is a callback, outside any public call. This gives its own checks a name to fail under.
  */

@@ -84,7 +84,11 @@ tensor_attention_result tensor_nn_multihead_attention_forward(tensor_module *att
     const void *layer = tensor_layer_settings(attention, "MultiheadAttention");
     tensor_forward_frame frame;
     if (layer && tensor_forward_begin(&frame, attention)) {
-        result = tensor_run_multihead_layer(attention, (const tensor_multihead_settings *)layer, call);
+        call.inputs[0] = tensor_hooked_input(attention, query);
+        tensor_attention_result found =
+            tensor_run_multihead_layer(attention, (const tensor_multihead_settings *)layer, call);
+        found.output = tensor_hooked_output(attention, call.inputs[0], found.output);
+        if (found.output) result = found;
         tensor_forward_end(&frame, result.output != NULL);
     }
     return tensor_leave_attention(result);
@@ -141,7 +145,10 @@ static tensor_module *tensor_make_multihead(int64_t embed_dim, int64_t heads,
                      bias ? tensor_zeros(TENSOR_DIMS(3 * embed_dim), TENSOR_DEFAULT) : TENSOR_NONE) &&
                  tensor_module_register_parameter(m, "bias_k", tensor_learnt_position(&layer)) &&
                  tensor_module_register_parameter(m, "bias_v", tensor_learnt_position(&layer));
-    return built ? m : NULL;
+    return tensor_describe(built ? m : NULL,
+                           "embed_dim=%" PRId64 ", num_heads=%" PRId64 ", dropout=%s, batch_first=%s",
+                           embed_dim, heads, tensor_float_repr(layer.options.dropout),
+                           tensor_bool_repr(layer.options.batch_first));
 }
 
 tensor_module *tensor_nn_multihead_attention(int64_t embed_dim, int64_t num_heads,

@@ -2,6 +2,13 @@
 #include "nn/api/convolution.h"
 #include "nn/module.h"
 
+static tensor_module *tensor_describe_pool(tensor_module *m, tensor_dims kernel_size, tensor_dims stride,
+                                           tensor_dims padding) {
+    m = tensor_describe_sizes(m, "kernel_size", kernel_size, 0);
+    m = tensor_describe_sizes(m, "stride", stride.count ? stride : kernel_size, 0);
+    return tensor_describe_sizes(m, "padding", padding.count ? padding : TENSOR_DIMS(0), 0);
+}
+
 typedef struct {
     int axes;
     tensor_dims kernel_size;
@@ -21,8 +28,12 @@ static tensor_module *tensor_make_max_pool(int axes, tensor_dims kernel_size,
     layer.axes = axes;
     layer.kernel_size = kernel_size;
     if (options) layer.options = *options;
-    return tensor_layer_new(axes == 1 ? "MaxPool1d" : "MaxPool2d", tensor_max_pool_layer_forward, &layer,
-                            sizeof layer);
+    tensor_module *m = tensor_layer_new(axes == 1 ? "MaxPool1d" : "MaxPool2d", tensor_max_pool_layer_forward,
+                                        &layer, sizeof layer);
+    m = tensor_describe_pool(m, kernel_size, layer.options.stride, layer.options.padding);
+    m = tensor_describe_sizes(m, "dilation",
+                              layer.options.dilation.count ? layer.options.dilation : TENSOR_DIMS(1), 0);
+    return tensor_describe(m, "ceil_mode=%s", tensor_bool_repr(layer.options.ceil_mode));
 }
 
 tensor_module *tensor_nn_max_pool1d(tensor_dims kernel_size, const tensor_max_pool_options *options) {
@@ -52,8 +63,9 @@ static tensor_module *tensor_make_avg_pool(int axes, tensor_dims kernel_size,
     layer.axes = axes;
     layer.kernel_size = kernel_size;
     if (options) layer.options = *options;
-    return tensor_layer_new(axes == 1 ? "AvgPool1d" : "AvgPool2d", tensor_avg_pool_layer_forward, &layer,
-                            sizeof layer);
+    tensor_module *m = tensor_layer_new(axes == 1 ? "AvgPool1d" : "AvgPool2d", tensor_avg_pool_layer_forward,
+                                        &layer, sizeof layer);
+    return tensor_describe_pool(m, kernel_size, layer.options.stride, layer.options.padding);
 }
 
 tensor_module *tensor_nn_avg_pool1d(tensor_dims kernel_size, const tensor_avg_pool_options *options) {
@@ -80,7 +92,8 @@ static tensor_t *tensor_adaptive_pool_layer_forward(tensor_module *self, const t
 static tensor_module *tensor_make_adaptive_pool(const char *type_name, tensor_adaptive_pool_fn *function,
                                                 tensor_dims output_size) {
     tensor_adaptive_pool_layer layer = {function, output_size};
-    return tensor_layer_new(type_name, tensor_adaptive_pool_layer_forward, &layer, sizeof layer);
+    tensor_module *m = tensor_layer_new(type_name, tensor_adaptive_pool_layer_forward, &layer, sizeof layer);
+    return tensor_describe_sizes(m, "output_size", output_size, 0);
 }
 
 tensor_module *tensor_nn_adaptive_avg_pool1d(tensor_dims output_size) {
@@ -108,9 +121,25 @@ static tensor_t *tensor_upsample_layer_forward(tensor_module *self, const tensor
     return tensor_interpolate(input, (const tensor_interpolate_options *)user);
 }
 
+static tensor_module *tensor_make_upsample(const tensor_interpolate_options *options) {
+    static const char *const modes[] = {"nearest",   "nearest-exact", "linear", "bilinear",
+                                        "trilinear", "bicubic",       "area"};
+    tensor_module *m = tensor_layer_new("Upsample", tensor_upsample_layer_forward, options, sizeof *options);
+    if (!options) return m;
+    const double *factors = options->scale_factor;
+    if (factors[1] != 0)
+        m = tensor_describe(m, "scale_factor=(%s, %s%s%s)", tensor_float_repr(factors[0]),
+                            tensor_float_repr(factors[1]), factors[2] != 0 ? ", " : "",
+                            factors[2] != 0 ? tensor_float_repr(factors[2]) : "");
+    else if (factors[0] != 0)
+        m = tensor_describe_float(m, "scale_factor", factors[0]);
+    m = tensor_describe_sizes(m, "size", options->size, 0);
+    size_t mode = (size_t)options->mode;
+    return mode < TENSOR_COUNT_OF(modes) ? tensor_describe(m, "mode='%s'", modes[mode]) : m;
+}
+
 tensor_module *tensor_nn_upsample(const tensor_interpolate_options *options) {
-    return TENSOR_CALL_AS(
-        tensor_module, tensor_layer_new("Upsample", tensor_upsample_layer_forward, options, sizeof *options));
+    return TENSOR_CALL_AS(tensor_module, tensor_make_upsample(options));
 }
 
 typedef struct {
@@ -137,7 +166,12 @@ static tensor_module *tensor_make_fold(const char *type_name, tensor_forward_fn 
     layer.output_size = output_size;
     layer.kernel_size = kernel_size;
     if (options) layer.options = *options;
-    return tensor_layer_new(type_name, forward, &layer, sizeof layer);
+    tensor_module *m = tensor_layer_new(type_name, forward, &layer, sizeof layer);
+    m = tensor_describe_sizes(m, "output_size", output_size, 0);
+    m = tensor_describe_sizes(m, "kernel_size", kernel_size, 0);
+    m = tensor_describe_sizes(m, "dilation", layer.options.dilation, 0);
+    m = tensor_describe_sizes(m, "padding", layer.options.padding, 0);
+    return tensor_describe_sizes(m, "stride", layer.options.stride, 0);
 }
 
 tensor_module *tensor_nn_unfold(tensor_dims kernel_size, const tensor_fold_options *options) {

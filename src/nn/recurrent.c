@@ -216,7 +216,11 @@ tensor_lstm_result tensor_call_recurrent(const char *name, const char *type_name
         (const tensor_recurrent_settings *)tensor_layer_settings(m, type_name);
     tensor_forward_frame frame;
     if (layer && tensor_forward_begin(&frame, m)) {
-        result = tensor_run_recurrent(m, layer, input, h0, c0);
+        input = tensor_hooked_input(m, input);
+        tensor_lstm_result found = tensor_run_recurrent(m, layer, input, h0, c0);
+        tensor_t **first = layer->is_cell ? &found.h : &found.output;
+        *first = tensor_hooked_output(m, input, *first);
+        if (*first) result = found;
         tensor_forward_end(&frame, result.h != NULL);
     }
     tensor_t *results[] = {result.output, result.h, result.c};
@@ -241,6 +245,18 @@ static bool tensor_check_recurrent_settings(const tensor_recurrent_settings *lay
                           "dropout must be from 0 to 1, not %g", options->dropout);
 }
 
+static tensor_module *tensor_describe_recurrent(tensor_module *m, const tensor_recurrent_settings *layer) {
+    const tensor_lstm_options *options = &layer->options;
+    m = tensor_describe(m, "%" PRId64 ", %" PRId64, layer->input_size, layer->hidden_size);
+    if (options->proj_size) m = tensor_describe(m, "proj_size=%" PRId64, options->proj_size);
+    if (options->num_layers != 1) m = tensor_describe(m, "num_layers=%d", options->num_layers);
+    if (options->no_bias) m = tensor_describe(m, "bias=False");
+    if (options->batch_first) m = tensor_describe(m, "batch_first=True");
+    if (options->dropout != 0) m = tensor_describe_float(m, "dropout", options->dropout);
+    if (options->bidirectional) m = tensor_describe(m, "bidirectional=True");
+    return layer->kind == TENSOR_CELL_RELU ? tensor_describe(m, "nonlinearity=relu") : m;
+}
+
 tensor_module *tensor_make_recurrent(tensor_recurrent_settings settings) {
     if (settings.options.num_layers == 0) settings.options.num_layers = 1;
     if (!tensor_check_recurrent_settings(&settings)) return NULL;
@@ -254,5 +270,5 @@ tensor_module *tensor_make_recurrent(tensor_recurrent_settings settings) {
                 return NULL;
         }
     }
-    return m;
+    return tensor_describe_recurrent(m, &settings);
 }

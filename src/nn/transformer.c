@@ -85,7 +85,8 @@ static tensor_t *tensor_call_encoder(tensor_encoder_fn *run, const char *type_na
     const void *settings = tensor_layer_settings(m, type_name);
     tensor_forward_frame frame;
     if (!settings || !tensor_valid(x) || !tensor_forward_begin(&frame, m)) return NULL;
-    tensor_t *output = run(m, settings, x, &masks);
+    x = tensor_hooked_input(m, x);
+    tensor_t *output = x ? tensor_hooked_output(m, x, run(m, settings, x, &masks)) : NULL;
     tensor_forward_end(&frame, output != NULL);
     return output;
 }
