@@ -18,7 +18,7 @@ TENSOR_FORMULA(elu)(tensor_vector x, tensor_vector slope, tensor_vector depth, t
 }
 
 TENSOR_FORMULA(normal_cdf)(tensor_vector x) {
-    tensor_vector half = tensor_v_splat(0.5);
+    tensor_vector half = tensor_v_splat(0.5f);
     return tensor_v_fma(tensor_v_erf(x * tensor_v_splat((tensor_lane)TENSOR_SQRT_HALF)), half, half);
 }
 
@@ -90,7 +90,7 @@ TENSOR_FORMULA(tanh_gradient)(tensor_vector grad, tensor_vector result) {
 
 TENSOR_FORMULA(gelu_gradient)(tensor_vector grad, tensor_vector x) {
     tensor_vector density =
-        tensor_v_exp(x * x * tensor_v_splat(-0.5)) * tensor_v_splat((tensor_lane)TENSOR_NORMAL_PEAK);
+        tensor_v_exp(x * x * tensor_v_splat(-0.5f)) * tensor_v_splat((tensor_lane)TENSOR_NORMAL_PEAK);
     return grad * tensor_v_fma(x, density, TENSOR_FORMULA_NAME(normal_cdf)(x));
 }
 

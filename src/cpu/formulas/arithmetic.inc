@@ -75,7 +75,7 @@ TENSOR_FORMULA(clamp)(tensor_vector x, tensor_vector low, tensor_vector high) {
 
 /* Measured from the nearer end, so that weights of 0 and 1 give the ends exactly. */
 TENSOR_FORMULA(lerp)(tensor_vector start, tensor_vector end, tensor_vector weight) {
-    tensor_vector_mask near_start = tensor_v_lt(tensor_v_abs(weight), tensor_v_splat(0.5));
+    tensor_vector_mask near_start = tensor_v_lt(tensor_v_abs(weight), tensor_v_splat(0.5f));
     return tensor_v_fma(tensor_v_select(near_start, weight, weight - tensor_v_splat(1)), end - start,
                         tensor_v_select(near_start, start, end));
 }

@@ -9,7 +9,7 @@
 
 /* The elements of a piece for each thread, which reads them all at once. */
 #define TENSOR_CUDA_MASK_TURNS 16
-#define TENSOR_CUDA_MASK_PIECE (TENSOR_CUDA_MASK_TURNS * TENSOR_CUDA_WARP)
+#define TENSOR_CUDA_MASK_PIECE ((int64_t)TENSOR_CUDA_MASK_TURNS * TENSOR_CUDA_WARP)
 
 struct tensor_cuda_mask {
     const uint8_t *data;
@@ -21,7 +21,8 @@ struct tensor_cuda_mask {
         return tensor_cuda_thread() / TENSOR_CUDA_WARP;
     }
     static TENSOR_CUDA_INLINE int64_t position(int turn) {
-        return piece() * TENSOR_CUDA_MASK_PIECE + turn * TENSOR_CUDA_WARP + threadIdx.x % TENSOR_CUDA_WARP;
+        return (piece() * TENSOR_CUDA_MASK_TURNS + turn) * TENSOR_CUDA_WARP +
+               tensor_cuda_seat() % TENSOR_CUDA_WARP;
     }
     /* A bit for each turn in which this thread's element is selected. */
     TENSOR_CUDA_INLINE unsigned read() const {
@@ -37,7 +38,8 @@ TENSOR_CUDA_KERNEL tensor_cuda_count_pieces(const tensor_cuda_mask mask) {
     int count = __popc(mask.read());
     for (int distance = 1; distance < TENSOR_CUDA_WARP; distance *= 2)
         count += __shfl_xor_sync(TENSOR_CUDA_WHOLE_WARP, count, distance);
-    if (threadIdx.x % TENSOR_CUDA_WARP == 0 && mask.piece() <= mask.pieces) mask.starts[mask.piece()] = count;
+    if (tensor_cuda_seat() % TENSOR_CUDA_WARP == 0 && mask.piece() <= mask.pieces)
+        mask.starts[mask.piece()] = count;
 }
 
 struct tensor_cuda_packing {
@@ -57,12 +59,13 @@ struct tensor_cuda_packing {
 
 TENSOR_CUDA_KERNEL tensor_cuda_pack_pieces(const tensor_cuda_mask mask, const tensor_cuda_packing packing) {
     if (mask.piece() >= mask.pieces) return;
-    const unsigned turns = mask.read(), earlier_lanes = (1u << threadIdx.x % TENSOR_CUDA_WARP) - 1;
+    const unsigned turns = mask.read(), earlier_lanes = (1u << tensor_cuda_seat() % TENSOR_CUDA_WARP) - 1;
     int64_t start = mask.starts[mask.piece()];
     TENSOR_CUDA_ROLLED
     for (int turn = 0; turn < TENSOR_CUDA_MASK_TURNS; turn++) {
-        unsigned lanes = __ballot_sync(TENSOR_CUDA_WHOLE_WARP, turns >> turn & 1);
-        if (turns >> turn & 1) packing.pack(start + __popc(lanes & earlier_lanes), mask.position(turn));
+        bool is_selected = turns >> turn & 1;
+        unsigned lanes = __ballot_sync(TENSOR_CUDA_WHOLE_WARP, is_selected);
+        if (is_selected) packing.pack(start + __popc(lanes & earlier_lanes), mask.position(turn));
         start += __popc(lanes);
     }
 }

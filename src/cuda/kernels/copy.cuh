@@ -75,7 +75,7 @@ template <typename Word> TENSOR_CUDA_KERNEL tensor_cuda_turn_tiles(const tensor_
     job.others.find(position, offsets);
     int width = (int)tensor_lesser(job.width - left, TENSOR_CUDA_TILE);
     int height = (int)tensor_lesser(job.height - top, TENSOR_CUDA_TILE);
-    int column = threadIdx.x % TENSOR_CUDA_TILE, row = threadIdx.x / TENSOR_CUDA_TILE;
+    int column = tensor_cuda_seat() % TENSOR_CUDA_TILE, row = tensor_cuda_seat() / TENSOR_CUDA_TILE;
 
     int64_t from = offsets[1] + (left + row) * job.from_stride + (top + column) * (int64_t)sizeof(Word);
     Word words[turns];

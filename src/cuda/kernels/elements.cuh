@@ -29,7 +29,8 @@ constexpr tensor_dtype tensor_cuda_dtype_of = std::is_same_v<Lane, float>    ? T
 /* Calls `work` with a zero of the lane type for `compute`. */
 template <typename Work> static bool tensor_cuda_with_lane(tensor_dtype compute, Work work) {
     if (compute == TENSOR_FLOAT32) return work(float());
-    return compute == TENSOR_FLOAT64 ? work(double()) : work(int64_t());
+    if (compute == TENSOR_FLOAT64) return work(double());
+    return work(int64_t());
 }
 
 /* Calls `work` with a zero of the type that stores `dtype`, which is one of `Dtypes`. */
@@ -55,7 +56,8 @@ static TENSOR_CUDA_INLINE void tensor_cuda_with_stored(tensor_dtype dtype, Work 
 template <typename Work> static TENSOR_CUDA_INLINE void tensor_cuda_with_bits(int bytes, Work work) {
     if (bytes == 4) return work(uint32_t());
     if (bytes == 2) return work(uint16_t());
-    return bytes == 8 ? work(uint64_t()) : work(uint8_t());
+    if (bytes == 8) return work(uint64_t());
+    return work(uint8_t());
 }
 
 static TENSOR_CUDA_INLINE void tensor_cuda_move(char *to, const char *from, int bytes) {

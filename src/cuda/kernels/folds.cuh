@@ -51,7 +51,7 @@ template <typename Value> static TENSOR_CUDA_INLINE bool tensor_cuda_is_nan(Valu
     if constexpr (std::is_integral_v<Value>)
         return false;
     else
-        return value != value;
+        return isnan(value);
 }
 
 /* NaN is above every number. */
@@ -89,7 +89,7 @@ struct tensor_cuda_pool {
     template <typename Fold, typename Total>
     TENSOR_CUDA_INLINE Total join_warps(Total own, Total &before) const {
         __shared__ Total totals[TENSOR_CUDA_BLOCK];
-        const int hop = apart > TENSOR_CUDA_WARP ? apart : TENSOR_CUDA_WARP, thread = threadIdx.x;
+        const int hop = apart > TENSOR_CUDA_WARP ? apart : TENSOR_CUDA_WARP, thread = tensor_cuda_seat();
         before = Fold::identity();
         if (span <= hop) return own;
         totals[thread] = own;
@@ -108,14 +108,14 @@ struct tensor_cuda_pool {
     template <typename Fold, typename Total> TENSOR_CUDA_INLINE Total total(Total own) const {
         TENSOR_CUDA_ROLLED
         for (int distance = apart; distance < span && distance < TENSOR_CUDA_WARP; distance *= 2)
-            own = Fold::join(own, tensor_cuda_from_lane(own, threadIdx.x ^ distance));
+            own = Fold::join(own, tensor_cuda_from_lane(own, tensor_cuda_seat() ^ distance));
         Total before;
         return join_warps<Fold>(own, before);
     }
 
     /* The same for any fold. `before` receives the total of the threads of lower rank. */
     template <typename Fold, typename Total> TENSOR_CUDA_INLINE Total scan(Total own, Total &before) const {
-        const int reach = span < TENSOR_CUDA_WARP ? span : TENSOR_CUDA_WARP, thread = threadIdx.x;
+        const int reach = span < TENSOR_CUDA_WARP ? span : TENSOR_CUDA_WARP, thread = tensor_cuda_seat();
         Total in_warp = Fold::identity();
         if (apart < reach) {
             TENSOR_CUDA_ROLLED

@@ -19,6 +19,12 @@
 #define TENSOR_CUDA_UNROLL _Pragma("unroll")
 #define TENSOR_CUDA_ROLLED _Pragma("unroll 1")
 
+/* This thread's number in its block. */
+static TENSOR_CUDA_INLINE int tensor_cuda_seat() {
+    return (int)threadIdx.x;
+}
+
+/* And in the grid. */
 static TENSOR_CUDA_INLINE int64_t tensor_cuda_thread() {
     return (int64_t)blockIdx.x * TENSOR_CUDA_BLOCK + threadIdx.x;
 }

@@ -38,6 +38,8 @@ static tensor_cuda_map_row tensor_cuda_map_row_of(tensor_map op) {
     return rows[op];
 }
 
+/* NOLINTBEGIN(bugprone-branch-clone, readability-function-size): a case for each row */
+
 /* Any op on one element. It is a call, so that a kernel holds one copy of the formulas. */
 template <typename Lane>
 static __device__ TENSOR_NO_INLINE Lane tensor_cuda_evaluate(tensor_map op, Lane x1, Lane x2, Lane x3,
@@ -94,5 +96,7 @@ static TENSOR_CUDA_INLINE void tensor_cuda_evaluate_all(tensor_map op, float (&x
 #undef TENSOR_CUDA_READ
 #undef TENSOR_CUDA_ROW
 }
+
+/* NOLINTEND(bugprone-branch-clone, readability-function-size) */
 
 #endif

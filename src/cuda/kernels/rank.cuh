@@ -15,7 +15,7 @@ TENSOR_CUDA_KERNEL tensor_cuda_sort_short_lines(const tensor_cuda_ranking job, i
     __shared__ tensor_cuda_entries<Key> entries;
     const int64_t first_line = (int64_t)blockIdx.x << (room_shift - length_shift);
     const int room = 1 << room_shift, padded = 1 << length_shift;
-    for (int slot = threadIdx.x; slot < room; slot += TENSOR_CUDA_BLOCK) {
+    for (int slot = tensor_cuda_seat(); slot < room; slot += TENSOR_CUDA_BLOCK) {
         int64_t line = first_line + (slot >> length_shift);
         int index = slot & (padded - 1);
         entries.pad(slot);
@@ -24,7 +24,7 @@ TENSOR_CUDA_KERNEL tensor_cuda_sort_short_lines(const tensor_cuda_ranking job, i
         entries.indices[slot] = index;
     }
     entries.sort(room, padded);
-    for (int slot = threadIdx.x; slot < room; slot += TENSOR_CUDA_BLOCK) {
+    for (int slot = tensor_cuda_seat(); slot < room; slot += TENSOR_CUDA_BLOCK) {
         int64_t line = first_line + (slot >> length_shift);
         int place = slot & (padded - 1);
         if (line < job.walk.count && place < job.count)

@@ -116,7 +116,7 @@ template <typename Key> struct tensor_cuda_entries {
         __syncthreads();
         for (int merged = 2; merged <= length; merged *= 2) {
             for (int distance = merged / 2; distance > 0; distance /= 2) {
-                for (int pair = threadIdx.x; pair < count / 2; pair += TENSOR_CUDA_BLOCK) {
+                for (int pair = tensor_cuda_seat(); pair < count / 2; pair += TENSOR_CUDA_BLOCK) {
                     int low = 2 * pair - (pair & (distance - 1));
                     order(low, 2 * distance == merged ? low ^ (merged - 1) : low + distance);
                 }

@@ -10,7 +10,7 @@
 struct tensor_cuda_log_sum {
     using Total = double;
     static TENSOR_CUDA_INLINE Total identity() {
-        return -INFINITY;
+        return tensor_cuda_bottom<double>();
     }
     static __device__ TENSOR_NO_INLINE Total join(Total a, Total b) {
         return tensor_cuda_formulas<double>::tensor_formula_logaddexp(a, b);
@@ -93,7 +93,7 @@ TENSOR_CUDA_KERNEL tensor_cuda_scan_lines(const tensor_cuda_teams teams, bool le
         carried = tensor_cuda_earlier_segments<Fold>(teams, me, summaries);
 
     for (int64_t start = me.begin; start < me.end; start += TENSOR_CUDA_OCTET << teams.size_shift) {
-        tensor_cuda_neighbours<Lane> own = {start + me.rank * TENSOR_CUDA_OCTET, 0, {}};
+        tensor_cuda_neighbours<Lane> own = {start + (int64_t)me.rank * TENSOR_CUDA_OCTET, 0, {}};
         if (me.has_line && own.first < me.end)
             own.count = (int)tensor_lesser(me.end - own.first, TENSOR_CUDA_OCTET);
         if (own.count) own.load(teams, me.at[0]);

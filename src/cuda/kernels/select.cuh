@@ -12,7 +12,7 @@
 #define TENSOR_CUDA_DIGIT_BITS TENSOR_CUDA_BLOCK_SHIFT
 /* A segment stays in the cache from one pass to the next, and is far longer than the most that it passes on.
  */
-#define TENSOR_CUDA_SELECT_SEGMENT (16 * TENSOR_CUDA_SORT_ROOM)
+#define TENSOR_CUDA_SELECT_SEGMENT (TENSOR_CUDA_SORT_ROOM << 4)
 
 /* One round. Candidates and winners are indices in a line, and so many lie together for each line. */
 struct tensor_cuda_round {
@@ -60,13 +60,13 @@ tensor_cuda_find_bar(int key_bits, unsigned count, unsigned wanted, unsigned roo
     unsigned below = 0, matching = count;
     for (int place = 32 + key_bits - TENSOR_CUDA_DIGIT_BITS; below + matching > room;
          place -= TENSOR_CUDA_DIGIT_BITS) {
-        tallies[threadIdx.x] = 0;
+        tallies[tensor_cuda_seat()] = 0;
         __syncthreads();
         each([&](Key key, uint32_t index) {
             if (bar.matches(key, index)) atomicAdd(&tallies[bar.digit_of(key, index, place)], 1u);
         });
         __syncthreads();
-        unsigned tally = tallies[threadIdx.x], before;
+        unsigned tally = tallies[tensor_cuda_seat()], before;
         tensor_cuda_pool(TENSOR_CUDA_BLOCK_SHIFT, 0).scan<tensor_cuda_sum<unsigned>>(tally, before);
         before += below;
         if (before < wanted && wanted <= before + tally) chosen = {threadIdx.x, before, tally};
@@ -88,7 +88,7 @@ TENSOR_CUDA_KERNEL tensor_cuda_select_round(const tensor_cuda_ranking job, const
     const uint32_t end = segment + 1 < round.segments ? begin + round.segment_length : round.length;
     const tensor_cuda_ranked_line line = job.line_at(number);
     auto each = [&](auto visit) {
-        for (uint32_t start = begin + threadIdx.x; start < end;
+        for (uint32_t start = begin + tensor_cuda_seat(); start < end;
              start += TENSOR_CUDA_STRAND * TENSOR_CUDA_BLOCK) {
             uint32_t indices[TENSOR_CUDA_STRAND];
             uint64_t bits[TENSOR_CUDA_STRAND];
@@ -106,9 +106,9 @@ TENSOR_CUDA_KERNEL tensor_cuda_select_round(const tensor_cuda_ranking job, const
 
     const tensor_cuda_bar<Key> bar =
         tensor_cuda_find_bar<Key>(8 * job.bytes, end - begin, round.wanted, room, each);
-    for (int slot = threadIdx.x; slot < room; slot += TENSOR_CUDA_BLOCK)
+    for (int slot = tensor_cuda_seat(); slot < room; slot += TENSOR_CUDA_BLOCK)
         entries.pad(slot);
-    if (threadIdx.x == 0) admitted = 0;
+    if (tensor_cuda_seat() == 0) admitted = 0;
     __syncthreads();
     each([&](Key key, uint32_t index) {
         if (!bar.admits(key, index)) return;
@@ -117,7 +117,7 @@ TENSOR_CUDA_KERNEL tensor_cuda_select_round(const tensor_cuda_ranking job, const
         entries.indices[slot] = index;
     });
     entries.sort(room, room);
-    for (int64_t place = threadIdx.x; place < (round.winners ? round.wanted : job.count);
+    for (int64_t place = tensor_cuda_seat(); place < (round.winners ? round.wanted : job.count);
          place += TENSOR_CUDA_BLOCK) {
         if (round.winners)
             round.winners[(int64_t)blockIdx.x * round.wanted + place] = entries.indices[place];
@@ -137,7 +137,7 @@ static bool tensor_cuda_select(const tensor_cuda_ranking &job, const uint32_t *c
     const int64_t segments =
         lines < TENSOR_CUDA_ENOUGH_BLOCKS ? tensor_greater(length / TENSOR_CUDA_SELECT_SEGMENT, 1) : 1;
     /* Room to spare saves passes, and each thread has a pair to order anyway. */
-    const int room = (int)tensor_greater(1 << tensor_cuda_shift_for(wanted), 2 * TENSOR_CUDA_BLOCK);
+    const int room = 1 << tensor_greater(tensor_cuda_shift_for(wanted), TENSOR_CUDA_BLOCK_SHIFT + 1);
     auto kernel = job.bytes == 8 ? tensor_cuda_select_round<uint64_t> : tensor_cuda_select_round<uint32_t>;
     tensor_cuda_round round = {candidates,         nullptr,
                                (uint32_t)length,   TENSOR_CUDA_SELECT_SEGMENT,

@@ -44,8 +44,9 @@ struct tensor_cuda_teams {
     }
     TENSOR_CUDA_INLINE tensor_cuda_member member() const {
         tensor_cuda_member me;
-        int team = apart_shift ? threadIdx.x & ((1 << apart_shift) - 1) : threadIdx.x >> size_shift;
-        me.rank = threadIdx.x >> apart_shift & ((1 << size_shift) - 1);
+        int team =
+            apart_shift ? tensor_cuda_seat() & ((1 << apart_shift) - 1) : tensor_cuda_seat() >> size_shift;
+        me.rank = tensor_cuda_seat() >> apart_shift & ((1 << size_shift) - 1);
         me.segment = blocks_in_segment.divide_small(blockIdx.x);
         me.line =
             ((blockIdx.x - me.segment * blocks_in_segment.value) << (TENSOR_CUDA_BLOCK_SHIFT - size_shift)) +
@@ -93,7 +94,7 @@ static tensor_cuda_teams tensor_cuda_form_teams(const tensor_lines &lines, int e
         tensor_lesser(tensor_divide_up(lines.length, each), TENSOR_CUDA_BLOCK >> across_shift));
     while (teams.size_shift > (interleave ? 0 : TENSOR_CUDA_LEAST_TEAM_SHIFT) &&
            lines.length < (int64_t)each * stretches << teams.size_shift &&
-           plan.count >> (TENSOR_CUDA_BLOCK_SHIFT - teams.size_shift) >= 4 * TENSOR_CUDA_ENOUGH_BLOCKS)
+           plan.count >> (TENSOR_CUDA_BLOCK_SHIFT - teams.size_shift) >= TENSOR_CUDA_AMPLE_BLOCKS / 2)
         teams.size_shift--;
     teams.apart_shift = interleave ? TENSOR_CUDA_BLOCK_SHIFT - teams.size_shift : 0;
     teams.length = teams.segment_length = lines.length;

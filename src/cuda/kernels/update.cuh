@@ -102,7 +102,7 @@ TENSOR_CUDA_KERNEL tensor_cuda_update_stretches(const tensor_cuda_dense_paramete
     const auto &item = job.items[found];
     const int64_t start = (int64_t)(blockIdx.x - item.first_block) * stretch, left = item.length - start;
     const bool has_quads = item.is_aligned && (left >= stretch || left % TENSOR_CUDA_QUAD == 0);
-    const tensor_cuda_batch<Lane, size> batch(start, left, threadIdx.x, TENSOR_CUDA_BLOCK_SHIFT,
+    const tensor_cuda_batch<Lane, size> batch(start, left, tensor_cuda_seat(), TENSOR_CUDA_BLOCK_SHIFT,
                                               has_quads ? 2 : 0);
     if (batch.count == 0) return;
     item.parameter.template update<size>(

@@ -142,13 +142,11 @@ static void tensor_cuda_coarsen(tensor_plan &plan, int factor) {
 
 /* Calls `work` with a zero of a type that has so many bytes, up to TENSOR_CUDA_WIDEST. */
 template <typename Work> static bool tensor_cuda_with_word(int bytes, Work work) {
-    switch (bytes) {
-    case 1: return work(uint8_t());
-    case 2: return work(uint16_t());
-    case 4: return work(uint32_t());
-    case 8: return work(uint64_t());
-    default: return work(uint4());
-    }
+    if (bytes == 1) return work(uint8_t());
+    if (bytes == 2) return work(uint16_t());
+    if (bytes == 4) return work(uint32_t());
+    if (bytes == 8) return work(uint64_t());
+    return work(uint4());
 }
 
 /* From this length on, wide accesses save more than a second launch costs. */
