@@ -80,6 +80,8 @@ TEST each_float32_layer_takes_any_input_and_trains(void) {
         tensor_dtype result; /* TENSOR_DEFAULT for the input's */
     } cases[] = {
         {tensor_nn_linear(4, 4, true), TENSOR_FLOAT16},
+        {tensor_nn_conv1d(4, 2, TENSOR_DIMS(3), NULL), TENSOR_FLOAT16},
+        {tensor_nn_conv_transpose1d(4, 2, TENSOR_DIMS(3), NULL), TENSOR_FLOAT16},
         {tensor_nn_gru(4, 4, NULL), TENSOR_FLOAT16},
         {tensor_nn_multihead_attention(4, 2, NULL), TENSOR_FLOAT16},
         {tensor_nn_layer_norm(TENSOR_DIMS(4), NULL), TENSOR_FLOAT32},

@@ -1,5 +1,6 @@
 /* Interpolation: each mode is a way to fill the table of an axis. */
 #include "ops/api/pooling.h"
+#include "ops/autocast.h"
 #include "ops/window/resample.h"
 
 #define TENSOR_MAX_RESIZED_AXES 3
@@ -183,5 +184,7 @@ static tensor_t *tensor_resize(const tensor_t *input, const tensor_interpolate_o
 }
 
 tensor_t *tensor_interpolate(const tensor_t *input, const tensor_interpolate_options *options) {
-    return TENSOR_CALL(tensor_resize(input, options));
+    /* That mode is a pooling, which autocast leaves alone. */
+    bool pools = options && options->mode == TENSOR_INTERPOLATE_AREA;
+    return TENSOR_CALL(tensor_resize(pools ? input : tensor_raised(input), options));
 }
