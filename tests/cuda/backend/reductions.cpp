@@ -86,7 +86,7 @@ TEST extremes_take_the_first_of_equals_and_nan() {
     for_each_size(TENSOR_FLOAT32, values::special, compare_extremes);
     for_each_size(TENSOR_BFLOAT16, values::precise, compare_extremes);
     for_each_size(TENSOR_INT64, values::eighths, compare_extremes);
-    compare_extremes(tensor_full(TENSOR_DIMS(2, 700), -INFINITY, TENSOR_FLOAT32), 1);
+    compare_extremes(tensor_full(TENSOR_DIMS(2, 700), -HUGE_VAL, TENSOR_FLOAT32), 1);
     compare_extremes(tensor_full_int(TENSOR_DIMS(2, 700), INT64_MAX, TENSOR_INT64), 1);
     compare_extremes(counting(TENSOR_DIMS(70001), TENSOR_FLOAT64), 0);
     compare_extremes(sample(TENSOR_FLOAT32, TENSOR_DIMS(600, 300), layout::contiguous, values::precise), 1);
@@ -112,7 +112,7 @@ TEST softmax_in_every_layout_and_size() {
     for (tensor_dtype dtype : floating_dtypes) {
         tensor_t *masked = tensor_literal(
             "[[-inf, 0, -inf], [-inf, -inf, -inf], [inf, 1, 2], [1, nan, 2], [900, -900, 899]]", dtype);
-        tensor_t *long_masked = tensor_pad(masked, TENSOR_DIMS(2500, 2500), TENSOR_PAD_CONSTANT, -INFINITY);
+        tensor_t *long_masked = tensor_pad(masked, TENSOR_DIMS(2500, 2500), TENSOR_PAD_CONSTANT, -HUGE_VAL);
         for (tensor_t *t : {masked, long_masked})
             compare("masked", OF({tensor_softmax(x[0], 1), tensor_log_softmax(x[0], 1)}), {t}, reordered);
     }

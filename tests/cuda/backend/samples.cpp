@@ -13,7 +13,7 @@ tensor_t *special_values(tensor_dtype dtype) {
         double subnormal = dtype == TENSOR_FLOAT64 ? 0x1p-1070 : dtype == TENSOR_FLOAT16 ? 0x1p-24 : 0x1p-130;
         const double reals[] = {0,         -0.0,    1,        -1,       0.5,       -2.5, 3,
                                 -7,        0.001,   0.99,     20.5,     -30,       100,  -1000,
-                                subnormal, largest, -largest, INFINITY, -INFINITY, NAN};
+                                subnormal, largest, -largest, HUGE_VAL, -HUGE_VAL, NAN};
         return tensor_to(tensor_from_data(reals, TENSOR_DIMS(COUNT_OF(reals)), TENSOR_FLOAT64), dtype);
     }
     int bits = 8 * (int)tensor_element_size(tensor_empty(TENSOR_DIMS(0), dtype));

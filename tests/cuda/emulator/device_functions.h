@@ -114,8 +114,8 @@ EMULATOR_ATOMIC(atomicInc, before >= value ? 0 : before + 1)
 
 template <typename T> T atomicAdd(T *address, typename emulator::same<T>::type value) {
     return emulator::atomically(address, [=](T before) {
-        if constexpr (std::is_integral<T>::value) return (T)((uint64_t)before + (uint64_t)value);
-        return before + value;
+        using Wrapping = std::conditional_t<std::is_same<T, int>::value, unsigned, T>;
+        return (T)((Wrapping)before + (Wrapping)value);
     });
 }
 

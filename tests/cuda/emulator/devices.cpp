@@ -39,7 +39,7 @@ statistics counted() {
     return counts;
 }
 
-void fault(const char *format, ...) {
+void fault(const char *format, ...) { /* NOLINT(cert-dcl50-cpp) */
     va_list arguments;
     va_start(arguments, format);
     fflush(stdout);

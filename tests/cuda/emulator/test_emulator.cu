@@ -58,7 +58,7 @@ static bool dies(void (*program)(), const char *words) {
 }
 
 /* Looking up symbols would take most of this suite's time. */
-extern "C" const char *__asan_default_options() { // NOLINT(bugprone-reserved-identifier)
+extern "C" const char *__asan_default_options() {
     return "symbolize=0";
 }
 
