@@ -14,8 +14,7 @@ typedef enum {
     TENSOR_REDUCTION_BATCHMEAN /* the sum over the input's first size; only for tensor_kl_div_with */
 } tensor_loss_reduction;
 
-/* For numbers. Input and target broadcast, so a target of [n] beside an input of [n, 1] compares every pair.
- */
+/* For numbers. The two broadcast, so a target of [n] beside an input of [n, 1] compares every pair. */
 
 typedef struct {
     tensor_loss_reduction reduction;

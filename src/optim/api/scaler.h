@@ -36,8 +36,7 @@ TENSOR_API bool tensor_grad_scaler_step(tensor_grad_scaler *scaler, tensor_optim
 TENSOR_API bool tensor_grad_scaler_update(tensor_grad_scaler *scaler);
 TENSOR_API double tensor_grad_scaler_get_scale(const tensor_grad_scaler *scaler);
 
-/* The scale, the progress toward its growth, and the options bar `disabled`. A failed load changes nothing.
- */
+/* The scale, its progress toward growth, and the options bar `disabled`. A failed load changes nothing. */
 TENSOR_API tensor_dict *tensor_grad_scaler_state_dict(const tensor_grad_scaler *scaler);
 TENSOR_API bool tensor_grad_scaler_load_state_dict(tensor_grad_scaler *scaler, const tensor_dict *state);
 

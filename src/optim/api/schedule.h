@@ -18,8 +18,7 @@ TENSOR_API tensor_scheduler *tensor_optim_step_lr(tensor_optim *optim, int64_t s
 TENSOR_API tensor_scheduler *tensor_optim_multi_step_lr(tensor_optim *optim, const int64_t *milestones,
                                                         size_t count, double gamma);
 TENSOR_API tensor_scheduler *tensor_optim_exponential_lr(tensor_optim *optim, double gamma);
-/* A warm-up: a factor that goes in a straight line from the start, which is above 0, to the end, and stays.
- */
+/* A warm-up: a factor that goes in a line from the start, which is above 0, to the end, and stays there. */
 TENSOR_API tensor_scheduler *tensor_optim_linear_lr(tensor_optim *optim, double start_factor,
                                                     double end_factor, int64_t total_iters);
 /* A factor, above 0, for the first `total_iters` epochs. */
