@@ -56,6 +56,13 @@ cudaError_t cudaLaunchKernel(void (*function)(Parameters...), dim3 grid, dim3 bl
     return emulator::launch(kernel, grid, block, arguments, shared_bytes, stream);
 }
 
+/* Toolkit 12.0 cannot deduce that type from a pointer, so a caller may name it. */
+template <typename Function>
+cudaError_t cudaLaunchKernel(Function *function, dim3 grid, dim3 block, void **arguments, size_t shared_bytes,
+                             cudaStream_t stream) {
+    return cudaLaunchKernel(function, grid, block, arguments, shared_bytes, stream);
+}
+
 template <typename T> cudaError_t cudaMalloc(T **block, size_t bytes) {
     return cudaMalloc((void **)block, bytes);
 }
