@@ -202,6 +202,41 @@ TEST layers_refuse_bad_arguments(void) {
     PASS();
 }
 
+static tensor_t *negated_input(tensor_module *m, const tensor_t *input, void *user) {
+    (void)m, (void)user;
+    return tensor_neg(input);
+}
+
+static tensor_t *negated_output(tensor_module *m, const tensor_t *input, const tensor_t *output, void *user) {
+    (void)m, (void)input, (void)user;
+    return tensor_neg(output);
+}
+
+static tensor_t *own_forward(int which, tensor_module *m, const tensor_t *x) {
+    switch (which) {
+    case 0: return self_attend(m, x, TENSOR_NONE).output;
+    case 1: return tensor_nn_transformer_encoder_layer_forward(m, x, TENSOR_NONE, TENSOR_NONE, false);
+    case 2: return tensor_nn_gru_forward(m, x, TENSOR_NONE).output;
+    default: return tensor_nn_lstm_cell_forward(m, x, TENSOR_NONE, TENSOR_NONE).h;
+    }
+}
+
+TEST hooks_run_once_in_either_forward(void) {
+    tensor_transformer_layer_options options = {.dim_feedforward = 2, .dropout = TENSOR_GIVEN(0)};
+    tensor_module *layers[] = {tensor_nn_multihead_attention(4, 2, NULL),
+                               tensor_nn_transformer_encoder_layer(4, 2, &options), tensor_nn_gru(4, 2, NULL),
+                               tensor_nn_lstm_cell(4, 2, true)};
+    tensor_t *x = noise(TENSOR_DIMS(3, 4));
+    for (int i = 0; i < COUNT_OF(layers); i++) {
+        tensor_t *expected = tensor_neg(own_forward(i, layers[i], tensor_neg(x)));
+        ASSERT(tensor_module_register_forward_pre_hook(layers[i], negated_input, NULL, NULL));
+        ASSERT(tensor_module_register_forward_hook(layers[i], negated_output, NULL, NULL));
+        ASSERT_MATCH(expected, own_forward(i, layers[i], x), 0);
+        ASSERT_MATCH(expected, tensor_module_forward(layers[i], x), 1e-6);
+    }
+    PASS();
+}
+
 static bool trains_once(int64_t length) {
     tensor_transformer_layer_options options = {.dim_feedforward = 2};
     tensor_module *encoder =
@@ -241,6 +276,7 @@ SUITE(attention) {
     RUN_TEST(encoder_matches_pytorch);
     RUN_TEST(encoder_copies_its_layer);
     RUN_TEST(layers_refuse_bad_arguments);
+    RUN_TEST(hooks_run_once_in_either_forward);
     RUN_TEST(running_out_of_memory_is_an_error);
 }
 

@@ -1,9 +1,9 @@
 /* The MultiheadAttention layer. */
 #include "nn/api/attention.h"
+#include "nn/api/init.h"
 #include "nn/api/layers.h"
 #include "nn/own_forward.h"
 #include "ops/api/creation.h"
-#include "ops/api/random.h"
 #include "ops/attention/blocks.h"
 #include "ops/attention/multi_head.h"
 
@@ -62,11 +62,23 @@ static tensor_multi_head_call tensor_unmasked_call(const tensor_t *query, const 
 }
 
 static tensor_t *tensor_self_attention_forward(tensor_module *self, const tensor_t *input, void *settings) {
+    const tensor_multihead_settings *layer = (const tensor_multihead_settings *)settings;
+    tensor_multi_head_call call = tensor_unmasked_call(input, input, input);
     tensor_enter("tensor_module_forward");
-    return (tensor_t *)tensor_leave(tensor_run_multihead_layer(self,
-                                                               (const tensor_multihead_settings *)settings,
-                                                               tensor_unmasked_call(input, input, input))
-                                        .output);
+    return (tensor_t *)tensor_leave(tensor_run_multihead_layer(self, layer, call).output);
+}
+
+/* Hooks see the query and the output. A key or value that is the query is replaced along with it. */
+static tensor_attention_result tensor_run_hooked_multihead(tensor_module *m,
+                                                           const tensor_multihead_settings *layer,
+                                                           tensor_multi_head_call call) {
+    const tensor_t *given = call.inputs[0], *query = tensor_hooked_input(m, given);
+    for (int i = 0; i < 3; i++)
+        if (tensor_is_same(call.inputs[i], given)) call.inputs[i] = query;
+    tensor_attention_result result = tensor_run_multihead_layer(m, layer, call);
+    result.output = tensor_hooked_output(m, query, result.output);
+    if (!result.output) result.weights = NULL;
+    return result;
 }
 
 tensor_attention_result tensor_nn_multihead_attention_forward(tensor_module *attention, const tensor_t *query,
@@ -84,21 +96,15 @@ tensor_attention_result tensor_nn_multihead_attention_forward(tensor_module *att
     const void *layer = tensor_layer_settings(attention, "MultiheadAttention");
     tensor_forward_frame frame;
     if (layer && tensor_forward_begin(&frame, attention)) {
-        call.inputs[0] = tensor_hooked_input(attention, query);
-        tensor_attention_result found =
-            tensor_run_multihead_layer(attention, (const tensor_multihead_settings *)layer, call);
-        found.output = tensor_hooked_output(attention, call.inputs[0], found.output);
-        if (found.output) result = found;
+        result = tensor_run_hooked_multihead(attention, (const tensor_multihead_settings *)layer, call);
         tensor_forward_end(&frame, result.output != NULL);
     }
     return tensor_leave_attention(result);
 }
 
-/* Xavier's uniform initialisation. */
 static bool tensor_add_projection(tensor_module *m, const char *name, int64_t rows, int64_t columns) {
-    double bound = sqrt(6 / ((double)rows + (double)columns));
     tensor_t *weight =
-        tensor_uniform_(tensor_empty(TENSOR_DIMS(rows, columns), TENSOR_DEFAULT), -bound, bound);
+        tensor_nn_init_xavier_uniform_(tensor_empty(TENSOR_DIMS(rows, columns), TENSOR_DEFAULT), 1);
     return tensor_module_register_parameter(m, name, weight);
 }
 
@@ -111,11 +117,10 @@ static bool tensor_add_input_projections(tensor_module *m, const tensor_multihea
     return true;
 }
 
-/* Xavier's normal initialisation. */
 static tensor_t *tensor_learnt_position(const tensor_multihead_settings *layer) {
     if (!layer->options.add_bias_kv) return TENSOR_NONE;
     tensor_t *position = tensor_empty(TENSOR_DIMS(1, 1, layer->embed_dim), TENSOR_DEFAULT);
-    return tensor_normal_(position, 0, 1 / sqrt((double)layer->embed_dim));
+    return tensor_nn_init_xavier_normal_(position, 1);
 }
 
 static tensor_module *tensor_make_multihead(int64_t embed_dim, int64_t heads,

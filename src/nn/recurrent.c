@@ -208,7 +208,7 @@ static tensor_t *tensor_recurrent_forward(tensor_module *self, const tensor_t *i
     return (tensor_t *)tensor_leave(layer->is_cell ? result.h : result.output);
 }
 
-tensor_lstm_result tensor_call_recurrent(const char *name, const char *type_name, const tensor_module *m,
+tensor_lstm_result tensor_call_recurrent(const char *name, const char *type_name, tensor_module *m,
                                          const tensor_t *input, const tensor_t *h0, const tensor_t *c0) {
     tensor_enter(name);
     tensor_lstm_result result = {NULL, NULL, NULL};

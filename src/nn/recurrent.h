@@ -19,7 +19,7 @@ TENSOR_PRIVATE tensor_module *tensor_make_recurrent(tensor_recurrent_settings se
 /* The public call `name`, on a module that must be of that type. Without a cell state, c0 and the resulting c
  * are TENSOR_NONE, as is the output of a cell. */
 TENSOR_PRIVATE tensor_lstm_result tensor_call_recurrent(const char *name, const char *type_name,
-                                                        const tensor_module *m, const tensor_t *input,
+                                                        tensor_module *m, const tensor_t *input,
                                                         const tensor_t *h0, const tensor_t *c0);
 
 #endif

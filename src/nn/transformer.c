@@ -80,7 +80,7 @@ static tensor_t *tensor_run_encoder(const tensor_module *m, const void *settings
 typedef tensor_t *tensor_encoder_fn(const tensor_module *m, const void *settings, const tensor_t *x,
                                     const tensor_encoder_masks *masks);
 
-static tensor_t *tensor_call_encoder(tensor_encoder_fn *run, const char *type_name, const tensor_module *m,
+static tensor_t *tensor_call_encoder(tensor_encoder_fn *run, const char *type_name, tensor_module *m,
                                      const tensor_t *x, tensor_encoder_masks masks) {
     const void *settings = tensor_layer_settings(m, type_name);
     tensor_forward_frame frame;

@@ -121,6 +121,18 @@ def test_recurrent_layer_with_dropout(kind, batch_first):
     assert_same_results([found], [expected], *leaves_of(ours, theirs, [our_x], [x]), orders=2)
 
 
+def test_summaries_start_as_pytorchs_repr():
+    options = {"num_layers": 2, "batch_first": True, "dropout": 0.5, "bidirectional": True, "proj_size": 2}
+    for ours, theirs in [
+        (plain.nn_lstm(3, 4, options | {"no_bias": True}), nn.LSTM(3, 4, bias=False, **options)),
+        (plain.nn_gru(3, 4, None), nn.GRU(3, 4)),
+        (plain.nn_rnn_cell(3, 4, False, "relu"), nn.RNNCell(3, 4, False, "relu")),
+    ]:
+        text = ffi.new("char[]", 500)
+        plain.module_snprint(text, len(text), ours)
+        assert ffi.string(text).decode().startswith(repr(theirs))
+
+
 SYMBOLS, WIDTH, LENGTH = 13, 16, 12
 
 
