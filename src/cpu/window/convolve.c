@@ -12,8 +12,9 @@
 #include "cpu/vector/vector.h"
 #include "cpu/window/stage.h"
 
-/* A block of the second factor stays in the L1 cache while the patches go by. */
-#define TENSOR_CONVOLVE_BLOCK_BYTES 24576
+/* A block of the second factor stays in the L1 cache while the patches go by. Its depth is a power of two,
+ * which 16-bit weights convert fastest in. */
+#define TENSOR_CONVOLVE_BLOCK_BYTES 16384
 /* Rows of one product: enough to pay for packing the second factor, and few enough that the sums stay in the
  * L2 cache. Between the two, a staged box has about this many elements. */
 #define TENSOR_CONVOLVE_LEAST_ROWS 192
@@ -74,22 +75,12 @@ static const int64_t *tensor_stage_patches(const tensor_convolve_work *work, int
     tensor_box reach = tensor_box_reach(box, windows), inside = tensor_box_inside(&reach, windows);
     tensor_array part = tensor_image_part(work->task->input, &inside, channels);
     tensor_matrix staged = tensor_convolve_buffer(work, worker, TENSOR_STAGED_INPUT);
-    staged.row_stride = strides[1];
     if (tensor_box_positions(&inside) < tensor_box_positions(&reach))
         memset(staged.data, 0, (size_t)(box->samples.count * strides[0] * work->loops->bytes));
     int64_t corner =
         (inside.rows.first - reach.rows.first) * strides[2] + inside.columns.first - reach.columns.first;
-    int64_t bytes = tensor_dtype_bytes(part.dtype);
-    for (int64_t sample = 0; sample < box->samples.count && inside.columns.count > 0; sample++) {
-        for (int64_t row = 0; row < inside.rows.count; row++) {
-            tensor_matrix from = {part.data +
-                                      (sample * part.strides.at[0] + row * part.strides.at[2]) * bytes,
-                                  part.strides.at[1], part.strides.at[3], part.dtype};
-            tensor_gemm_move(work->loops,
-                             tensor_matrix_from(staged, 0, corner + sample * strides[0] + row * strides[2]),
-                             from, channels.count, inside.columns.count);
-        }
-    }
+    if (tensor_box_positions(&inside) > 0)
+        tensor_stage_planes(tensor_matrix_from(staged, 0, corner), strides, &part);
 
     int64_t *offsets = (int64_t *)tensor_worker_buffer(&work->memory, worker, TENSOR_STAGED_OFFSETS);
     int64_t *next = offsets;

@@ -8,6 +8,8 @@
 
 /* More than any machine has, and little enough that a few such sizes add up without overflow. */
 #define TENSOR_HOPELESS_BYTES 1e18
+/* Elements of 16 bits that are converted at a time. */
+#define TENSOR_STAGE_WIDENED 4096
 
 bool tensor_equip_workers(tensor_worker_memory *memory, const double *bytes, int64_t jobs, double cost) {
     double worthwhile = fmax(cost / TENSOR_GEMM_THREAD_COST, 1);
@@ -39,6 +41,43 @@ void tensor_stage_positions(tensor_matrix staged, const tensor_array *part,
                 tensor_gemm_move(loops, image, own, length, shape[1]);
             else
                 tensor_gemm_move(loops, own, image, length, shape[1]);
+        }
+    }
+}
+
+/* Converting a short run costs as much as a long one, so whole planes are converted and then spread out. */
+static void tensor_stage_dense_planes(tensor_matrix staged, const int64_t strides[3], tensor_matrix from,
+                                      const int64_t *shape) {
+    const tensor_gemm_loops *loops = tensor_gemm_loops_for(staged.dtype);
+    float wide[TENSOR_STAGE_WIDENED];
+    tensor_matrix plane = {(char *)wide, shape[3], 1, TENSOR_FLOAT32};
+    int64_t area = shape[2] * shape[3], together = from.row_stride == area ? TENSOR_STAGE_WIDENED / area : 1;
+    staged.row_stride = strides[2];
+    for (int64_t channel = 0; channel < shape[1]; channel++) {
+        if (channel % together == 0)
+            tensor_cpu_convert(wide, TENSOR_FLOAT32, sizeof(float), tensor_matrix_from(from, channel, 0).data,
+                               from.dtype, tensor_dtype_bytes(from.dtype),
+                               tensor_lesser(together, shape[1] - channel) * area);
+        loops->copy(tensor_matrix_from(staged, 0, channel * strides[1]),
+                    tensor_matrix_from(plane, 0, channel % together * area), shape[2], shape[3]);
+    }
+}
+
+void tensor_stage_planes(tensor_matrix staged, const int64_t strides[3], const tensor_array *part) {
+    const tensor_gemm_loops *loops = tensor_gemm_loops_for(staged.dtype);
+    const int64_t *shape = part->shape.at, *own = part->strides.at;
+    bool widens_planes = part->dtype != staged.dtype && own[3] == 1 && own[2] == shape[3] &&
+                         shape[2] * shape[3] <= TENSOR_STAGE_WIDENED;
+    staged.row_stride = strides[1];
+    for (int64_t sample = 0; sample < shape[0]; sample++) {
+        tensor_matrix to = tensor_matrix_from(staged, 0, sample * strides[0]);
+        tensor_matrix from = {part->data + sample * own[0] * tensor_dtype_bytes(part->dtype), own[1], own[3],
+                              part->dtype};
+        if (widens_planes) tensor_stage_dense_planes(to, strides, from, shape);
+        for (int64_t row = 0; row < shape[2] && !widens_planes; row++) {
+            tensor_matrix line = from;
+            line.data += row * own[2] * tensor_dtype_bytes(part->dtype);
+            tensor_gemm_move(loops, tensor_matrix_from(to, 0, row * strides[2]), line, shape[1], shape[3]);
         }
     }
 }

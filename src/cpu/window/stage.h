@@ -28,6 +28,10 @@ typedef enum { TENSOR_FROM_IMAGE, TENSOR_TO_IMAGE } tensor_stage_direction;
 /* Copies between a part of an image and a matrix of [positions, channels]. */
 TENSOR_PRIVATE void tensor_stage_positions(tensor_matrix staged, const tensor_array *part,
                                            tensor_stage_direction direction);
+/* Copies a part of an image to planes that start at `staged`. The strides are of a sample, a channel and a
+ * row. */
+TENSOR_PRIVATE void tensor_stage_planes(tensor_matrix staged, const int64_t strides[3],
+                                        const tensor_array *part);
 /* Copies some elements of a bias to a row of `width`, and fills the rest with zeros. `bias` may be NULL. */
 TENSOR_PRIVATE void tensor_stage_bias(tensor_matrix row, int64_t width, const tensor_array *bias,
                                       tensor_span channels);

@@ -19,7 +19,11 @@ def adaptive_size(size) -> list[int]:
 
 def resize_options(size=None, scale_factor=None, mode="nearest", **rest) -> dict:
     factors = list(scale_factor) if isinstance(scale_factor, tuple | list) else [scale_factor or 0]
-    return {"size": size, "scale_factor": ffi.new("double[3]", factors), "mode": mode.replace("-", "_")} | rest
+    return {
+        "size": size,
+        "scale_factor": ffi.new("double[3]", factors),
+        "mode": mode.replace("-", "_"),
+    } | rest
 
 
 def _bind_family(axes: str) -> None:

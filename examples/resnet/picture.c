@@ -1,0 +1,67 @@
+/* Decodes pictures with stb_image, and prepares them as the model's config.json says. */
+#include "picture.h"
+#include "../common/program.h"
+
+#include <errno.h>
+#include <math.h>
+#include <stb/stb_image.h>
+#include <string.h>
+
+/* The crop takes 95% of the scaled picture's shorter side. */
+enum { CROPPED_SIDE = 224, SCALED_SIDE = 235 };
+enum { MOST_MEGAPIXELS = 250, MOST_ELONGATION = 50 };
+
+static bool check_size(const char *path, int64_t width, int64_t height) {
+    if (width * height <= MOST_MEGAPIXELS * INT64_C(1000000) && width <= MOST_ELONGATION * height &&
+        height <= MOST_ELONGATION * width)
+        return true;
+    return fail(TENSOR_ERROR_FORMAT,
+                "%s is %lld by %lld, but a picture may have %d million pixels, and one side %d times the "
+                "other: crop it",
+                path, (long long)width, (long long)height, MOST_MEGAPIXELS, MOST_ELONGATION);
+}
+
+static tensor_t *decode(FILE *file, const char *path) {
+    int width, height, channels;
+    if (stbi_info_from_file(file, &width, &height, &channels) && !check_size(path, width, height))
+        return NULL;
+    stbi_uc *data = stbi_load_from_file(file, &width, &height, &channels, 3);
+    if (!data) {
+        fail(TENSOR_ERROR_FORMAT, "cannot read %s as a JPEG or PNG: %s", path, stbi_failure_reason());
+        return NULL;
+    }
+    tensor_t *pixels = tensor_from_data(data, TENSOR_DIMS(height, width, 3), TENSOR_UINT8);
+    stbi_image_free(data);
+    return tensor_permute(pixels, TENSOR_DIMS(2, 0, 1));
+}
+
+tensor_t *picture_read(const char *path) {
+    FILE *file = fopen(path, "rb");
+    if (!file) {
+        fail(TENSOR_ERROR_IO, "cannot open %s: %s", path, strerror(errno));
+        return NULL;
+    }
+    tensor_t *pixels = decode(file, path);
+    fclose(file);
+    return pixels;
+}
+
+static tensor_t *crop(const tensor_t *t, int dim) {
+    return tensor_narrow(t, dim, lrint((double)(tensor_size(t, dim) - CROPPED_SIDE) / 2), CROPPED_SIDE);
+}
+
+tensor_t *picture_prepare(const tensor_t *pixels) {
+    if (!pixels) return NULL;
+    int64_t height = tensor_size(pixels, 1), width = tensor_size(pixels, 2),
+            shorter = height < width ? height : width;
+    tensor_interpolate_options scaling = {
+        .size = TENSOR_DIMS(SCALED_SIDE * height / shorter, SCALED_SIDE * width / shorter),
+        .mode = TENSOR_INTERPOLATE_BICUBIC,
+        .antialias = true,
+    };
+    tensor_t *scaled = tensor_select(tensor_interpolate(tensor_unsqueeze(pixels, 0), &scaling), 0, 0);
+    tensor_t *square = tensor_div(tensor_float(crop(crop(scaled, 1), 2)), tensor_scalar(255));
+    tensor_t *mean = tensor_literal("[[[0.485]], [[0.456]], [[0.406]]]", TENSOR_FLOAT32);
+    tensor_t *deviation = tensor_literal("[[[0.229]], [[0.224]], [[0.225]]]", TENSOR_FLOAT32);
+    return tensor_div(tensor_sub(square, mean), deviation);
+}

@@ -1,0 +1,133 @@
+/* The norms, and the layers that only apply a function. Expected values follow from the definitions. */
+#include "support.h"
+
+#define ASSERT_NEAR(literal, got) ASSERT_CLOSE(literal, TENSOR_FLOAT32, got, 1e-5)
+
+TEST each_norm_has_its_own_axes(void) {
+    tensor_t *x = floats("[[[0, 2], [6, 8]], [[7, 1], [1, 7]]]");
+    tensor_t *y = tensor_module_forward(tensor_nn_layer_norm(TENSOR_DIMS(2), NULL), x);
+    ASSERT_NEAR("[[[-1, 1], [-1, 1]], [[1, -1], [-1, 1]]]", y);
+    ASSERT_MATCH(y, tensor_module_forward(tensor_nn_instance_norm1d(2, NULL), x), 1e-6);
+    ASSERT_NEAR("[[[-1.264911, -0.632456], [2.264911, 3.529822]], [[1, -1], [-1, 3]]]",
+                tensor_group_norm(x, 1, floats("[1, 2]"), floats("[0, 1]"), 0));
+    ASSERT_NEAR("[[1.4, 0.2], [0.2, 1.4]]",
+                tensor_module_forward(tensor_nn_rms_norm(TENSOR_DIMS(2), NULL), tensor_select(x, 0, 1)));
+    PASS();
+}
+
+TEST a_large_mean_and_16_bits_lose_nothing(void) {
+    tensor_t *signs = tensor_repeat(floats("[-1, 1]"), TENSOR_DIMS(1500));
+    ASSERT_MATCH(signs,
+                 tensor_layer_norm(tensor_add(signs, tensor_scalar(1000)), TENSOR_DIMS(3000), TENSOR_NONE,
+                                   TENSOR_NONE, 0),
+                 1e-6);
+    tensor_module *norm = tensor_nn_layer_norm(TENSOR_DIMS(3000), NULL);
+    ASSERT_MATCH(tensor_half(signs),
+                 tensor_module_forward(norm, tensor_half(tensor_mul(signs, tensor_scalar(60000)))), 0);
+    PASS();
+}
+
+TEST batch_norm_can_average_all_batches_or_track_none(void) {
+    tensor_batch_norm_options options = {.cumulative = true, .no_bias = true};
+    tensor_module *norm = tensor_nn_batch_norm2d(1, &options);
+    ASSERT(tensor_module_forward(norm, floats("[[[[0, 2]]]]")) &&
+           tensor_module_forward(norm, floats("[[[[3, 7]]]]")));
+    ASSERT_NEAR("[3]", tensor_module_get(norm, "running_mean"));
+    ASSERT_NEAR("[5]", tensor_module_get(norm, "running_var"));
+    ASSERT_EQ(1, tensor_dict_count(tensor_module_parameters(norm)));
+    tensor_batch_norm_options untracked = {.no_track_running_stats = true};
+    norm = tensor_module_eval(tensor_nn_batch_norm2d(1, &untracked));
+    ASSERT_NEAR("[[[[-1, 1]]]]", tensor_module_forward(norm, floats("[[[[3, 7]]]]")));
+    ASSERT_EQ(2, tensor_dict_count(tensor_module_state_dict(norm)));
+    PASS();
+}
+
+static tensor_t *by_layer(tensor_t *const *in) {
+    return tensor_rms_norm(tensor_layer_norm(in[0], TENSOR_DIMS(4), in[1], in[2], 1e-5), TENSOR_DIMS(4),
+                           in[1], -1);
+}
+
+static tensor_t *by_group_and_batch(tensor_t *const *in) {
+    tensor_t *x = tensor_group_norm(in[0], 2, in[1], in[2], 1e-5);
+    return tensor_batch_norm(tensor_tanh(x), TENSOR_NONE, TENSOR_NONE, in[1], in[2], true, 0.1, 1e-5);
+}
+
+TEST gradients(void) {
+    tensor_t *weight = variable("[2, -1, 1, 0.5]"), *bias = variable("[1, 0, -1, 0.5]");
+    ASSERT_GRADIENTS(by_layer, random_variable(TENSOR_DIMS(10, 4)), weight, bias);
+    ASSERT_GRADIENTS(by_group_and_batch, random_variable(TENSOR_DIMS(2, 4, 9)), weight, bias);
+    ASSERT_GRADIENTS(by_group_and_batch, random_variable(TENSOR_DIMS(2, 4, 2)), weight, bias);
+    ASSERT(tensor_backward(
+        tensor_sum(by_layer(TENSOR_LIST(random_variable(TENSOR_DIMS(0, 4)), weight, bias).at))));
+    ASSERT_TENSOR("[0, 0, 0, 0]", TENSOR_FLOAT64, tensor_grad(weight));
+    PASS();
+}
+
+static tensor_t *gradient_of_weight(tensor_t *const *in) {
+    tensor_t *weight = tensor_ones(TENSOR_DIMS(64), TENSOR_REQUIRES_GRAD);
+    tensor_t *y = tensor_group_norm(tensor_layer_norm(in[0], TENSOR_DIMS(64), weight, weight, 1e-5), 4,
+                                    weight, weight, 1e-5);
+    y = tensor_batch_norm(y, TENSOR_NONE, TENSOR_NONE, weight, weight, true, 0.1, 1e-5);
+    return tensor_backward(tensor_sum(tensor_mul(y, in[0]))) ? tensor_grad(weight) : NULL;
+}
+
+TEST any_number_of_threads_gives_the_same_bits(void) {
+    ASSERT_THREADS_AGREE(gradient_of_weight, tensor_randn(TENSOR_DIMS(30, 64, 64), TENSOR_FLOAT32));
+    PASS();
+}
+
+TEST errors_give_the_fix(void) {
+    tensor_t *x = floats("[[1, 2, 3]]");
+    ASSERT_FAILS(tensor_module_forward(tensor_nn_layer_norm(TENSOR_DIMS(2), NULL), x), TENSOR_ERROR_SHAPE,
+                 "must end with the normalized shape, [2]");
+    ASSERT_FAILS(tensor_module_forward(tensor_nn_rms_norm(TENSOR_DIMS(3), NULL), tensor_double(x)),
+                 TENSOR_ERROR_DTYPE, "tensor_module_double");
+    ASSERT_FAILS(tensor_module_forward(tensor_nn_batch_norm2d(3, NULL), x), TENSOR_ERROR_SHAPE,
+                 "[batch, features, height, width]");
+    ASSERT_FAILS(tensor_group_norm(x, 2, TENSOR_NONE, TENSOR_NONE, 1e-5), TENSOR_ERROR_SHAPE,
+                 "into 2 groups");
+    ASSERT_FAILS(tensor_nn_group_norm(0, 3, NULL), TENSOR_ERROR_ARGUMENT, "into 0 groups");
+    tensor_batch_norm_options both = {.momentum = TENSOR_GIVEN(0.5), .cumulative = true};
+    ASSERT_FAILS(tensor_nn_batch_norm1d(3, &both), TENSOR_ERROR_ARGUMENT, "one or the other");
+    PASS();
+}
+
+TEST simple_layers_apply_their_functions(void) {
+    tensor_module *layers = tensor_nn_sequential(
+        TENSOR_MODULES(tensor_nn_unflatten(1, TENSOR_DIMS(4, 1, 1)), tensor_nn_pixel_shuffle(2),
+                       tensor_nn_identity(), tensor_nn_prelu(1, 0.5), tensor_nn_hardsigmoid(),
+                       tensor_nn_pixel_unshuffle(2), tensor_nn_unfold(TENSOR_DIMS(1), NULL),
+                       tensor_nn_fold(TENSOR_DIMS(1), TENSOR_DIMS(1), NULL), tensor_nn_flatten(1, -1)));
+    ASSERT_NEAR("[[0.25, 0.5, 0.75, 1]]", tensor_module_forward(layers, floats("[[-3, 0, 1.5, 4]]")));
+    ASSERT_FAILS(tensor_nn_hardtanh(1, -1), TENSOR_ERROR_ARGUMENT, "must be less than max_val");
+    PASS();
+}
+
+TEST dropout_takes_whole_channels(void) {
+    tensor_t *x = tensor_ones(TENSOR_DIMS(8, 8, 5), TENSOR_FLOAT32);
+    tensor_t *results[] = {tensor_module_forward(tensor_nn_dropout2d(0.5), tensor_unsqueeze(x, 3)),
+                           tensor_module_forward(tensor_nn_dropout1d(0.5), x),
+                           tensor_dropout1d(tensor_flatten(x, 0, 1), 0.5, true)};
+    for (int i = 0; i < COUNT_OF(results); i++) {
+        tensor_t *sums =
+            tensor_sum_dim(tensor_reshape(results[i], TENSOR_DIMS(64, 5)), TENSOR_DIMS(1), false);
+        ASSERT_NEAR("0", tensor_max(tensor_remainder(sums, tensor_scalar(10))));
+        ASSERT_IN_RANGE(5.0, tensor_item(tensor_mean(sums)), 2.5);
+    }
+    ASSERT_FAILS(tensor_dropout2d(floats("[1]"), 0.5, true), TENSOR_ERROR_SHAPE, "[batch, channels, ...]");
+    PASS();
+}
+
+SUITE(norms) {
+    isolate_tests();
+    RUN_TEST(each_norm_has_its_own_axes);
+    RUN_TEST(a_large_mean_and_16_bits_lose_nothing);
+    RUN_TEST(batch_norm_can_average_all_batches_or_track_none);
+    RUN_TEST(gradients);
+    RUN_TEST(any_number_of_threads_gives_the_same_bits);
+    RUN_TEST(errors_give_the_fix);
+    RUN_TEST(simple_layers_apply_their_functions);
+    RUN_TEST(dropout_takes_whole_channels);
+}
+
+TEST_PROGRAM(norms)
