@@ -82,7 +82,8 @@ TEST errors_give_the_fix(void) {
     ASSERT_FAILS(tensor_max_pool1d_with(x, TENSOR_DIMS(1), &options), TENSOR_ERROR_ARGUMENT, "at most half");
     ASSERT_FAILS(tensor_max_pool1d_with(x, TENSOR_DIMS(2), &options), TENSOR_ERROR_SHAPE, "less dilation");
     ASSERT_FAILS(tensor_max_pool1d(x, TENSOR_NO_DIMS), TENSOR_ERROR_ARGUMENT, "size is missing");
-    ASSERT_FAILS(tensor_adaptive_avg_pool1d(int64s("[[1]]"), TENSOR_DIMS(1)), TENSOR_ERROR_DTYPE, "cast");
+    ASSERT_FAILS(tensor_adaptive_avg_pool1d(int64s("[[1]]"), TENSOR_DIMS(1)), TENSOR_ERROR_DTYPE,
+                 "tensor_float");
     ASSERT_FAILS(tensor_interpolate(x, NULL), TENSOR_ERROR_ARGUMENT, "either a size or a scale_factor");
     tensor_interpolate_options resize = {.scale_factor = {0.1}, .mode = TENSOR_INTERPOLATE_BILINEAR};
     ASSERT_FAILS(tensor_interpolate(x, &resize), TENSOR_ERROR_SHAPE, "use TENSOR_INTERPOLATE_LINEAR");
