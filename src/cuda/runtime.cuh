@@ -22,8 +22,9 @@ static bool tensor_cuda_launch(void (*kernel)(Parameters...), dim3 grid, dim3 bl
                                typename tensor_cuda_exactly<Parameters>::type... arguments) {
     if (grid.x == 0 || grid.y == 0 || grid.z == 0) return true;
     void *addresses[] = {(void *)&arguments..., nullptr};
-    return tensor_cuda_check(
-        cudaLaunchKernel(kernel, grid, block, addresses, 0, tensor_cuda_launch_stream()));
+    /* Toolkit 12.0 cannot deduce the kernel's type. */
+    return tensor_cuda_check(cudaLaunchKernel<void(Parameters...)>(kernel, grid, block, addresses, 0,
+                                                                   tensor_cuda_launch_stream()));
 }
 
 struct tensor_cuda_block;

@@ -67,7 +67,10 @@ TEST pinned_copies_are_replayed(void) {
 
 static tensor_t *draw_some(tensor_generator *generator) {
     tensor_random_options own = {generator};
-    tensor_release(tensor_ones(TENSOR_DIMS(5), GPU_FLOAT));
+    /* This leaves blocks that a replay writes first, and that so cannot hold the generators' counters. */
+    tensor_scope temporaries = tensor_scope_begin();
+    tensor_neg(tensor_ones(TENSOR_DIMS(5), GPU_FLOAT));
+    tensor_scope_end(temporaries);
     tensor_t *uniform = tensor_rand(TENSOR_DIMS(5), GPU_FLOAT);
     tensor_t *normal = tensor_randn_with(TENSOR_DIMS(5), GPU_FLOAT, &own);
     return tensor_cat(TENSOR_LIST(uniform, normal, tensor_randperm(9, GPU_FLOAT)), 0);

@@ -2,7 +2,7 @@
 #ifndef TENSOR_CUDA_PRODUCT_BLAS_CUH
 #define TENSOR_CUDA_PRODUCT_BLAS_CUH
 
-#include "cuda/devices.cuh"
+#include "cuda/memory.cuh"
 
 #include <cublas_v2.h>
 
@@ -51,17 +51,26 @@ static cublasStatus_t tensor_cuda_create_blas() {
     cublasHandle_t handle = nullptr;
     cublasStatus_t status = cublasCreate(&handle);
     if (status != CUBLAS_STATUS_SUCCESS) return status;
-    blas.handle = handle;
     /* Otherwise it may add up the parts of a long sum in 16 bits. */
-    return cublasSetMathMode(handle, CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION);
+    status = cublasSetMathMode(handle, CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION);
+    if (status == CUBLAS_STATUS_SUCCESS)
+        blas.handle = handle;
+    else
+        (void)cublasDestroy(handle);
+    return status;
 }
 
-/* For the current device. */
+/* For the current device. The handle needs memory, which the cache may have. */
 static bool tensor_cuda_open_blas() {
+    if (TENSOR_LIKELY(tensor_cuda_create_blas() == CUBLAS_STATUS_SUCCESS)) return true;
+    tensor_cuda_empty_caches();
     return tensor_cuda_check_blas(tensor_cuda_create_blas());
 }
 
+/* Not while a graph lives, whose kernels may use a handle's memory. */
 static void tensor_cuda_close_blas() {
+    tensor_cuda_lock lock(tensor_cuda_mutex);
+    if (tensor_cuda_reservations) return;
     for (int device = 0; device < tensor_cuda_table->device_count; device++) {
         if (!tensor_cuda_blas[device].handle) continue;
         tensor_cuda_visit visit(device);
