@@ -115,12 +115,12 @@ static size_t list_categories(const field *source, const char **categories) {
     return count;
 }
 
-static tensor_t *one_hot(const field *source, int64_t most_columns) {
+static tensor_t *one_hot(const field *source, int64_t most_elements) {
     const char **categories = malloc((size_t)source->rows * sizeof *categories);
     if (!categories) return tensor_fail(TENSOR_ERROR_MEMORY, "out of memory");
     int64_t count = (int64_t)list_categories(source, categories);
     tensor_t *flags = NULL;
-    if (count < most_columns)
+    if (source->rows * (count + 1) <= most_elements)
         flags = tensor_zeros(TENSOR_DIMS(source->rows, count + 1), TENSOR_FLOAT32);
     else
         fail(TENSOR_ERROR_FORMAT,
@@ -168,11 +168,11 @@ tensor_t *encode_features(const sheet *sold, const sheet *unsold) {
 
     tensor_scope temporaries = tensor_scope_begin();
     tensor_t *pieces[SHEET_MOST_COLUMNS] = {NULL};
-    int64_t rows = sold->rows + unsold->rows, room = MOST_ELEMENTS / rows;
+    int64_t rows = sold->rows + unsold->rows, room = MOST_ELEMENTS;
     for (size_t i = 0; i < count && !tensor_error(); i++) {
         field source = {{sold, unsold}, {sheet_find(sold, names[i]), sheet_find(unsold, names[i])}, rows};
         pieces[i] = holds_numbers(&source) ? standardised(&source) : one_hot(&source, room);
-        room -= tensor_size(pieces[i], 1);
+        room -= tensor_numel(pieces[i]);
     }
     return tensor_scope_return(temporaries, tensor_cat((tensor_list){count, pieces}, 1));
 }

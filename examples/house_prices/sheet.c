@@ -185,7 +185,9 @@ void sheet_free(sheet *table) {
         free(table->cells[i]);
     free(table->cells);
     free(table->places);
-    *table = (sheet){.path = table->path};
+    table->cells = NULL;
+    table->places = NULL;
+    table->rows = table->columns = 0;
 }
 
 int sheet_find(const sheet *table, const char *name) {
