@@ -64,6 +64,31 @@ TEST attention() {
     return verdict();
 }
 
+TEST convolutions_and_pooling() {
+    tensor_conv_options grouped = {};
+    grouped.stride = grouped.dilation = TENSOR_DIMS(2, 1);
+    grouped.padding = TENSOR_DIMS(1, 2);
+    grouped.groups = 2;
+    grouped.padding_mode = TENSOR_PAD_REFLECT;
+    tensor_max_pool_options overlapping = {};
+    overlapping.stride = TENSOR_DIMS(2, 2);
+    overlapping.padding = TENSOR_DIMS(1, 1);
+    COMPARE_MODULE(tensor_nn_conv1d(3, 4, TENSOR_DIMS(3), nullptr), 2, 3, 9);
+    COMPARE_MODULE(tensor_nn_conv2d(4, 6, TENSOR_DIMS(3, 2), &grouped), 2, 4, 7, 6);
+    COMPARE_MODULE(tensor_nn_conv_transpose2d(3, 2, TENSOR_DIMS(3, 3), nullptr), 2, 3, 4, 5);
+    COMPARE_MODULE(tensor_nn_max_pool2d(TENSOR_DIMS(3, 3), &overlapping), 2, 3, 7, 8);
+    COMPARE_MODULE(tensor_nn_avg_pool2d(TENSOR_DIMS(2, 3), nullptr), 2, 3, 7, 8);
+    COMPARE_MODULE(tensor_nn_adaptive_avg_pool2d(TENSOR_DIMS(3, 5)), 2, 3, 7, 8);
+    COMPARE_MODULE(tensor_nn_adaptive_max_pool2d(TENSOR_DIMS(3, 5)), 2, 3, 7, 8);
+    for (auto mode : {TENSOR_INTERPOLATE_NEAREST, TENSOR_INTERPOLATE_BILINEAR, TENSOR_INTERPOLATE_BICUBIC}) {
+        tensor_interpolate_options resized = {};
+        resized.size = TENSOR_DIMS(7, 4);
+        resized.mode = mode;
+        COMPARE_MODULE(tensor_nn_upsample(&resized), 2, 3, 4, 5);
+    }
+    return verdict();
+}
+
 TEST norms() {
     COMPARE_MODULE(tensor_nn_batch_norm1d(5, nullptr), 9, 5);
     COMPARE_MODULE(tensor_module_eval(tensor_nn_batch_norm2d(3, nullptr)), 2, 3, 4, 5);
@@ -106,6 +131,7 @@ TEST losses() {
 void test_layers() {
     RUN_TEST(recurrent_layers);
     RUN_TEST(attention);
+    RUN_TEST(convolutions_and_pooling);
     RUN_TEST(norms);
     RUN_TEST(losses);
 }

@@ -67,10 +67,27 @@ TEST float32_products_keep_their_precision() {
     return verdict();
 }
 
+/* In emulation, that one has compute capability 7.5, whose cuBLAS has no bfloat16. */
+TEST products_on_a_second_device() {
+    if (tensor_cuda_device_count() < 2) SKIPm("there is only one device");
+    auto run = [](const operands &x) -> results {
+        tensor_device other = x.device == TENSOR_CPU ? x.device : tensor_cuda_device(1);
+        tensor_t *a = tensor_to(x[0], other);
+        return tensor_to(tensor_baddbmm(tensor_to(x[1], other), a, tensor_mT(a), 2, 3), x.device);
+    };
+    for (tensor_dtype dtype : all_dtypes)
+        for (layout arrangement : writable_layouts)
+            compare("baddbmm", run,
+                    {sample(dtype, TENSOR_DIMS(2, 5, 9), arrangement), sample(dtype, TENSOR_DIMS(5))},
+                    rounded);
+    return verdict();
+}
+
 void test_products() {
     RUN_TEST(products_of_each_pair_of_layouts);
     RUN_TEST(products_of_each_shape);
     RUN_TEST(products_scale_add_and_write_in_place);
     RUN_TEST(batches_broadcast_and_have_gradients);
     RUN_TEST(float32_products_keep_their_precision);
+    RUN_TEST(products_on_a_second_device);
 }

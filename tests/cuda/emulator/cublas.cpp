@@ -171,6 +171,7 @@ cublasStatus_t cublasGemmStridedBatchedEx_64(
                     handle->workspace_bytes};
     if (!task.a.is_valid() || !task.b.is_valid() || !task.c.is_valid()) return CUBLAS_STATUS_INVALID_VALUE;
     if (!is_supported(a_type, b_type, c_type, compute)) return CUBLAS_STATUS_NOT_SUPPORTED;
+    if (a_type == CUDA_R_16BF && handle->device == oldest_device) return CUBLAS_STATUS_NOT_SUPPORTED;
     if (rows == 0 || columns == 0 || batch == 0) return CUBLAS_STATUS_SUCCESS;
     if (batch > 1 && llabs(c_stride) < rows) fault("the results of cuBLAS's batch overlap");
     return launch_routine(handle->stream, task) == cudaSuccess ? CUBLAS_STATUS_SUCCESS

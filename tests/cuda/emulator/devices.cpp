@@ -115,6 +115,8 @@ cudaError_t cudaGetDeviceProperties(cudaDeviceProp *properties, int device) {
     return call([&] {
         if (!is_device(device)) return cudaErrorInvalidDevice;
         *properties = {"emulated device", device_bytes, 9, 0, multiprocessors, 2048};
+        if (device == oldest_device)
+            *properties = {"emulated device", device_bytes, 7, 5, multiprocessors, 1024};
         return cudaSuccess;
     });
 }

@@ -27,6 +27,8 @@ namespace emulator {
 /* ---- devices.cpp ---- */
 
 constexpr int max_devices = 2;
+/* It has compute capability 7.5, and the other has 9.0. */
+constexpr int oldest_device = 1;
 constexpr size_t device_bytes = size_t(1) << 30;
 /* In every byte, it is a large float, an index out of range, and a bool that is neither true nor false. */
 constexpr char garbage = 0x7b;
