@@ -150,7 +150,7 @@ def test_norms(dtype):
 
 @pytest.mark.parametrize(("mode", "rows"), [("nearest", []), ("nearest-exact", [1])])
 def test_nearest_picks_pytorchs_elements(mode, rows):
-    """PyTorch's kernels differ among themselves halfway between two elements. Ours is that for small images."""
+    """Halfway between two elements PyTorch's kernels differ. Ours follows the one for small images."""
     for size in range(1, 36):
         x = torch.arange(float(size)).view(1, 1, *rows, size)
         settings = [{"size": [*rows, count]} for count in range(1, 90, 3)]

@@ -38,9 +38,9 @@ TENSOR_INLINE void TENSOR_NAME(tensor_patch_tile)(const tensor_patch_product *pr
     const int64_t *offset = product->depth_offsets, *end = offset + product->depth / chains * chains;
     for (; offset < end; offset += chains, panel += chains * TENSOR_PATCH_COLUMNS) {
         TENSOR_NAME(tensor_patch_step)(sums, patches, offset[0], panel, rows, vectors);
-        if (chains == 2)
-            TENSOR_NAME(tensor_patch_step)
-            (sums + rows, patches, offset[1], panel + TENSOR_PATCH_COLUMNS, rows, 1);
+        if (chains == 1) continue;
+        const tensor_lane *odd = panel + TENSOR_PATCH_COLUMNS;
+        TENSOR_NAME(tensor_patch_step)(sums + rows, patches, offset[1], odd, rows, 1);
     }
     if (chains == 2) {
         if (product->depth % 2 != 0) TENSOR_NAME(tensor_patch_step)(sums, patches, *offset, panel, rows, 1);
@@ -53,7 +53,7 @@ TENSOR_INLINE void TENSOR_NAME(tensor_patch_tile)(const tensor_patch_product *pr
     const tensor_lane *from = product->start ? (const tensor_lane *)product->start : to;
     const int64_t from_stride = product->start ? 0 : TENSOR_PATCH_COLUMNS;
     TENSOR_UNROLL_ALL
-    for (int row = 0; row < rows; row++, to += TENSOR_PATCH_COLUMNS, from += from_stride) {
+    for (int64_t row = 0; row < rows; row++, to += TENSOR_PATCH_COLUMNS, from += from_stride) {
         TENSOR_UNROLL_ALL
         for (int64_t v = 0; v < vectors; v++)
             tensor_v_store(to + v * TENSOR_LANES,
