@@ -17,6 +17,7 @@
 #ifndef TENSOR_CORE_HOST_H
 #define TENSOR_CORE_HOST_H
 
+#include "base/object.h"
 #include "core/api/cuda.h"
 #include "core/backend.h"
 
