@@ -1,4 +1,5 @@
-/* The passes of a norm over one block of elements: see tensor_norm_block. */
+/* The passes of a norm over one block of elements: see tensor_norm_block.
+ * Portable C leaves this kernel's slot empty, so its instance has no code. */
 
 #define tensor_norm_load TENSOR_NAME(tensor_norm_load)
 #define tensor_norm_store TENSOR_NAME(tensor_norm_store)
@@ -42,6 +43,7 @@ TENSOR_INLINE tensor_vector tensor_norm_standard(const tensor_norm_block *block,
 }
 
 static void TENSOR_NAME(tensor_norm_moments)(tensor_norm_block *given) {
+    if (TENSOR_LANES == 1) return;
     const tensor_norm_block block = *given;
     const tensor_vector zero = tensor_v_splat(0), centre = tensor_v_splat((tensor_lane)block.mean);
     tensor_vector sum = zero, squares = zero;
@@ -56,6 +58,7 @@ static void TENSOR_NAME(tensor_norm_moments)(tensor_norm_block *given) {
 }
 
 static void TENSOR_NAME(tensor_norm_apply)(tensor_norm_block *given) {
+    if (TENSOR_LANES == 1) return;
     const tensor_norm_block block = *given;
     TENSOR_FOR_NORM_VECTORS(block)
     tensor_norm_store(&block, (tensor_lane *)block.result + run, at,
@@ -65,6 +68,7 @@ static void TENSOR_NAME(tensor_norm_apply)(tensor_norm_block *given) {
 }
 
 static void TENSOR_NAME(tensor_norm_gradient_sums)(tensor_norm_block *given) {
+    if (TENSOR_LANES == 1) return;
     const tensor_norm_block block = *given;
     const tensor_vector zero = tensor_v_splat(0);
     tensor_vector sum = zero, products = zero;
@@ -88,6 +92,7 @@ static void TENSOR_NAME(tensor_norm_gradient_sums)(tensor_norm_block *given) {
 }
 
 static void TENSOR_NAME(tensor_norm_gradient)(tensor_norm_block *given) {
+    if (TENSOR_LANES == 1) return;
     const tensor_norm_block block = *given;
     const tensor_vector level = tensor_v_splat((tensor_lane)block.level),
                         tilt = tensor_v_splat((tensor_lane)-block.tilt);

@@ -1,4 +1,5 @@
-/* The product of patches that stay where they are: see tensor_patch_product. */
+/* The product of patches that stay where they are: see tensor_patch_product.
+ * Portable C leaves this kernel's slot empty, so its instance has no code. */
 
 /* As in the matrix product, whose panels these are. */
 #define TENSOR_PATCH_VECTORS (TENSOR_VECTOR_BITS == 512 ? 4 : 2)
@@ -70,6 +71,7 @@ TENSOR_INLINE void TENSOR_NAME(tensor_patch_tiles)(const tensor_patch_product *p
 }
 
 static void TENSOR_NAME(tensor_multiply_patches)(const tensor_patch_product *product) {
+    if (TENSOR_LANES == 1) return;
     if (product->columns <= TENSOR_LANES)
         TENSOR_NAME(tensor_patch_tiles)(product, 1);
     else if (TENSOR_PATCH_VECTORS == 2 || product->columns <= TENSOR_PATCH_COLUMNS / 2)

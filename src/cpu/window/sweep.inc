@@ -1,4 +1,5 @@
-/* The loops over one row of windows, for a block of channels: see tensor_sweep_row. */
+/* The loops over one row of windows, for a block of channels: see tensor_sweep_row.
+ * Portable C leaves this kernel's slot empty, so its instance has no code. */
 
 #define TENSOR_SWEEP_WIDTH ((int64_t)TENSOR_SWEEP_VECTORS * TENSOR_LANES)
 #define TENSOR_FOR_SWEEP_VECTORS(v) \
@@ -66,6 +67,7 @@ TENSOR_INLINE void TENSOR_NAME(tensor_sweep_window)(tensor_sweep_kind kind, cons
 }
 
 static void TENSOR_NAME(tensor_sweep_windows)(const tensor_sweep_row *given) {
+    if (TENSOR_LANES == 1) return;
     const tensor_sweep_row row = *given;
     for (int64_t window = 0; window < row.columns.count; window++) {
         if (row.kind == TENSOR_SWEEP_SUM)

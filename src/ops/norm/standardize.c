@@ -14,6 +14,8 @@
 
 /* With fewer elements in a channel, the vectors of the fused kernel would be mostly empty. */
 #define TENSOR_NORM_LEAST_INNER 8
+/* So few values often lie close enough for the rounding of their mean to show, and are centred twice. */
+#define TENSOR_NORM_FEW_VALUES 8
 /* The weight's gradient is summed in up to this many parts, which threads share, of at least this many
  * samples. */
 #define TENSOR_NORM_PARTS 64
@@ -65,7 +67,11 @@ static tensor_t *tensor_norm_scale(tensor_moments moments, const tensor_norm_lay
 
 static tensor_t *tensor_standard_values(const tensor_t *x, tensor_moments moments,
                                         const tensor_norm_layout *layout) {
-    return tensor_mul(layout->centres ? tensor_sub(x, moments.mean) : x, tensor_norm_scale(moments, layout));
+    if (layout->centres) x = tensor_sub(x, moments.mean);
+    int64_t values = (layout->spans_samples ? layout->samples : 1) * layout->channels * layout->inner;
+    if (layout->centres && values < TENSOR_NORM_FEW_VALUES)
+        x = tensor_sub(x, tensor_mean_dim(x, tensor_layout_axes(layout), true));
+    return tensor_mul(x, tensor_norm_scale(moments, layout));
 }
 
 static bool tensor_compose_norm(const tensor_t *result, const tensor_norm_call *call,
