@@ -108,7 +108,15 @@ TEST scans_in_every_layout_and_size() {
 TEST softmax_in_every_layout_and_size() {
     for_each_layout(values::eighths, compare_softmax);
     for_each_size(TENSOR_FLOAT32, values::precise, compare_softmax);
-    compare_softmax(sample(TENSOR_FLOAT32, TENSOR_DIMS(140004), layout::contiguous, values::precise), 0);
+    /* It rises, so that each part of the line has a greatest element of its own. */
+    compare_softmax(tensor_add(sample(TENSOR_FLOAT32, TENSOR_DIMS(140004)),
+                               tensor_linspace(-1, 1, 140004, TENSOR_FLOAT32)),
+                    0);
+    /* Here a line has more parts than threads, so that one thread joins several. */
+    compare("log_softmax", OF(tensor_log_softmax(x[0], 0)),
+            {tensor_mul(tensor_unsqueeze(tensor_linspace(0, 1, 20000, TENSOR_FLOAT32), 1),
+                        sample(TENSOR_FLOAT32, TENSOR_DIMS(32)))},
+            reordered);
     for (tensor_dtype dtype : floating_dtypes) {
         tensor_t *masked = tensor_literal(
             "[[-inf, 0, -inf], [-inf, -inf, -inf], [inf, 1, 2], [1, nan, 2], [900, -900, 899]]", dtype);
