@@ -117,10 +117,7 @@ TEST hooks_run_once_in_a_layers_own_call(void) {
     for (int kind = 0; kind < COUNT_OF(layers); kind++) {
         int calls = 0;
         tensor_module *m = tensor_module_eval(layers[kind]);
-        tensor_t *expected = kind < 3 ? own_forward(kind, m, shifted)
-                                      : tensor_nn_multihead_attention_forward(m, shifted, x, x, TENSOR_NONE,
-                                                                              false, TENSOR_NONE, NULL)
-                                            .output;
+        tensor_t *expected = own_forward(kind, m, shifted);
         tensor_module_register_forward_pre_hook(m, add_one, NULL, NULL);
         tensor_module_register_forward_hook(m, count_and_negate, &calls, NULL);
         ASSERT_MATCH(tensor_neg(expected), own_forward(kind, m, x), 0);
