@@ -9,6 +9,7 @@
 #include "base/object.c"
 #include "base/machine.c"
 #include "base/pool.c"
+#include "base/cursor.c"
 
 /* core */
 #include "core/dtype.c"
@@ -20,23 +21,27 @@
 #include "core/options.c"
 #include "core/body.c"
 #include "core/inspect.c"
-
-/* core: lines */
 #include "core/lines.c"
-
-/* core: dictionaries */
 #include "core/table.c"
 #include "core/dict.c"
+#include "core/accelerator.c"
+#include "core/capture.c"
+#include "core/host.c"
+#include "core/metadata.c"
+#include "core/nested_dict.c"
+#include "core/windows.c"
 
-/* cpu: vectors, casts and copies */
+/* cpu */
 #include "cpu/convert.c"
 #include "cpu/copy.c"
-
-/* cpu: elementwise */
 #include "cpu/map_loops.c"
 #include "cpu/map.c"
+#include "cpu/sequence.c"
+#include "cpu/twister.c"
+#include "cpu/draw.c"
+#include "cpu/backend.c"
 
-/* cpu: reductions and ordering */
+/* cpu/reduce */
 #include "cpu/reduce/tile.c"
 #include "cpu/reduce/fold.c"
 #include "cpu/reduce/reduce.c"
@@ -45,27 +50,27 @@
 #include "cpu/reduce/rank.c"
 #include "cpu/reduce/search.c"
 
-/* cpu: products */
+/* cpu/product */
 #include "cpu/product/loops.c"
 #include "cpu/product/move.c"
 #include "cpu/product/schedule.c"
 #include "cpu/product/gemm.c"
 
-/* cpu: indexing */
+/* cpu/index */
 #include "cpu/index/indices.c"
 #include "cpu/index/gather.c"
 #include "cpu/index/scatter.c"
 #include "cpu/index/compact.c"
 
-/* cpu: sequences and random numbers */
-#include "cpu/sequence.c"
-#include "cpu/twister.c"
-#include "cpu/draw.c"
-
-/* cpu: fused kernels */
+/* cpu/fused */
 #include "cpu/fused/lstm.c"
 #include "cpu/fused/update.c"
-#include "cpu/backend.c"
+#include "cpu/fused/standardize.c"
+
+/* cpu/window */
+#include "cpu/window/convolve.c"
+#include "cpu/window/stage.c"
+#include "cpu/window/sweep.c"
 
 /* autograd */
 #include "autograd/graph.c"
@@ -74,7 +79,7 @@
 #include "autograd/schedule.c"
 #include "autograd/engine.c"
 
-/* ops: recording, copies and views */
+/* ops */
 #include "ops/record.c"
 #include "ops/view_history.c"
 #include "ops/output.c"
@@ -86,16 +91,20 @@
 #include "ops/split.c"
 #include "ops/gradients.c"
 #include "ops/function.c"
-
-/* ops: creation */
 #include "ops/creation.c"
 #include "ops/literal.c"
 #include "ops/ranges.c"
 #include "ops/generator.c"
 #include "ops/random.c"
 #include "ops/sampling.c"
+#include "ops/dropout.c"
+#include "ops/losses.c"
+#include "ops/lstm.c"
+#include "ops/autocast.c"
+#include "ops/sweep.c"
+#include "ops/transfer.c"
 
-/* ops: elementwise */
+/* ops/elementwise */
 #include "ops/elementwise/map.c"
 #include "ops/elementwise/derivatives.c"
 #include "ops/elementwise/arithmetic.c"
@@ -108,7 +117,7 @@
 #include "ops/elementwise/activations.c"
 #include "ops/elementwise/user.c"
 
-/* ops: reductions and ordering */
+/* ops/reduce */
 #include "ops/reduce/axes.c"
 #include "ops/reduce/derivatives.c"
 #include "ops/reduce/sum.c"
@@ -123,7 +132,7 @@
 #include "ops/reduce/search.c"
 #include "ops/reduce/histogram.c"
 
-/* ops: products */
+/* ops/product */
 #include "ops/product/launch.c"
 #include "ops/product/multiply.c"
 #include "ops/product/matrix.c"
@@ -132,7 +141,7 @@
 #include "ops/product/equation.c"
 #include "ops/product/einsum.c"
 
-/* ops: joining and indexing */
+/* ops/index */
 #include "ops/index/operands.c"
 #include "ops/index/picks.c"
 #include "ops/index/reduce_picks.c"
@@ -151,8 +160,36 @@
 #include "ops/index/triangle.c"
 #include "ops/index/inlay.c"
 
+/* ops/attention */
+#include "ops/attention/blocks.c"
+#include "ops/attention/multi_head.c"
+#include "ops/attention/scaled_dot_product.c"
+
+/* ops/loss */
+#include "ops/loss/binary.c"
+#include "ops/loss/classes.c"
+#include "ops/loss/distances.c"
+#include "ops/loss/distributions.c"
+#include "ops/loss/margins.c"
+#include "ops/loss/regression.c"
+
+/* ops/norm */
+#include "ops/norm/batch.c"
+#include "ops/norm/layer.c"
+#include "ops/norm/operands.c"
+#include "ops/norm/standardize.c"
+
+/* ops/window */
+#include "ops/window/avg_pool.c"
+#include "ops/window/convolution.c"
+#include "ops/window/convolve.c"
+#include "ops/window/fold.c"
+#include "ops/window/geometry.c"
+#include "ops/window/interpolate.c"
+#include "ops/window/max_pool.c"
+#include "ops/window/resample.c"
+
 /* io */
-#include "base/cursor.c"
 #include "io/text.c"
 #include "io/print.c"
 #include "io/file.c"
@@ -160,12 +197,12 @@
 #include "io/json.c"
 #include "io/safetensors.c"
 #include "io/dlpack.c"
+#include "io/kinds.c"
+#include "io/safetensors_save.c"
+#include "io/sink.c"
+#include "io/source.c"
 
-/* nn and optim, with the ops of layers and losses */
-#include "ops/batch_norm.c"
-#include "ops/dropout.c"
-#include "ops/losses.c"
-#include "ops/lstm.c"
+/* nn */
 #include "nn/module.c"
 #include "nn/walk.c"
 #include "nn/forward.c"
@@ -174,8 +211,41 @@
 #include "nn/layers.c"
 #include "nn/batch_norm.c"
 #include "nn/lstm.c"
+#include "nn/activations.c"
+#include "nn/convolution.c"
+#include "nn/describe.c"
+#include "nn/hooks.c"
+#include "nn/init.c"
+#include "nn/keys.c"
+#include "nn/multihead_attention.c"
+#include "nn/norms.c"
+#include "nn/pooling.c"
+#include "nn/recurrent.c"
+#include "nn/rnn.c"
+#include "nn/summary.c"
+#include "nn/transformer.c"
+
+/* optim */
 #include "optim/optim.c"
 #include "optim/step.c"
 #include "optim/clip.c"
+#include "optim/gradients.c"
+#include "optim/optim_state.c"
+#include "optim/replay.c"
+#include "optim/saved.c"
+#include "optim/scaler.c"
+#include "optim/scheduler.c"
+#include "optim/schedules.c"
 
+/* data */
+#include "data/batch.c"
+#include "data/crew.c"
+#include "data/dataset.c"
+#include "data/image_folder.c"
+#include "data/listing.c"
+#include "data/loader.c"
+#include "data/sampler.c"
+#include "data/samples.c"
+#include "data/split.c"
+#include "data/transforms.c"
 /* clang-format on */

@@ -105,7 +105,6 @@
 #include "nn/api/norms.h"
 #include "nn/api/recurrent.h"
 #include "nn/api/attention.h"
-#include "nn/api/losses.h"
 #include "nn/api/init.h"
 #include "optim/api/optim.h"
 #include "optim/api/schedule.h"
