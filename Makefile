@@ -8,7 +8,7 @@ CUDA_ARCH ?= native
 PEERS ?= $(HOME)/.cache/tensor.h/peers
 
 ifdef SANITIZE
-override CFLAGS += -O1 -g -DSANITIZE -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+override CFLAGS += -O1 -g1 -DSANITIZE -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 endif
 BUILD ?= build$(if $(PARTS),/parts)$(if $(SANITIZE),/sanitize)$(if $(GREATEST),/greatest)
 
@@ -38,7 +38,7 @@ SUITES ?= $(patsubst tests/test_%.c,%,$(wildcard tests/test_*.c)) examples
 TESTS := $(patsubst %,$(BUILD)/tests/test_%,$(filter-out examples,$(SUITES)))
 EXAMPLE_TESTS := $(if $(filter examples,$(SUITES)),tests/examples.sh)
 
-.PHONY: all run test check-joined clean help
+.PHONY: all run test peers check-joined clean help
 .DELETE_ON_ERROR:
 .SECONDARY:
 
@@ -97,13 +97,15 @@ $(BUILD)/objects/%.o: %.c $(HEADER)
 $(BUILD)/tests/test_%: $(BUILD)/tests/test_%.o $(BUILD)/tests/support.o $(LIBRARY)
 	@$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LDLIBS) -o $@
 
+# The path as it was typed, with any $ in it.
+run: export TEXT_PATH := $(value TEXT)
 run: $(CHAR_LSTM)$(if $(filter cuda,$(DEVICE)),_cuda)
 	$(if $(filter-out cpu cuda,$(DEVICE)),$(error DEVICE must be cpu or cuda, not $(DEVICE)))
 	@$< --save $(BUILD)/char_lstm.safetensors $(OPTIONS) -- \
-		$(if $(TEXT),"$$TEXT",$(wildcard README.md docs/*.md src/*/api/*.h))
+		$(if $(value TEXT),"$$TEXT_PATH",$(wildcard README.md docs/*.md src/*/api/*.h))
 
 # A backend is written against the private headers.
-$(BUILD)/tests/test_backend.o: INCLUDE := src
+$(BUILD)/tests/test_backend.o $(BUILD)/tests/test_vision_paths.o: INCLUDE := src
 $(BUILD)/tests/test_char_lstm: | $(CHAR_LSTM)
 
 test: $(TESTS) $(if $(EXAMPLE_TESTS),$(TOURS))
@@ -114,6 +116,9 @@ check-joined: $(JOINED)
 	gcc -std=c99 $(WARNINGS) -DTENSOR_IMPLEMENTATION -fsyntax-only -x c $<
 	clang -std=c99 $(WARNINGS) -DTENSOR_IMPLEMENTATION -fsyntax-only -x c $<
 	g++ -std=c++17 $(WARNINGS) -DTENSOR_IMPLEMENTATION -fsyntax-only -x c++ $<
+
+# All that the tests install, which each of them otherwise does on first use.
+peers: $(addprefix $(PEERS)/,torch/bin/pytest torch/bin/mypy torch/bin/transformers torchvision/installed)
 
 clean:
 	rm -rf build
@@ -126,6 +131,11 @@ help:
 	@echo "make test         run the C suites and the examples; needs only a C compiler"
 	@echo "make test-oracle  compare every op with PyTorch on PyTorch's own test inputs"
 	@echo "make bench        time against libtorch and OpenBLAS; ONLY=name runs one group"
+	@echo "make gpt2 resnet house_prices fashion_mnist image_folder"
+	@echo "                  build the examples that need a library; make models fetches their weights"
+	@echo "make test-models test-data test-distributed test-threads"
+	@echo "                  test those examples, MPI, and threads under ThreadSanitizer"
+	@echo "make bench-loader time the data loader against PyTorch's"
 	@echo "make test-cuda    test on a GPU; make bench-cuda times it beside PyTorch"
 	@echo "make check-cuda   compile with nvcc, without a GPU; make test-emulated needs neither"
 	@echo "make lint         formatters, linters and compilers' warnings"

@@ -7,9 +7,10 @@ trap 'rm -rf "$work"' EXIT
 echo '#include "tensor.h"' > "$work/user.c"
 
 TIMEFORMAT='implementation: %R s (budget 30 s)'
-time gcc -O2 -I. -DTENSOR_IMPLEMENTATION -c "$work/user.c" -o "$work/implementation.o"
+rm -f build/tensor.o
+time make --silent CC=gcc CFLAGS=-O2 build/tensor.o
 TIMEFORMAT='declarations:   %R s (budget 0.1 s)'
 time gcc -O2 -I. -c "$work/user.c" -o "$work/declarations.o"
-bytes=$(size "$work/implementation.o" | awk 'NR == 2 { print $1 + $2 }')
+bytes=$(size build/tensor.o | awk 'NR == 2 { print $1 + $2 }')
 echo "code and data:  $bytes bytes (budget $most_bytes)"
 [ "$bytes" -le "$most_bytes" ]

@@ -12,6 +12,8 @@ FILES ?= $(sort $(shell find src tests examples -name '*.[ch]' -o -name '*.inc' 
 # declarations as parts, and TENSOR_IMPLEMENTED spares each of them the implementation.
 TIDY_FILES = $(filter-out src/implementation.c,$(filter %.c,$(FILES)))
 TIDY_FLAGS = -std=c99 $(WARNINGS) -Isrc -DTENSOR_IMPLEMENTED
+# Steps that the static analyser spends on a function. Its default of 225,000 takes three times as long.
+ANALYSER_LIMIT := -Xclang -analyzer-config -Xclang max-nodes=40000
 TYPED_PYTHON = $(shell find examples .ci -name '*.py')
 
 LINTS := lint-stale lint-layers lint-format lint-python lint-compilers lint-switches lint-names lint-tidy
@@ -19,12 +21,14 @@ LINTS := lint-stale lint-layers lint-format lint-python lint-compilers lint-swit
 
 lint: $(LINTS)
 
-$(LINT)/tensor.h: $(SOURCES)
+$(LINT)/tensor.h $(LINT)/tensor_cuda.cuh: $(SOURCES)
 	@mkdir -p $(@D)
-	awk -f src/join.awk src/tensor.h > $@
+	awk -f src/join.awk src/$(@F) > $@
 
-lint-stale: $(LINT)/tensor.h
-	@cmp -s $< tensor.h || { echo "tensor.h is stale: run make tensor.h, and commit it"; exit 1; }
+lint-stale: $(LINT)/tensor.h $(LINT)/tensor_cuda.cuh
+	@for name in $(^F); do \
+		cmp -s $(LINT)/$$name $$name || { echo "$$name is stale: run make $$name, and commit it"; exit 1; }; \
+	done
 
 lint-layers:
 	@awk -f .ci/layers.awk $(filter src/%,$(SOURCES))
@@ -34,7 +38,7 @@ lint-format:
 
 lint-tidy:
 	@printf '%s\n' $(TIDY_FILES) | xargs -P "$$(nproc)" -I FILE \
-		clang-tidy --quiet FILE -- $(TIDY_FLAGS) -fno-caret-diagnostics
+		clang-tidy --quiet FILE -- $(TIDY_FLAGS) $(ANALYSER_LIMIT) -fno-caret-diagnostics
 
 lint-python: | $(LINT_TOOLS)/mypy
 	@$(LINT_TOOLS)/ruff check --quiet .
@@ -44,12 +48,12 @@ lint-python: | $(LINT_TOOLS)/mypy
 $(LINT_TOOLS)/mypy: | $(PEERS)/torch/installed
 	$(LINT_TOOLS)/python -m pip install -q ruff mypy types-cffi
 
-# With -O2, since some warnings come from the optimiser.
+# With -O2, since some of gcc's warnings come from the optimiser.
 $(LINT)/gcc.o: $(LINT)/tensor.h
 	gcc -std=c99 -O2 $(STRICT) -x c -c $< -o $@
 
 lint-compilers: $(LINT)/tensor.h $(LINT)/gcc.o
-	clang -std=c99 -O2 $(STRICT) -x c -c $< -o /dev/null
+	clang -std=c99 $(STRICT) -x c -c $< -o /dev/null
 	g++ -std=c++17 -O2 $(STRICT) -x c++ -c $< -o /dev/null
 	@for file in $(filter-out src/%,$(TIDY_FILES)); do gcc $(TIDY_FLAGS) -Werror -fsyntax-only $$file || exit 1; done
 

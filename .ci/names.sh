@@ -6,7 +6,8 @@ header=$1 object=$2
 
 declared() {
     gcc -E -P -x c "$header" | tr '\n;' ' \n' |
-        sed -n 's/^[^(]*extern [^(]*[ *]\(tensor_[A-Za-z0-9_]*\) *(.*/\1/p' | sort -u
+        sed -n 's/^[^(]*extern [^(]*[ *]\(tensor_[A-Za-z0-9_]*\) *(.*/\1/p' | sort -u |
+        grep -vx tensor_cuda_init # which tensor_cuda.cuh defines
 }
 
 exported() {

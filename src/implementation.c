@@ -79,7 +79,7 @@
 #include "autograd/schedule.c"
 #include "autograd/engine.c"
 
-/* ops */
+/* ops: the paths that every small op takes */
 #include "ops/record.c"
 #include "ops/view_history.c"
 #include "ops/output.c"
@@ -88,10 +88,25 @@
 #include "ops/reshape.c"
 #include "ops/axes.c"
 #include "ops/slices.c"
+#include "ops/creation.c"
+#include "ops/autocast.c"
+#include "ops/elementwise/map.c"
+#include "ops/reduce/axes.c"
+#include "ops/product/launch.c"
+#include "ops/product/multiply.c"
+
+/* The rest checks its arguments and calls the above, so gcc's -O2 would buy it little, for a quarter of the
+ * time that the header takes to compile. */
+#if defined(__GNUC__) && !defined(__clang__) && defined(__OPTIMIZE__) && !defined(__OPTIMIZE_SIZE__)
+#define TENSOR_COMPILES_LIGHTLY
+#pragma GCC push_options
+#pragma GCC optimize("O1")
+#endif
+
+/* ops */
 #include "ops/split.c"
 #include "ops/gradients.c"
 #include "ops/function.c"
-#include "ops/creation.c"
 #include "ops/literal.c"
 #include "ops/ranges.c"
 #include "ops/generator.c"
@@ -100,12 +115,10 @@
 #include "ops/dropout.c"
 #include "ops/losses.c"
 #include "ops/lstm.c"
-#include "ops/autocast.c"
 #include "ops/sweep.c"
 #include "ops/transfer.c"
 
 /* ops/elementwise */
-#include "ops/elementwise/map.c"
 #include "ops/elementwise/derivatives.c"
 #include "ops/elementwise/arithmetic.c"
 #include "ops/elementwise/bounds.c"
@@ -118,7 +131,6 @@
 #include "ops/elementwise/user.c"
 
 /* ops/reduce */
-#include "ops/reduce/axes.c"
 #include "ops/reduce/derivatives.c"
 #include "ops/reduce/sum.c"
 #include "ops/reduce/extremes.c"
@@ -133,8 +145,6 @@
 #include "ops/reduce/histogram.c"
 
 /* ops/product */
-#include "ops/product/launch.c"
-#include "ops/product/multiply.c"
 #include "ops/product/matrix.c"
 #include "ops/product/contract.c"
 #include "ops/product/outer.c"
@@ -248,4 +258,8 @@
 #include "data/samples.c"
 #include "data/split.c"
 #include "data/transforms.c"
+
+#ifdef TENSOR_COMPILES_LIGHTLY
+#pragma GCC pop_options
+#endif
 /* clang-format on */

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 import torch
+import torch.utils.dlpack
 
 # A capsule keeps a pointer to its name, so the names must outlive it.
 OFFERED = b"dltensor_versioned"
@@ -86,7 +87,7 @@ def main() -> None:
 
     table: Any = Tensor(checked(times_table(3)))
     in_numpy = np.from_dlpack(table)
-    in_torch = torch.from_dlpack(table)
+    in_torch = torch.utils.dlpack.from_dlpack(table)
     del table  # the two borrowers keep the memory alive
     in_torch[0] = 0
     print("NumPy sees what PyTorch wrote to C's memory:", in_numpy.tolist())

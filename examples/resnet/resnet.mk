@@ -7,6 +7,3 @@ resnet test-models: $(RESNET)
 
 $(RESNET): $(call example_objects,resnet) $(LIBRARY)
 	$(LINK_EXAMPLE) -lstb
-
-# This suite of the model's layers plays a backend, so it sees the library's parts.
-$(BUILD)/tests/test_vision_paths.o: INCLUDE := src

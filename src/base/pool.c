@@ -56,8 +56,9 @@ typedef struct {
     pthread_cond_t wake;
 } __attribute__((aligned(TENSOR_CACHE_LINE))) tensor_worker;
 
-/* Worker 0 is whichever thread has set `busy`, and only that one writes to the rest. */
-static struct {
+/* Worker 0 is whichever thread has set `busy`, and only that one writes to the rest. The workers stand
+ * between what they poll and what only that thread needs. */
+static struct { /* NOLINT(clang-analyzer-optin.performance.Padding) */
     uint64_t state;
     tensor_task_fn *run;
     void *context;

@@ -1,6 +1,7 @@
 """Turns an OpInfo entry into cases: each sample in each layout and form, and its derivatives."""
 
 import dataclasses
+import random
 from collections.abc import Callable, Iterator
 
 import torch
@@ -75,6 +76,7 @@ def _strided(tensor: torch.Tensor) -> torch.Tensor:
 def _from_samples(op, kind: str, dtype: torch.dtype, requires_grad: bool = False) -> Iterator[Case]:
     source = op.sample_inputs if kind == "sample" else op.reference_inputs
     torch.manual_seed(0)
+    random.seed(0)
     samples = list(source("cpu", dtype, requires_grad=requires_grad, set_seed=False))
     for number, sample in enumerate(samples):
         label = f"{dtype_name(dtype)} {kind} {number}"

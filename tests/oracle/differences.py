@@ -169,7 +169,7 @@ def fills_an_empty_out(case: Case, binding: Binding, ours: Outcome, theirs: Outc
 
 
 def excludes_self(case: Case, binding: Binding, ours: Outcome, _theirs: Outcome) -> bool:
-    """An element that a scatter excludes takes no share of the gradient, even where it ties with the result."""
+    """An element that a scatter excludes takes no share of the gradient, even where it ties."""
     if case.op.name != "scatter_reduce" or case.kwargs.get("include_self", True) or not case.order:
         return False
     untied = torch.full_like(case.args[0], 1000).requires_grad_()

@@ -28,8 +28,8 @@ INTRODUCTION = """\
 Each op below is compared with PyTorch on PyTorch's own test inputs ([testing](testing.md)). `F` is
 `torch.nn.functional`. The last column says whether a call also comes as `name_`, which works in place, and as
 `name_out`. `tensor.h` has each signature and contract, and also the calls that PyTorch lists no op tests for,
-such as `rand`, `randperm`, `copy_`, `detach`, modules, optimizers and files. An alias, such as `clip`, `concat` or
-`swapaxes`, goes by its main name.
+such as `rand`, `randperm`, `copy_`, `detach`, modules, optimizers and files. An alias, such as `clip`,
+`concat` or `swapaxes`, goes by its main name.
 """
 
 

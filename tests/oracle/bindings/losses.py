@@ -1,12 +1,6 @@
 """Losses, and the distances that some are made of."""
 
-import os
-import random
-
 from binding import derive
-
-# Some samples take an eps or a margin from Python's generator, which each entry's process would seed anew.
-os.register_at_fork(after_in_child=lambda: random.seed(0))
 
 derive("F.mse_loss F.l1_loss F.smooth_l1_loss F.huber_loss F.nll_loss F.cross_entropy", reduction="mean")
 derive("F.binary_cross_entropy F.binary_cross_entropy_with_logits", reduction="mean")
