@@ -4608,8 +4608,9 @@ typedef struct {
     pthread_cond_t wake;
 } __attribute__((aligned(TENSOR_CACHE_LINE))) tensor_worker;
 
-/* Worker 0 is whichever thread has set `busy`, and only that one writes to the rest. */
-static struct {
+/* Worker 0 is whichever thread has set `busy`, and only that one writes to the rest. The workers stand
+ * between what they poll and what only that thread needs. */
+static struct { /* NOLINT(clang-analyzer-optin.performance.Padding) */
     uint64_t state;
     tensor_task_fn *run;
     void *context;
@@ -7885,9 +7886,10 @@ typedef struct tensor_host {
 /* Raise the revision with any change to the meaning of a slot or a task. The sizes catch most others. */
 #define TENSOR_BACKEND_REVISION 1
 #define TENSOR_TASK_BYTES(name) +sizeof(tensor_##name##_task)
-#define TENSOR_BACKEND_VERSION                                                                 \
-    ((uint64_t)TENSOR_BACKEND_REVISION << 32 | (sizeof(tensor_backend) + sizeof(tensor_host) + \
-                                                sizeof(tensor_map_task) TENSOR_KERNELS(TENSOR_TASK_BYTES)))
+#define TENSOR_BACKEND_VERSION                       \
+    ((uint64_t)TENSOR_BACKEND_REVISION << 32 |       \
+     (sizeof(tensor_backend) + sizeof(tensor_host) + \
+      sizeof(tensor_map_task) TENSOR_KERNELS(TENSOR_TASK_BYTES) TENSOR_OPTIONAL_KERNELS(TENSOR_TASK_BYTES)))
 
 /* ==== core/host.c ======================================================================================= */
 /* Installs a backend from another file. */
@@ -31701,7 +31703,7 @@ bool tensor_run_pass(const tensor_pass *pass) {
     return going;
 }
 
-/* ops */
+/* ops: the paths that every small op takes */
 
 /* ==== ops/record.h ====================================================================================== */
 /* How an op enters the graph. An op checks, plans, dispatches and then records:
@@ -33051,6 +33053,1477 @@ tensor_t *tensor_as_strided(const tensor_t *t, tensor_dims shape, tensor_dims st
     return TENSOR_CALL(tensor_strided(t, &placement));
 }
 
+/* ==== ops/creation.h ==================================================================================== */
+/* What the calls that make tensors share. */
+
+/* An uninitialised tensor from the user's options; see tensor_resolve_options for `inherited`. */
+TENSOR_PRIVATE tensor_t *tensor_blank(const tensor_dims *shape, tensor_options options,
+                                      tensor_options inherited);
+/* The same, with the shape and memory order of `t`, from which it inherits. Checks `t`. */
+TENSOR_PRIVATE tensor_t *tensor_blank_like(const tensor_t *t, tensor_options options);
+/* The last step, once `t` is filled: honours TENSOR_REQUIRES_GRAD. Passes NULL through. */
+TENSOR_PRIVATE tensor_t *tensor_apply_flags(tensor_t *t, tensor_options options);
+
+/* Wraps memory that the caller describes in `array`, whose dtype and device are valid. */
+TENSOR_PRIVATE tensor_t *tensor_wrap_memory(const tensor_array *array);
+/* Tells `destroy` when the memory that `t` wraps is no longer used. For when nothing more can fail. */
+TENSOR_PRIVATE void tensor_set_owner(tensor_t *t, void *user, tensor_destroy_fn *destroy);
+
+/* The number as an element of `dtype` holds it. */
+TENSOR_HELPER tensor_number tensor_number_as(tensor_number number, tensor_dtype dtype) {
+    tensor_element element;
+    tensor_store_number(&element, dtype, number);
+    return tensor_load_number(&element, dtype);
+}
+
+/* ==== ops/creation.c ==================================================================================== */
+/* Tensors that are empty, constant, or made from the caller's memory. */
+
+tensor_t *tensor_blank(const tensor_dims *shape, tensor_options options, tensor_options inherited) {
+    return tensor_resolve_options(&options, inherited) ? tensor_new(shape, options) : NULL;
+}
+
+tensor_t *tensor_blank_like(const tensor_t *t, tensor_options options) {
+    if (!tensor_valid(t) || !tensor_resolve_options(&options, tensor_options_of(t))) return NULL;
+    return tensor_new_like(t, options);
+}
+
+tensor_t *tensor_apply_flags(tensor_t *t, tensor_options options) {
+    return t && (options & TENSOR_REQUIRES_GRAD) ? tensor_requires_grad_(t, true) : t;
+}
+
+/* ---- From memory ---- */
+
+static bool tensor_check_data_given(const void *data, const tensor_dims *shape) {
+    return TENSOR_REQUIRE(data || tensor_dims_product(shape) == 0, TENSOR_ERROR_ARGUMENT,
+                          "the data for shape %s is NULL", tensor_dims_text(shape));
+}
+
+static tensor_t *tensor_copy_from_host(const void *data, const tensor_dims *shape, tensor_options options) {
+    tensor_t *t = tensor_blank(shape, options, TENSOR_DEFAULT);
+    if (!t || !tensor_check_data_given(data, shape)) return NULL;
+    const tensor_array *array = tensor_array_of(t);
+    size_t bytes = (size_t)tensor_body_of(t)->numel * (size_t)tensor_dtype_bytes(array->dtype);
+    if (bytes &&
+        !tensor_backend_of(array->device)->transfer(array->data, array->device, data, TENSOR_CPU, bytes))
+        return NULL;
+    return tensor_apply_flags(t, options);
+}
+
+tensor_t *tensor_from_data(const void *data, tensor_dims shape, tensor_options options) {
+    return TENSOR_CALL(tensor_copy_from_host(data, &shape, options));
+}
+
+tensor_t *tensor_wrap_memory(const tensor_array *array) {
+    static tensor_element nothing; /* an array's data is never NULL, though an empty one's may come so */
+    size_t bytes = 0;
+    int alignment = tensor_dtype_bytes(array->dtype);
+    if (!tensor_check_layout(&array->shape, &array->strides, array->dtype, &bytes) ||
+        !tensor_check_data_given(array->data, &array->shape))
+        return NULL;
+    if (bytes && (uintptr_t)array->data % (uintptr_t)alignment != 0)
+        return TENSOR_FAIL(TENSOR_ERROR_ARGUMENT,
+                           "%s data must be aligned to %d bytes to be shared; copy it with tensor_from_data",
+                           tensor_traits(array->dtype)->name, alignment);
+
+    tensor_array placed = *array;
+    if (!placed.data) placed.data = (char *)&nothing;
+    tensor_storage *storage = tensor_storage_wrap(placed.data, bytes, placed.device);
+    if (!storage) return NULL;
+    tensor_t *t = tensor_new_over(storage, &placed);
+    tensor_counted_drop(&storage->counted);
+    return t;
+}
+
+void tensor_set_owner(tensor_t *t, void *user, tensor_destroy_fn *destroy) {
+    tensor_storage *storage = tensor_body_of(t)->storage;
+    storage->user = user;
+    storage->destroy = destroy;
+}
+
+static tensor_t *tensor_share_blob(void *data, const tensor_dims *shape, const tensor_dims *strides,
+                                   tensor_options options, void *user, tensor_destroy_fn *destroy) {
+    if (!tensor_resolve_options(&options, TENSOR_CPU) || !tensor_check_shape(shape)) return NULL;
+    tensor_array array = {(char *)data, options & TENSOR_DTYPE_BITS, options & TENSOR_DEVICE_BITS, *shape,
+                          *strides};
+    if (strides->count == 0) tensor_contiguous_strides(shape, &array.strides);
+    tensor_t *t = tensor_apply_flags(tensor_wrap_memory(&array), options);
+    if (t) tensor_set_owner(t, user, destroy);
+    return t;
+}
+
+tensor_t *tensor_from_blob(void *data, tensor_dims shape, tensor_dims strides, tensor_options options,
+                           void *user, tensor_destroy_fn *destroy) {
+    return TENSOR_CALL(tensor_share_blob(data, &shape, &strides, options, user, destroy));
+}
+
+/* ---- Uninitialised ---- */
+
+tensor_t *tensor_empty(tensor_dims shape, tensor_options options) {
+    return TENSOR_CALL(tensor_apply_flags(tensor_blank(&shape, options, TENSOR_DEFAULT), options));
+}
+
+tensor_t *tensor_empty_out(tensor_t *out, tensor_dims shape) {
+    return TENSOR_CALL(tensor_deliver(out, tensor_new_empty(out, shape)));
+}
+
+tensor_t *tensor_empty_like(const tensor_t *t, tensor_options options) {
+    return TENSOR_CALL(tensor_apply_flags(tensor_blank_like(t, options), options));
+}
+
+tensor_t *tensor_new_empty(const tensor_t *t, tensor_dims shape) {
+    return TENSOR_CALL(tensor_valid(t) ? tensor_new(&shape, tensor_options_of(t)) : NULL);
+}
+
+static tensor_t *tensor_blank_strided(const tensor_dims *shape, const tensor_dims *strides,
+                                      tensor_options options) {
+    if (!tensor_resolve_options(&options, TENSOR_DEFAULT)) return NULL;
+    return tensor_apply_flags(tensor_new_strided(shape, strides, options), options);
+}
+
+tensor_t *tensor_empty_strided(tensor_dims shape, tensor_dims strides, tensor_options options) {
+    return TENSOR_CALL(tensor_blank_strided(&shape, &strides, options));
+}
+
+tensor_t *tensor_new_empty_strided(const tensor_t *t, tensor_dims shape, tensor_dims strides) {
+    return TENSOR_CALL(tensor_valid(t) ? tensor_blank_strided(&shape, &strides, tensor_options_of(t)) : NULL);
+}
+
+/* ---- Constant ---- */
+
+static tensor_t *tensor_fill_blank(tensor_t *blank, tensor_number value, tensor_options options) {
+    if (!blank || !tensor_check_number_fits(value, tensor_array_of(blank)->dtype)) return NULL;
+    return tensor_apply_flags(tensor_fill_new(blank, value), options);
+}
+
+static tensor_t *tensor_constant(const tensor_dims *shape, tensor_number value, tensor_options options) {
+    tensor_dtype usual = value.is_float ? TENSOR_DEFAULT : TENSOR_INT64;
+    return tensor_fill_blank(tensor_blank(shape, options, usual), value, options);
+}
+
+static tensor_t *tensor_constant_like(const tensor_t *t, tensor_number value, tensor_options options) {
+    return tensor_fill_blank(tensor_blank_like(t, options), value, options);
+}
+
+static tensor_t *tensor_constant_for(const tensor_t *t, const tensor_dims *shape, tensor_number value) {
+    return tensor_valid(t) ? tensor_constant(shape, value, tensor_options_of(t)) : NULL;
+}
+
+tensor_t *tensor_zeros(tensor_dims shape, tensor_options options) {
+    return TENSOR_CALL(tensor_constant(&shape, tensor_float_number(0), options));
+}
+
+tensor_t *tensor_zeros_out(tensor_t *out, tensor_dims shape) {
+    return TENSOR_CALL(tensor_deliver(out, tensor_constant_for(out, &shape, tensor_float_number(0))));
+}
+
+tensor_t *tensor_zeros_like(const tensor_t *t, tensor_options options) {
+    return TENSOR_CALL(tensor_constant_like(t, tensor_float_number(0), options));
+}
+
+tensor_t *tensor_new_zeros(const tensor_t *t, tensor_dims shape) {
+    return TENSOR_CALL(tensor_constant_for(t, &shape, tensor_float_number(0)));
+}
+
+tensor_t *tensor_ones(tensor_dims shape, tensor_options options) {
+    return TENSOR_CALL(tensor_constant(&shape, tensor_float_number(1), options));
+}
+
+tensor_t *tensor_ones_out(tensor_t *out, tensor_dims shape) {
+    return TENSOR_CALL(tensor_deliver(out, tensor_constant_for(out, &shape, tensor_float_number(1))));
+}
+
+tensor_t *tensor_ones_like(const tensor_t *t, tensor_options options) {
+    return TENSOR_CALL(tensor_constant_like(t, tensor_float_number(1), options));
+}
+
+tensor_t *tensor_new_ones(const tensor_t *t, tensor_dims shape) {
+    return TENSOR_CALL(tensor_constant_for(t, &shape, tensor_float_number(1)));
+}
+
+tensor_t *tensor_full(tensor_dims shape, double value, tensor_options options) {
+    return TENSOR_CALL(tensor_constant(&shape, tensor_float_number(value), options));
+}
+
+tensor_t *tensor_full_out(tensor_t *out, tensor_dims shape, double value) {
+    return TENSOR_CALL(tensor_deliver(out, tensor_constant_for(out, &shape, tensor_float_number(value))));
+}
+
+tensor_t *tensor_full_like(const tensor_t *t, double value, tensor_options options) {
+    return TENSOR_CALL(tensor_constant_like(t, tensor_float_number(value), options));
+}
+
+tensor_t *tensor_new_full(const tensor_t *t, tensor_dims shape, double value) {
+    return TENSOR_CALL(tensor_constant_for(t, &shape, tensor_float_number(value)));
+}
+
+tensor_t *tensor_full_int(tensor_dims shape, int64_t value, tensor_options options) {
+    return TENSOR_CALL(tensor_constant(&shape, tensor_int_number(value), options));
+}
+
+tensor_t *tensor_full_int_out(tensor_t *out, tensor_dims shape, int64_t value) {
+    return TENSOR_CALL(tensor_deliver(out, tensor_constant_for(out, &shape, tensor_int_number(value))));
+}
+
+tensor_t *tensor_full_like_int(const tensor_t *t, int64_t value, tensor_options options) {
+    return TENSOR_CALL(tensor_constant_like(t, tensor_int_number(value), options));
+}
+
+tensor_t *tensor_new_full_int(const tensor_t *t, tensor_dims shape, int64_t value) {
+    return TENSOR_CALL(tensor_constant_for(t, &shape, tensor_int_number(value)));
+}
+
+static tensor_t *tensor_identity_matrix(int64_t rows, int64_t columns, tensor_options options) {
+    tensor_dims shape = {2, {rows, columns}};
+    tensor_t *t = tensor_fill_new(tensor_blank(&shape, options, TENSOR_DEFAULT), tensor_int_number(0));
+    if (!tensor_fill_new(tensor_diagonal(t, 0, 0, 1), tensor_int_number(1))) return NULL;
+    return tensor_apply_flags(t, options);
+}
+
+tensor_t *tensor_eye(int64_t rows, int64_t columns, tensor_options options) {
+    return TENSOR_CALL(tensor_identity_matrix(rows, columns, options));
+}
+
+tensor_t *tensor_eye_out(tensor_t *out, int64_t rows, int64_t columns) {
+    return TENSOR_CALL(tensor_deliver(out, tensor_identity_matrix(rows, columns, tensor_options_of(out))));
+}
+
+/* ==== ops/autocast.h ==================================================================================== */
+/* How an op takes part in autocast. It passes each tensor through one of these, inside its own frame:
+ *
+ *     return TENSOR_CALL(tensor_convolve(tensor_lowered(input), tensor_lowered(weight), ...));
+ *
+ * They cast only in a call that the user made, or a module's forward. The ops of which another op or a
+ * derivative is composed never do, so those can rely on the dtypes that they chose. */
+
+/* What it casts from. */
+#define TENSOR_AUTOCAST_DTYPES ((tensor_dtype)(TENSOR_HALVES | TENSOR_FLOAT32))
+
+/* The dtype of products for the op whose frame is the innermost, or TENSOR_DEFAULT if it casts nothing. */
+TENSOR_INLINE tensor_dtype tensor_autocast_here(void) {
+    const tensor_thread *thread = &tensor_this_thread;
+    if (TENSOR_LIKELY(!thread->autocast)) return TENSOR_DEFAULT;
+    return thread->depth == thread->call.depth ? thread->autocast : 0;
+}
+
+/* A tensor of one of those dtypes as `dtype`. Anything else passes through, NULL and TENSOR_NONE too.
+ */
+TENSOR_PRIVATE const tensor_t *tensor_autocast_to(const tensor_t *t, tensor_dtype dtype);
+
+/* The same for a list, which it points at scratch memory. TENSOR_DEFAULT leaves it as it is. */
+TENSOR_PRIVATE bool tensor_autocast_all(tensor_list *tensors, tensor_dtype dtype);
+
+/* For an op that runs in 16 bits. */
+TENSOR_INLINE const tensor_t *tensor_lowered(const tensor_t *t) {
+    tensor_dtype dtype = tensor_autocast_here();
+    return dtype ? tensor_autocast_to(t, dtype) : t;
+}
+
+/* For an op that runs in float32. */
+TENSOR_INLINE const tensor_t *tensor_raised(const tensor_t *t) {
+    return tensor_autocast_here() ? tensor_autocast_to(t, TENSOR_FLOAT32) : t;
+}
+
+/* For an op that needs one dtype: `t` in float32 if either is, and otherwise in 16 bits. */
+TENSOR_PRIVATE const tensor_t *tensor_matched(const tensor_t *t, const tensor_t *other);
+
+/* ==== ops/autocast.c ==================================================================================== */
+/* Autocast: the setting, and the casts that ops make under it. */
+
+static bool tensor_switch_autocast(tensor_dtype dtype) {
+    if (dtype != TENSOR_DEFAULT && !tensor_check_dtype(dtype)) return false;
+    if (dtype & ~(tensor_dtype)TENSOR_HALVES)
+        return TENSOR_REFUSE(TENSOR_ERROR_DTYPE,
+                             "autocast is to bfloat16 or float16, not %s; TENSOR_DEFAULT turns it off",
+                             tensor_traits(dtype)->name);
+    tensor_this_thread.autocast = dtype;
+    return true;
+}
+
+tensor_dtype tensor_set_autocast(tensor_dtype dtype) {
+    tensor_dtype before = tensor_this_thread.autocast;
+    (void)TENSOR_CALL_BOOL(tensor_switch_autocast(dtype));
+    return before;
+}
+
+tensor_dtype tensor_get_autocast(void) {
+    return tensor_this_thread.autocast;
+}
+
+/* The dtype of a tensor that autocast may cast, and TENSOR_DEFAULT for all else. The op reports bad ones. */
+static tensor_dtype tensor_castable_dtype(const tensor_t *t) {
+    const tensor_object *object = t ? ((const tensor_handle *)t)->object : NULL;
+    if (!object || object->counted.kind != tensor_body_kind()) return TENSOR_DEFAULT;
+    return tensor_array_of(t)->dtype & TENSOR_AUTOCAST_DTYPES;
+}
+
+const tensor_t *tensor_autocast_to(const tensor_t *t, tensor_dtype dtype) {
+    tensor_dtype own = tensor_castable_dtype(t);
+    return own && own != dtype ? tensor_to(t, dtype) : t;
+}
+
+bool tensor_autocast_all(tensor_list *tensors, tensor_dtype dtype) {
+    if (!dtype) return true;
+    const tensor_t **cast = (const tensor_t **)tensor_scratch((int64_t)tensors->count, sizeof *cast);
+    if (!cast) return false;
+    for (size_t i = 0; i < tensors->count; i++) {
+        cast[i] = tensor_autocast_to(tensors->at[i], dtype);
+        if (!cast[i] && tensors->at[i]) return false;
+    }
+    tensors->at = (tensor_t *const *)cast;
+    return true;
+}
+
+const tensor_t *tensor_matched(const tensor_t *t, const tensor_t *other) {
+    if (!tensor_autocast_here()) return t;
+    bool is_wide = (tensor_castable_dtype(t) | tensor_castable_dtype(other)) & TENSOR_FLOAT32;
+    return is_wide ? tensor_raised(t) : tensor_lowered(t);
+}
+
+/* ==== ops/elementwise/map.h ============================================================================= */
+/* The path that every elementwise op takes, and what their derivatives share. To add an op, give it a row in
+ * core/kernels/map.h, a formula in cpu/formulas/, its declarations, and then:
+ *
+ *     static tensor_t *tensor_exp_backward(const tensor_step *step, int input) {
+ *         (void)input;
+ *         return tensor_mul(step->grad, tensor_saved_result(step));
+ *     }
+ *     TENSOR_RECIPE(exp) = {TENSOR_MAP_EXP, NULL, tensor_exp_backward, {TENSOR_SAVE_RESULT}};
+ *     TENSOR_UNARY_OP(exp)
+ */
+
+/* Where a result goes: the three forms of an op. */
+typedef enum { TENSOR_PLACE_NEW, TENSOR_PLACE_SELF, TENSOR_PLACE_OUT } tensor_place_kind;
+
+typedef struct {
+    tensor_place_kind kind;
+    tensor_t *target;
+} tensor_place;
+
+TENSOR_INLINE tensor_place tensor_anew(void) {
+    tensor_place place = {TENSOR_PLACE_NEW, NULL};
+    return place;
+}
+
+TENSOR_INLINE tensor_place tensor_in_place(tensor_t *t) {
+    tensor_place place = {TENSOR_PLACE_SELF, t};
+    return place;
+}
+
+TENSOR_INLINE tensor_place tensor_into(tensor_t *out) {
+    tensor_place place = {TENSOR_PLACE_OUT, out};
+    return place;
+}
+
+/* Numbers that a formula takes after its tensors, and that a derivative finds as its state. */
+typedef struct {
+    double at[3];
+} tensor_map_parameters;
+
+TENSOR_INLINE tensor_map_parameters tensor_parameters_of(double first, double second, double third) {
+    tensor_map_parameters parameters = {{first, second, third}};
+    return parameters;
+}
+
+/* One call in progress. */
+typedef struct {
+    const struct tensor_map_recipe *recipe;
+    tensor_list inputs;
+    tensor_map_parameters parameters;
+    const void *state; /* for the derivative */
+    size_t state_bytes;
+    tensor_map_custom custom; /* set for TENSOR_MAP_CUSTOM */
+
+    /* tensor_map_execute fills in the rest. */
+    tensor_map op;
+    tensor_dtype dtype; /* what the inputs promote to */
+} tensor_map_call;
+
+enum {
+    TENSOR_SAVE_FIRST = 1 << 0,
+    TENSOR_SAVE_SECOND = 1 << 1,
+    TENSOR_SAVE_THIRD = 1 << 2,
+    TENSOR_SAVE_BOTH = TENSOR_SAVE_FIRST | TENSOR_SAVE_SECOND,
+    TENSOR_SAVE_RESULT = 1 << TENSOR_MAP_MAX_INPUTS,
+    TENSOR_SAVE_INPUTS = TENSOR_SAVE_RESULT - 1
+};
+
+typedef struct tensor_map_recipe {
+    tensor_map op;
+    /* May be NULL. Sees valid inputs once they are promoted, and may refuse them, set parameters or choose a
+     * faster op, which can leave out 0-dim inputs at the end. */
+    bool (*adapt)(tensor_map_call *call);
+    tensor_derivative *derivative;              /* NULL where the gradient is zero */
+    unsigned char saves[TENSOR_MAP_MAX_INPUTS]; /* what the gradient of each input needs */
+} tensor_map_recipe;
+
+#define TENSOR_RECIPE(name) static const tensor_map_recipe tensor_##name##_recipe
+
+/* Checks, promotes, broadcasts, launches and records. */
+TENSOR_PRIVATE tensor_t *tensor_map_execute(tensor_map_call *call, tensor_place place);
+TENSOR_PRIVATE tensor_t *tensor_map_apply(const tensor_map_recipe *recipe, tensor_place place,
+                                          tensor_list inputs);
+TENSOR_PRIVATE tensor_t *tensor_map_apply_with(const tensor_map_recipe *recipe, tensor_place place,
+                                               tensor_list inputs, tensor_map_parameters parameters);
+
+/* Whole public calls, frame included, so that each of the hundreds of functions is one jump. */
+TENSOR_PRIVATE tensor_t *tensor_map_unary(const char *name, const tensor_map_recipe *recipe,
+                                          tensor_place place, const tensor_t *t);
+TENSOR_PRIVATE tensor_t *tensor_map_binary(const char *name, const tensor_map_recipe *recipe,
+                                           tensor_place place, const tensor_t *a, const tensor_t *b);
+
+/* Each defines one public function from tensor_<name>_recipe. */
+#define TENSOR_UNARY(name)                                                            \
+    tensor_t *tensor_##name(const tensor_t *t) {                                      \
+        return tensor_map_unary(__func__, &tensor_##name##_recipe, tensor_anew(), t); \
+    }
+#define TENSOR_UNARY_IN_PLACE(name)                                                        \
+    tensor_t *tensor_##name##_(tensor_t *t) {                                              \
+        return tensor_map_unary(__func__, &tensor_##name##_recipe, tensor_in_place(t), t); \
+    }
+#define TENSOR_UNARY_OUT(name)                                                           \
+    tensor_t *tensor_##name##_out(tensor_t *out, const tensor_t *t) {                    \
+        return tensor_map_unary(__func__, &tensor_##name##_recipe, tensor_into(out), t); \
+    }
+#define TENSOR_BINARY(name)                                                               \
+    tensor_t *tensor_##name(const tensor_t *a, const tensor_t *b) {                       \
+        return tensor_map_binary(__func__, &tensor_##name##_recipe, tensor_anew(), a, b); \
+    }
+#define TENSOR_BINARY_IN_PLACE(name)                                                           \
+    tensor_t *tensor_##name##_(tensor_t *a, const tensor_t *b) {                               \
+        return tensor_map_binary(__func__, &tensor_##name##_recipe, tensor_in_place(a), a, b); \
+    }
+#define TENSOR_BINARY_OUT(name)                                                              \
+    tensor_t *tensor_##name##_out(tensor_t *out, const tensor_t *a, const tensor_t *b) {     \
+        return tensor_map_binary(__func__, &tensor_##name##_recipe, tensor_into(out), a, b); \
+    }
+
+/* name, name_ and name_out. */
+#define TENSOR_UNARY_OP(name) TENSOR_UNARY(name) TENSOR_UNARY_IN_PLACE(name) TENSOR_UNARY_OUT(name)
+#define TENSOR_BINARY_OP(name) TENSOR_BINARY(name) TENSOR_BINARY_IN_PLACE(name) TENSOR_BINARY_OUT(name)
+
+/* Adapters that several ops use. The first two refuse a tensor_scalar, or a parameter, that an integer dtype
+ * cannot hold. */
+TENSOR_PRIVATE bool tensor_map_check_scalars(tensor_map_call *call);
+TENSOR_PRIVATE bool tensor_map_check_parameters(tensor_map_call *call);
+TENSOR_PRIVATE bool tensor_map_check_same_dtypes(tensor_map_call *call);
+
+/* ---- For derivatives */
+
+/* A saved input, in the dtype of the gradient, so that arithmetic among inputs is done in that. */
+TENSOR_PRIVATE tensor_t *tensor_saved_input(const tensor_step *step, int index);
+TENSOR_PRIVATE tensor_t *tensor_saved_result(const tensor_step *step);
+
+TENSOR_INLINE double tensor_saved_parameter(const tensor_step *step, int index) {
+    return ((const tensor_map_parameters *)step->state)->at[index];
+}
+
+/* Shorthands. */
+TENSOR_PRIVATE tensor_t *tensor_plus_number(const tensor_t *t, double addend);
+TENSOR_PRIVATE tensor_t *tensor_times_number(const tensor_t *t, double factor);
+TENSOR_PRIVATE tensor_t *tensor_one_minus(const tensor_t *t);
+/* `t` where the condition holds and 0 elsewhere, and the reverse. */
+TENSOR_PRIVATE tensor_t *tensor_only_where(const tensor_t *condition, const tensor_t *t);
+TENSOR_PRIVATE tensor_t *tensor_except_where(const tensor_t *condition, const tensor_t *t);
+
+/* The derivative of an op that is flat almost everywhere: zeros. */
+TENSOR_PRIVATE tensor_t *tensor_flat_backward(const tensor_step *step, int input);
+
+/* ==== ops/elementwise/map.c ============================================================================= */
+/* The one path of all elementwise ops: check, promote, broadcast, launch and record. */
+
+/* What the inputs have in common. Those that are 0-dim and on the CPU are numbers: they reach the kernel by
+ * value, and so go with any shape, layout and device. */
+typedef struct {
+    const tensor_array *lead; /* the first that is no number, or else the first */
+    bool same_dtype;          /* all have the lead's dtype */
+    bool is_flat;             /* all but numbers have its shape and are contiguous */
+    bool has_numbers;
+} tensor_map_survey;
+
+TENSOR_INLINE bool tensor_map_is_number(const tensor_array *array) {
+    return array->shape.count == 0 && array->device == TENSOR_CPU;
+}
+
+TENSOR_INLINE bool tensor_map_take_survey(tensor_list inputs, tensor_map_survey *survey) {
+    const tensor_array *lead = NULL;
+    tensor_dtype dtypes = 0;
+    survey->is_flat = true;
+    survey->has_numbers = false;
+    for (size_t k = 0; k < inputs.count; k++) {
+        if (!tensor_valid(inputs.at[k])) return false;
+        const tensor_body *body = tensor_body_of(inputs.at[k]);
+        dtypes |= body->is_scalar ? (tensor_dtype)TENSOR_ALL_DTYPES : body->array.dtype;
+        if (tensor_map_is_number(&body->array)) {
+            survey->has_numbers = true;
+            continue;
+        }
+        if (lead && lead->device != body->array.device && !tensor_all_valid(inputs)) return false;
+        if (!body->is_contiguous || (lead && !tensor_dims_equal(&lead->shape, &body->array.shape)))
+            survey->is_flat = false;
+        if (!lead) lead = &body->array;
+    }
+    survey->lead = lead ? lead : tensor_array_of(inputs.at[0]);
+    survey->same_dtype = dtypes == survey->lead->dtype;
+    return true;
+}
+
+/* ---- Dtypes */
+
+/* Settles call->dtype and call->op. */
+TENSOR_INLINE bool tensor_map_promote(tensor_map_call *call, const tensor_map_survey *survey) {
+    const tensor_map_traits *traits = tensor_map_traits_of(call->recipe->op);
+    tensor_list promoted = call->inputs;
+    if (traits->rule & TENSOR_RULE_CHOOSING) {
+        if (!tensor_check_dtype_in(tensor_array_of(promoted.at[0])->dtype, TENSOR_BOOL, "the condition"))
+            return false;
+        promoted.at++;
+        promoted.count--;
+    }
+    call->op = call->recipe->op;
+    call->dtype = survey->same_dtype ? survey->lead->dtype : tensor_common_dtype(promoted);
+    if (traits->rule & TENSOR_RULE_FLOATING && !(call->dtype & TENSOR_FLOATS))
+        call->dtype = tensor_get_default_dtype();
+    if (call->recipe->adapt && !call->recipe->adapt(call)) return false;
+    return TENSOR_LIKELY(call->dtype & traits->dtypes) ||
+           tensor_check_dtype_in(call->dtype, traits->dtypes, "the input");
+}
+
+static tensor_number tensor_map_round_trip(tensor_number number, tensor_dtype dtype) {
+    tensor_element element;
+    tensor_store_number(&element, dtype, number);
+    return tensor_load_number(&element, dtype);
+}
+
+/* A number takes the promoted dtype, as in PyTorch, except where that would lose a true answer. */
+static tensor_element tensor_map_input_number(const tensor_array *array, tensor_dtype dtype, int rule) {
+    tensor_number number = tensor_load_number(array->data, array->dtype);
+    tensor_element element;
+    if (!(dtype & TENSOR_FLOATS)) {
+        element.integer =
+            (rule & TENSOR_RULE_TESTING ? number : tensor_map_round_trip(number, dtype)).integer;
+        return element;
+    }
+    element.real = dtype == TENSOR_FLOAT64 ? number.real : (double)(float)number.real;
+    if (dtype & TENSOR_HALVES && !(rule & TENSOR_RULE_SCALING)) {
+        double narrowed = tensor_map_round_trip(number, dtype).real;
+        if (fabs(narrowed) <= tensor_traits(dtype)->largest) element.real = narrowed;
+    }
+    return element;
+}
+
+static tensor_element tensor_map_parameter_number(double value, tensor_dtype dtype) {
+    tensor_element element;
+    if (dtype & TENSOR_FLOATS)
+        element.real = value;
+    else
+        element.integer = tensor_saturate(value, INT64_MIN, INT64_MAX);
+    return element;
+}
+
+/* ---- Launching */
+
+/* An input as the kernel needs it. Kernels convert straight to their compute type, so what the promoted dtype
+ * would round is cast first. */
+static const tensor_t *tensor_map_prepare(const tensor_t *input, tensor_dtype dtype,
+                                          const tensor_array *written) {
+    const tensor_dtype always_exact = TENSOR_BOOL | TENSOR_UINT8 | TENSOR_INT8;
+    const tensor_array *array = tensor_array_of(input);
+    bool rounds = !(array->dtype & (dtype | always_exact)) &&
+                  (dtype & TENSOR_HALVES || (array->shape.count == 0 && dtype & TENSOR_FLOATS));
+    if (!rounds && !(written && written != array && tensor_write_disturbs(written, array))) return input;
+    tensor_t *copy = tensor_new_like(input, (rounds ? dtype : array->dtype) | array->device);
+    return copy && tensor_copy_elements(copy, input) ? copy : NULL;
+}
+
+/* The plan for operands that are contiguous or numbers, without the search for axes to merge. */
+TENSOR_INLINE void tensor_map_plan_flat(tensor_map_task *task, const tensor_array *const *arrays, int count,
+                                        int64_t numel) {
+    tensor_plan *plan = &task->plan;
+    plan->operands = count;
+    plan->axes = 1;
+    plan->count = plan->sizes[0] = numel;
+    for (int k = 0; k < count; k++) {
+        plan->data[k] = arrays[k]->data;
+        plan->dtypes[k] = arrays[k]->dtype;
+        plan->strides[0][k] = task->numbers >> k & 1 ? 0 : tensor_dtype_bytes(arrays[k]->dtype);
+    }
+}
+
+static bool tensor_map_launch(const tensor_map_call *call, const tensor_t *target, bool is_flat,
+                              bool is_new) {
+    const tensor_map_traits *traits = tensor_map_traits_of(call->op);
+    const tensor_body *result = tensor_body_of(target);
+    int tensors = (int)call->inputs.count, operands = 1 + (traits->inputs ? traits->inputs : tensors);
+    const tensor_array *arrays[TENSOR_MAX_OPERANDS];
+    tensor_array number_arrays[TENSOR_MAX_OPERANDS];
+    tensor_element numbers[TENSOR_MAX_OPERANDS];
+    tensor_map_task task;
+    task.op = call->op;
+    task.dtype = call->dtype;
+    task.numbers = 0;
+    task.custom = call->op == TENSOR_MAP_CUSTOM ? &call->custom : NULL;
+
+    arrays[0] = &result->array;
+    for (int k = 1; k < operands; k++) {
+        const tensor_t *input = k <= tensors ? call->inputs.at[k - 1] : NULL;
+        if (input && !tensor_map_is_number(tensor_array_of(input))) {
+            if (!is_new || tensor_array_of(input)->dtype != call->dtype)
+                input = tensor_map_prepare(input, call->dtype, is_new ? NULL : arrays[0]);
+            if (!input) return false;
+            arrays[k] = tensor_array_of(input);
+            continue;
+        }
+        numbers[k] = input ? tensor_map_input_number(tensor_array_of(input), call->dtype, traits->rule)
+                           : tensor_map_parameter_number(call->parameters.at[k - 1 - tensors], call->dtype);
+        tensor_array *number = &number_arrays[k];
+        number->data = (char *)&numbers[k];
+        number->dtype = call->dtype & TENSOR_FLOATS ? TENSOR_FLOAT64 : TENSOR_INT64;
+        number->device = TENSOR_CPU;
+        number->shape.count = number->strides.count = 0;
+        arrays[k] = number;
+        task.numbers |= 1u << k;
+    }
+
+    if (is_flat && result->is_contiguous)
+        tensor_map_plan_flat(&task, arrays, operands, result->numel);
+    else
+        tensor_plan_build(&task.plan, &result->array.shape, arrays, operands, TENSOR_MEMORY_ORDER);
+    tensor_device device = result->array.device;
+    bool (*kernel)(const tensor_map_task *) = tensor_backend_of(device)->map[task.op];
+    return tensor_prepare_launch(device, kernel != NULL, traits->name) && kernel(&task);
+}
+
+/* ---- Recording */
+
+static tensor_derivative *tensor_map_derivative(const tensor_map_call *call) {
+    return call->recipe->derivative ? call->recipe->derivative : tensor_flat_backward;
+}
+
+/* Fills `room` with the inputs and then the result, each TENSOR_NONE unless some wanted gradient needs it. An
+ * input that the write would change is saved as a copy. The list is empty if memory runs out. */
+static tensor_list tensor_map_save(const tensor_map_call *call, tensor_t *result, bool is_new,
+                                   tensor_t **room) {
+    tensor_list saved = {call->inputs.count + 1, room};
+    unsigned needs = 0;
+    for (size_t k = 0; k < call->inputs.count; k++)
+        if (tensor_requires_grad(call->inputs.at[k])) needs |= call->recipe->saves[k];
+    for (size_t k = 0; k < call->inputs.count; k++) {
+        tensor_t *input = call->inputs.at[k];
+        room[k] = needs >> k & 1 ? input : TENSOR_NONE;
+        if (needs >> k & 1 && !is_new && tensor_is_alias_of(input, result)) room[k] = tensor_clone(input);
+        if (!room[k]) return TENSOR_NO_TENSORS;
+    }
+    room[call->inputs.count] = needs & TENSOR_SAVE_RESULT ? result : TENSOR_NONE;
+    return saved;
+}
+
+/* ---- The three forms */
+
+static bool tensor_map_broadcast(tensor_list inputs, tensor_dims *shape) {
+    tensor_dims_assign(shape, &tensor_array_of(inputs.at[0])->shape);
+    for (size_t k = 1; k < inputs.count; k++)
+        if (!tensor_broadcast_shape(shape, &tensor_array_of(inputs.at[k])->shape)) return false;
+    return true;
+}
+
+static tensor_t *tensor_map_new_result(tensor_list inputs, const tensor_map_survey *survey,
+                                       tensor_dtype dtype) {
+    const tensor_dims *lead = &survey->lead->shape;
+    tensor_options options = dtype | survey->lead->device;
+    /* Beside a number, the stride of an axis of size 0 or 1 follows the input's, whatever that is. */
+    bool is_plain = survey->is_flat;
+    for (int axis = 0; survey->has_numbers && axis < lead->count; axis++)
+        is_plain = is_plain && lead->at[axis] > 1;
+    if (is_plain) return tensor_new(lead, options);
+
+    const tensor_array *arrays[TENSOR_MAP_MAX_INPUTS] = {NULL};
+    tensor_dims shape, strides;
+    for (size_t k = 0; k < inputs.count; k++)
+        arrays[k] = tensor_array_of(inputs.at[k]);
+    if (!tensor_map_broadcast(inputs, &shape) || !tensor_check_shape(&shape)) return NULL;
+    tensor_result_strides(&shape, arrays, (int)inputs.count, &strides);
+    return tensor_new_strided(&shape, &strides, options);
+}
+
+static tensor_t *tensor_map_anew(const tensor_map_call *call, const tensor_map_survey *survey,
+                                 tensor_dtype dtype) {
+    tensor_t *result = tensor_map_new_result(call->inputs, survey, dtype);
+    if (!result || !tensor_map_launch(call, result, survey->is_flat, true)) return NULL;
+    if (!(dtype & TENSOR_FLOATS) || !tensor_is_recording(call->inputs)) return result;
+    tensor_t *room[TENSOR_MAX_OPERANDS];
+    tensor_list saved = tensor_map_save(call, result, true, room);
+    return tensor_record(result, tensor_map_derivative(call), call->inputs, saved, call->state,
+                         call->state_bytes);
+}
+
+/* Writes to a target that has the result's shape. */
+static tensor_t *tensor_map_overwrite(const tensor_map_call *call, const tensor_map_survey *survey,
+                                      tensor_dtype dtype, tensor_t *target) {
+    if (!tensor_check_result_dtype(dtype, target) || !tensor_check_distinct_elements(target) ||
+        !tensor_check_result_device(survey->lead, target))
+        return NULL;
+    tensor_t *room[TENSOR_MAX_OPERANDS];
+    tensor_list saved = TENSOR_NO_TENSORS;
+    if (tensor_is_recording(call->inputs)) {
+        saved = tensor_map_save(call, target, false, room);
+        if (saved.count == 0) return NULL;
+    }
+    tensor_write write;
+    if (!tensor_begin_write(&write, target, tensor_map_derivative(call), call->inputs, saved, call->state,
+                            call->state_bytes))
+        return NULL;
+    return tensor_end_write(&write, tensor_map_launch(call, target, survey->is_flat, false));
+}
+
+static tensor_t *tensor_map_write(const tensor_map_call *call, const tensor_map_survey *survey,
+                                  tensor_dtype dtype, tensor_place place) {
+    if (place.kind == TENSOR_PLACE_OUT && !tensor_check_out(place.target, call->inputs)) return NULL;
+    const tensor_array *target = tensor_array_of(place.target);
+    const tensor_dims *shape = &survey->lead->shape;
+    tensor_dims broadcast;
+    if (!survey->is_flat) {
+        if (!tensor_map_broadcast(call->inputs, &broadcast)) return NULL;
+        shape = &broadcast;
+    }
+    bool has_shape = tensor_dims_equal(shape, &target->shape);
+    if (place.kind == TENSOR_PLACE_OUT) {
+        /* A kernel converts straight from its compute type, which would skip the rounding or wrapping. */
+        bool skips_dtype = dtype != target->dtype && dtype != tensor_compute_dtype(dtype);
+        if (!has_shape || skips_dtype)
+            return tensor_deliver(place.target, tensor_map_anew(call, survey, dtype));
+    } else if (!has_shape) {
+        return TENSOR_FAIL(
+            TENSOR_ERROR_SHAPE,
+            "cannot write a result of shape %s in place to shape %s: use the call without the final _",
+            tensor_dims_text(shape), tensor_dims_text(&target->shape));
+    }
+    return tensor_map_overwrite(call, survey, dtype, place.target);
+}
+
+/* Under autocast, an op that overflows 16 bits or is too steep for them runs in float32. A few others do if
+ * any input is float32, even a 0-dim one. */
+static TENSOR_COLD bool tensor_map_autocast(tensor_map_call *call) {
+    static const tensor_map always[] = {
+        TENSOR_MAP_POW,    TENSOR_MAP_SQUARE,  TENSOR_MAP_RECIPROCAL, TENSOR_MAP_RSQRT, TENSOR_MAP_EXP,
+        TENSOR_MAP_EXPM1,  TENSOR_MAP_LOG,     TENSOR_MAP_LOG2,       TENSOR_MAP_LOG10, TENSOR_MAP_LOG1P,
+        TENSOR_MAP_TAN,    TENSOR_MAP_ASIN,    TENSOR_MAP_ACOS,       TENSOR_MAP_SINH,  TENSOR_MAP_COSH,
+        TENSOR_MAP_ERFINV, TENSOR_MAP_SOFTPLUS};
+    tensor_map op = call->recipe->op;
+    bool widens = false;
+    for (size_t i = 0; i < sizeof always / sizeof *always; i++)
+        widens |= always[i] == op;
+    if (op == TENSOR_MAP_ATAN2 || op == TENSOR_MAP_ADDCMUL || op == TENSOR_MAP_ADDCDIV)
+        for (size_t k = 0; k < call->inputs.count; k++)
+            widens |= tensor_dtype_of(call->inputs.at[k]) == TENSOR_FLOAT32;
+    return !widens || tensor_autocast_all(&call->inputs, TENSOR_FLOAT32);
+}
+
+tensor_t *tensor_map_execute(tensor_map_call *call, tensor_place place) {
+    if (tensor_autocast_here() && place.kind == TENSOR_PLACE_NEW && !tensor_map_autocast(call)) return NULL;
+    tensor_map_survey survey;
+    if (!tensor_map_take_survey(call->inputs, &survey) || !tensor_map_promote(call, &survey)) return NULL;
+    bool tests = tensor_map_traits_of(call->recipe->op)->rule & TENSOR_RULE_TESTING;
+    tensor_dtype dtype = tests ? (tensor_dtype)TENSOR_BOOL : call->dtype;
+    if (place.kind == TENSOR_PLACE_NEW) return tensor_map_anew(call, &survey, dtype);
+    return tensor_map_write(call, &survey, dtype, place);
+}
+
+/* ---- Ways in */
+
+tensor_t *tensor_map_apply_with(const tensor_map_recipe *recipe, tensor_place place, tensor_list inputs,
+                                tensor_map_parameters parameters) {
+    tensor_map_call call;
+    call.recipe = recipe;
+    call.inputs = inputs;
+    call.parameters = parameters;
+    call.state = &call.parameters;
+    call.state_bytes = sizeof call.parameters;
+    return tensor_map_execute(&call, place);
+}
+
+tensor_t *tensor_map_apply(const tensor_map_recipe *recipe, tensor_place place, tensor_list inputs) {
+    return tensor_map_apply_with(recipe, place, inputs, tensor_parameters_of(0, 0, 0));
+}
+
+tensor_t *tensor_map_unary(const char *name, const tensor_map_recipe *recipe, tensor_place place,
+                           const tensor_t *t) {
+    tensor_enter(name);
+    return (tensor_t *)tensor_leave(tensor_map_apply(recipe, place, TENSOR_LIST(t)));
+}
+
+tensor_t *tensor_map_binary(const char *name, const tensor_map_recipe *recipe, tensor_place place,
+                            const tensor_t *a, const tensor_t *b) {
+    tensor_enter(name);
+    return (tensor_t *)tensor_leave(tensor_map_apply(recipe, place, TENSOR_LIST(a, b)));
+}
+
+bool tensor_map_check_scalars(tensor_map_call *call) {
+    for (size_t k = 0; call->dtype & TENSOR_INTEGERS && k < call->inputs.count; k++) {
+        const tensor_body *body = tensor_body_of(call->inputs.at[k]);
+        if (body->is_scalar &&
+            !tensor_check_number_fits(tensor_load_number(body->array.data, body->array.dtype), call->dtype))
+            return false;
+    }
+    return true;
+}
+
+bool tensor_map_check_parameters(tensor_map_call *call) {
+    for (size_t k = 0; call->dtype & TENSOR_INTEGERS && k < TENSOR_COUNT_OF(call->parameters.at); k++) {
+        double value = call->parameters.at[k];
+        if (!tensor_check_number_fits(tensor_float_number(call->dtype == TENSOR_UINT8 ? fabs(value) : value),
+                                      call->dtype))
+            return false;
+    }
+    return true;
+}
+
+bool tensor_map_check_same_dtypes(tensor_map_call *call) {
+    const tensor_t *a = call->inputs.at[0], *b = call->inputs.at[1];
+    return tensor_body_of(a)->is_scalar || tensor_body_of(b)->is_scalar ||
+           tensor_check_peer_dtypes(a, "the first input", b, "the second");
+}
+
+/* ==== ops/reduce/axes.h ================================================================================= */
+/* What the ops that work along axes share: checking the axes, shaping results and running the reduce kernel.
+ */
+
+/* A checked request to reduce one tensor. It is also the state that derivatives get. */
+typedef struct {
+    tensor_axes axes;
+    bool keepdim;
+    int64_t count;    /* elements that go into each result */
+    double parameter; /* the op's own: a divisor, the p of a norm */
+} tensor_reduced_axes;
+
+/* The first checks `t` too, and takes an empty list for all axes. The second also wraps *dim. */
+TENSOR_PRIVATE bool tensor_reduction_over(tensor_reduced_axes *reduction, const tensor_t *t,
+                                          tensor_dims *dims, bool keepdim);
+TENSOR_PRIVATE bool tensor_reduction_along(tensor_reduced_axes *reduction, const tensor_t *t, int *dim,
+                                           bool keepdim);
+/* Raises if the reduction has nothing to choose from. */
+TENSOR_PRIVATE bool tensor_check_reduction_has_elements(const tensor_reduced_axes *reduction,
+                                                        const tensor_t *t);
+/* The axes as a list, for a public op. */
+TENSOR_PRIVATE tensor_dims tensor_reduction_dims(const tensor_reduced_axes *reduction);
+
+/* The dtype that `options` ask for, or else `otherwise`. TENSOR_DEFAULT, with an error, if it is no dtype. */
+TENSOR_PRIVATE tensor_dtype tensor_requested_dtype(const tensor_reduce_options *options,
+                                                   tensor_dtype otherwise);
+/* That of a sum or product of `t`, which is checked too. */
+TENSOR_PRIVATE tensor_dtype tensor_total_dtype(const tensor_t *t, const tensor_reduce_options *options);
+/* `t`, cast to `dtype` unless the kernel's own conversion comes to the same. */
+TENSOR_PRIVATE const tensor_t *tensor_cast_if_lossy(const tensor_t *t, tensor_dtype dtype);
+
+/* An uninitialised result. *kept is the same memory with the reduced axes left in, as kernels want it. */
+TENSOR_PRIVATE tensor_t *tensor_new_reduced(const tensor_t *t, const tensor_reduced_axes *reduction,
+                                            tensor_dtype dtype, tensor_array *kept);
+
+typedef struct {
+    tensor_fold_kind fold;
+    tensor_dtype compute, result;
+    double divisor;
+    bool root;
+    const tensor_t
+        *centers; /* for TENSOR_FOLD_SQUARES, or NULL: one for each result, with the axes left in */
+} tensor_fold_recipe;
+
+/* The plain fold, in the compute type of `result`. */
+TENSOR_PRIVATE tensor_fold_recipe tensor_plain_fold(tensor_fold_kind fold, tensor_dtype result);
+/* Reduces a valid tensor, and records nothing. */
+TENSOR_PRIVATE tensor_t *tensor_fold_axes(const tensor_t *t, const tensor_reduced_axes *reduction,
+                                          const tensor_fold_recipe *recipe);
+
+/* In the derivative of an op whose state is a tensor_reduced_axes: `t`, which has the shape of the result, as
+ * something that broadcasts against the input. */
+TENSOR_PRIVATE tensor_t *tensor_restore_axes(const tensor_step *step, const tensor_t *t);
+/* `t` with 0 where `mask` is true. */
+TENSOR_PRIVATE tensor_t *tensor_zero_where(const tensor_t *mask, const tensor_t *t);
+
+/* Records a result whose elements all equal some of `t`, which share its gradient. */
+TENSOR_PRIVATE tensor_t *tensor_record_shared(tensor_t *result, const tensor_t *t,
+                                              const tensor_reduced_axes *reduction);
+/* Records values that were taken from `t` at the indices, along the one axis of `reduction`. */
+TENSOR_PRIVATE tensor_ranked tensor_record_ranked(tensor_ranked result, const tensor_t *t,
+                                                  const tensor_reduced_axes *reduction);
+
+/* The _out form of a reduction that computes in the dtype of `out`. */
+typedef tensor_t *tensor_reduce_fn(const tensor_t *t, tensor_dims dims, bool keepdim,
+                                   const tensor_reduce_options *options);
+TENSOR_PRIVATE tensor_t *tensor_reduce_to_out(tensor_t *out, tensor_reduce_fn *reduce, const tensor_t *t,
+                                              const tensor_dims *dims, bool keepdim);
+/* tensor_deliver for an op that does not cast its result. */
+TENSOR_PRIVATE tensor_t *tensor_deliver_exactly(tensor_t *out, const tensor_t *result);
+/* The same for two results. Both outputs are checked before either is written. */
+TENSOR_PRIVATE tensor_ranked tensor_deliver_ranked(tensor_ranked out, tensor_ranked result);
+
+TENSOR_INLINE tensor_ranked tensor_pair(tensor_t *values, tensor_t *indices) {
+    tensor_ranked pair = {values, indices};
+    return pair;
+}
+
+/* ==== ops/reduce/axes.c ================================================================================= */
+/* Checks the axes of a reduction, and reduces several of them with a kernel that takes one. */
+
+/* A contiguous axis of this length streams well enough to go first, even when another is longer. */
+#define TENSOR_STREAMING_LENGTH 64
+
+static bool tensor_has_axis(tensor_axes axes, int axis) {
+    return axes >> axis & 1;
+}
+
+static void tensor_start_reduction(tensor_reduced_axes *reduction, const tensor_t *t, tensor_axes axes,
+                                   bool keepdim) {
+    const tensor_dims *shape = &tensor_array_of(t)->shape;
+    reduction->axes = axes & (((tensor_axes)1 << shape->count) - 1);
+    reduction->keepdim = keepdim;
+    reduction->parameter = 0;
+    reduction->count = 1;
+    for (int axis = 0; axis < shape->count; axis++)
+        if (tensor_has_axis(axes, axis)) reduction->count *= shape->at[axis];
+}
+
+bool tensor_reduction_over(tensor_reduced_axes *reduction, const tensor_t *t, tensor_dims *dims,
+                           bool keepdim) {
+    tensor_axes axes = ~(tensor_axes)0;
+    if (!tensor_valid(t)) return false;
+    if (dims->count != 0 &&
+        !(tensor_check_dims(dims) && tensor_wrap_axes(dims, tensor_array_of(t)->shape.count, &axes)))
+        return false;
+    tensor_start_reduction(reduction, t, axes, keepdim);
+    return true;
+}
+
+bool tensor_reduction_along(tensor_reduced_axes *reduction, const tensor_t *t, int *dim, bool keepdim) {
+    if (!tensor_valid(t) || !tensor_wrap_dim(dim, tensor_array_of(t)->shape.count)) return false;
+    tensor_start_reduction(reduction, t, (tensor_axes)1 << *dim, keepdim);
+    return true;
+}
+
+bool tensor_check_reduction_has_elements(const tensor_reduced_axes *reduction, const tensor_t *t) {
+    return TENSOR_REQUIRE(
+        reduction->count > 0, TENSOR_ERROR_SHAPE,
+        "cannot choose an element along an empty dimension of %s: reduce only dimensions that have elements",
+        tensor_shape_text(t));
+}
+
+tensor_dims tensor_reduction_dims(const tensor_reduced_axes *reduction) {
+    tensor_dims dims = TENSOR_ZEROED;
+    for (int axis = 0; reduction->axes >> axis; axis++)
+        if (tensor_has_axis(reduction->axes, axis)) dims.at[dims.count++] = axis;
+    return dims;
+}
+
+tensor_dtype tensor_requested_dtype(const tensor_reduce_options *options, tensor_dtype otherwise) {
+    if (!options || !options->dtype) return otherwise;
+    return tensor_check_dtype(options->dtype) ? options->dtype : (tensor_dtype)TENSOR_DEFAULT;
+}
+
+tensor_dtype tensor_total_dtype(const tensor_t *t, const tensor_reduce_options *options) {
+    if (!tensor_valid(t)) return TENSOR_DEFAULT;
+    tensor_dtype dtype = tensor_array_of(t)->dtype;
+    if (dtype & TENSOR_HALVES && tensor_autocast_here()) dtype = TENSOR_FLOAT32;
+    return tensor_requested_dtype(options, dtype & TENSOR_FLOATS ? dtype : (tensor_dtype)TENSOR_INT64);
+}
+
+const tensor_t *tensor_cast_if_lossy(const tensor_t *t, tensor_dtype dtype) {
+    tensor_dtype own = tensor_array_of(t)->dtype;
+    if (own == dtype || (dtype == tensor_compute_dtype(dtype) && tensor_promote(own, dtype) == dtype))
+        return t;
+    return tensor_to(t, dtype);
+}
+
+/* ---- Running the kernel ---- */
+
+tensor_t *tensor_new_reduced(const tensor_t *t, const tensor_reduced_axes *reduction, tensor_dtype dtype,
+                             tensor_array *kept) {
+    const tensor_array *source = tensor_array_of(t);
+    tensor_dims shape;
+    shape.count = 0;
+    kept->shape.count = source->shape.count;
+    for (int axis = 0; axis < source->shape.count; axis++) {
+        bool reduced = tensor_has_axis(reduction->axes, axis);
+        kept->shape.at[axis] = reduced ? 1 : source->shape.at[axis];
+        if (!reduced || reduction->keepdim) shape.at[shape.count++] = kept->shape.at[axis];
+    }
+    tensor_t *result = tensor_new(&shape, dtype | source->device);
+    if (!result) return NULL;
+    tensor_contiguous_strides(&kept->shape, &kept->strides);
+    kept->data = tensor_array_of(result)->data;
+    kept->dtype = dtype;
+    kept->device = source->device;
+    return result;
+}
+
+/* Merges those of `axes` that run on from each other in memory, and returns the ones still longer than 1. */
+static tensor_axes tensor_merge_axes(tensor_array *array, tensor_axes axes) {
+    int64_t *sizes = array->shape.at;
+    const int64_t *strides = array->strides.at;
+    const int count = array->shape.count;
+    for (int axis = 0; axis < count; axis++)
+        if (sizes[axis] == 1) axes &= ~((tensor_axes)1 << axis);
+    for (int inner = 0; inner < count; inner++) {
+        for (int outer = 0; outer < count && tensor_has_axis(axes, inner); outer++) {
+            if (outer == inner || !tensor_has_axis(axes, outer)) continue;
+            if (strides[outer] != strides[inner] * sizes[inner]) continue;
+            sizes[inner] *= sizes[outer];
+            sizes[outer] = 1;
+            axes &= ~((tensor_axes)1 << outer);
+            outer = -1; /* the longer axis may now reach one that was passed over */
+        }
+    }
+    return axes;
+}
+
+/* The longest axis leaves the smallest temporary. `otherwise` serves when there are none. */
+static int tensor_next_axis(const tensor_array *array, tensor_axes axes, int otherwise) {
+    int longest = -1;
+    for (int axis = 0; axis < array->shape.count; axis++) {
+        if (!tensor_has_axis(axes, axis)) continue;
+        if (array->strides.at[axis] == 1 && array->shape.at[axis] >= TENSOR_STREAMING_LENGTH) return axis;
+        if (longest < 0 || array->shape.at[axis] > array->shape.at[longest]) longest = axis;
+    }
+    return longest < 0 ? otherwise : longest;
+}
+
+/* Room for `source` with one axis reduced, in the same memory order. */
+static const tensor_array *tensor_new_partial_totals(const tensor_array *source, int axis,
+                                                     tensor_dtype dtype) {
+    tensor_array reduced = *source;
+    const tensor_array *model = &reduced;
+    tensor_dims strides;
+    reduced.shape.at[axis] = 1;
+    tensor_result_strides(&reduced.shape, &model, 1, &strides);
+    const tensor_t *totals = tensor_new_strided(&reduced.shape, &strides, dtype | source->device);
+    return totals ? tensor_array_of(totals) : NULL;
+}
+
+static bool tensor_fold_into(const tensor_array *target, tensor_array source, tensor_axes axes,
+                             const tensor_fold_recipe *recipe) {
+    const tensor_array *centers = recipe->centers ? tensor_array_of(recipe->centers) : NULL;
+    int any_axis = 0;
+    while (axes >> any_axis > 1)
+        any_axis++;
+    tensor_reduce_task task;
+    task.fold = recipe->fold;
+    task.compute = recipe->compute;
+    for (;;) {
+        axes = tensor_merge_axes(&source, axes);
+        int axis = tensor_next_axis(&source, axes, any_axis);
+        axes &= ~((tensor_axes)1 << axis);
+        const tensor_array *operands[] = {
+            &source, axes ? tensor_new_partial_totals(&source, axis, task.compute) : target, centers};
+        if (!operands[1]) return false;
+        tensor_lines_build(&task.lines, operands, centers ? 3 : 2, axis);
+        task.divisor = axes ? 1 : recipe->divisor;
+        task.root = !axes && recipe->root;
+        if (!TENSOR_LAUNCH(source.device, reduce, &task)) return false;
+        if (!axes) return true;
+        source = *operands[1];
+        centers = NULL;
+        if (task.fold == TENSOR_FOLD_SQUARES) task.fold = TENSOR_FOLD_SUM;
+    }
+}
+
+tensor_fold_recipe tensor_plain_fold(tensor_fold_kind fold, tensor_dtype result) {
+    tensor_fold_recipe recipe = {fold, tensor_compute_dtype(result), result, 1, false, NULL};
+    return recipe;
+}
+
+tensor_t *tensor_fold_axes(const tensor_t *t, const tensor_reduced_axes *reduction,
+                           const tensor_fold_recipe *recipe) {
+    tensor_array target;
+    tensor_t *result = tensor_new_reduced(t, reduction, recipe->result, &target);
+    if (!result) return NULL;
+    if (tensor_body_of(t)->numel == 0) {
+        double identity = recipe->fold == TENSOR_FOLD_PRODUCT ? 1 : 0;
+        return tensor_fill_new(result, tensor_float_number(recipe->divisor == 0 ? NAN : identity));
+    }
+    return tensor_fold_into(&target, *tensor_array_of(t), reduction->axes, recipe) ? result : NULL;
+}
+
+/* ---- The _out forms ---- */
+
+tensor_t *tensor_reduce_to_out(tensor_t *out, tensor_reduce_fn *reduce, const tensor_t *t,
+                               const tensor_dims *dims, bool keepdim) {
+    if (!tensor_valid(out)) return NULL;
+    tensor_reduce_options options = {tensor_array_of(out)->dtype};
+    return tensor_deliver(out, reduce(t, *dims, keepdim, &options));
+}
+
+static bool tensor_check_exact_out(const tensor_t *out, const tensor_t *result) {
+    if (!tensor_check_out(out, TENSOR_LIST(result))) return false;
+    const tensor_array *given = tensor_array_of(out), *wanted = tensor_array_of(result);
+    return TENSOR_REQUIRE(
+        given->dtype == wanted->dtype &&
+            (tensor_body_of(out)->numel == 0 || tensor_dims_equal(&given->shape, &wanted->shape)),
+        given->dtype == wanted->dtype ? TENSOR_ERROR_SHAPE : TENSOR_ERROR_DTYPE,
+        "out is %s %s but the result is %s %s: give it that dtype, and that shape or no elements",
+        tensor_dtype_text(out), tensor_shape_text(out), tensor_dtype_text(result), tensor_shape_text(result));
+}
+
+tensor_t *tensor_deliver_exactly(tensor_t *out, const tensor_t *result) {
+    return tensor_valid(result) && tensor_check_exact_out(out, result) ? tensor_deliver(out, result) : NULL;
+}
+
+tensor_ranked tensor_deliver_ranked(tensor_ranked out, tensor_ranked result) {
+    bool delivered = tensor_valid(result.values) && tensor_valid(result.indices) &&
+                     tensor_check_exact_out(out.values, result.values) &&
+                     tensor_check_exact_out(out.indices, result.indices) &&
+                     tensor_deliver(out.values, result.values) && tensor_deliver(out.indices, result.indices);
+    return delivered ? out : tensor_pair(NULL, NULL);
+}
+
+/* ==== ops/product/multiply.h ============================================================================ */
+/* The one op that the matrix products come down to: beta * addend + alpha * (a @ b), by matmul's rules. */
+
+/* The tensors are valid, and on one device. */
+typedef struct {
+    const tensor_t *a, *b;
+    const tensor_t *addend; /* NULL for none */
+    double beta, alpha;
+    bool b_is_weight; /* it is [out, in], as a linear layer's, and multiplies transposed */
+} tensor_matrix_product;
+
+/* Each of these checks shapes and dtypes, and all but the last record one node. */
+TENSOR_PRIVATE tensor_t *tensor_product_new(const tensor_matrix_product *product);
+/* `t` is the addend. */
+TENSOR_PRIVATE tensor_t *tensor_product_in_place(tensor_t *t, const tensor_matrix_product *product);
+TENSOR_PRIVATE tensor_t *tensor_product_into(tensor_t *out, const tensor_matrix_product *product);
+
+/* Runs the kernel. The product has passed those checks, and `out` has its shape and dtype. */
+TENSOR_PRIVATE bool tensor_product_launch(const tensor_t *out, const tensor_matrix_product *product);
+
+/* `t` as a matrix, whose rows take its first `row_axes` axes and whose columns the rest. Passes NULL through.
+ */
+TENSOR_PRIVATE tensor_t *tensor_as_matrix(const tensor_t *t, int row_axes);
+
+/* ==== ops/product/launch.c ============================================================================== */
+/* Turns a checked product into one kernel task. Nothing is copied: vectors, broadcasting and transposition
+ * are all a matter of strides. */
+
+/* The stride of an axis that is counted from the last, which is 0, as broadcasting sees it. */
+TENSOR_INLINE int64_t tensor_stride_from_end(const tensor_array *array, int position) {
+    int axis = array->shape.count - 1 - position;
+    return axis < 0 || array->shape.at[axis] == 1 ? 0 : array->strides.at[axis];
+}
+
+/* The last axes of an array as a matrix. A vector lacks rows or columns, and a dot product's result both. */
+TENSOR_INLINE tensor_matrix tensor_matrix_of(const tensor_array *array, bool has_rows, bool has_columns) {
+    tensor_matrix matrix = {array->data, 0, 0, array->dtype};
+    if (has_rows) matrix.row_stride = tensor_stride_from_end(array, has_columns);
+    if (has_columns) matrix.column_stride = tensor_stride_from_end(array, 0);
+    return matrix;
+}
+
+/* Takes a batch axis into the rows, if `b` is the same all along it and the other operands line up. One tall
+ * product is much faster than many short ones. */
+static bool tensor_fold_into_rows(tensor_gemm *gemm, int64_t size, const int64_t *strides) {
+    if (strides[TENSOR_GEMM_B] != 0) return false;
+    for (int operand = 0; operand < TENSOR_GEMM_OPERANDS && gemm->rows > 1; operand++)
+        if (operand != TENSOR_GEMM_B && strides[operand] != gemm->rows * gemm->at[operand].row_stride)
+            return false;
+    for (int operand = 0; operand < TENSOR_GEMM_OPERANDS && gemm->rows == 1; operand++)
+        if (operand != TENSOR_GEMM_B) gemm->at[operand].row_stride = strides[operand];
+    gemm->rows *= size;
+    return true;
+}
+
+static void tensor_fold_batch(tensor_gemm_task *task) {
+    int kept = 0;
+    for (int axis = 0; axis < task->batch.count; axis++) {
+        int64_t size = task->batch.at[axis];
+        if (size == 1 || tensor_fold_into_rows(&task->first, size, task->batch_strides[axis])) continue;
+        memmove(task->batch_strides[kept], task->batch_strides[axis], sizeof task->batch_strides[axis]);
+        task->batch.at[kept++] = size;
+    }
+    task->batch.count = kept;
+}
+
+/* `matrix_axes` is how many of the result's axes are rows or columns. */
+static void tensor_describe_batch(tensor_gemm_task *task, const tensor_array *const *arrays,
+                                  int matrix_axes) {
+    const tensor_dims *shape = &arrays[TENSOR_GEMM_OUT]->shape;
+    for (int axis = 0; axis < task->batch.count; axis++) {
+        task->batch.at[axis] = shape->at[task->batch.count - 1 - axis];
+        for (int operand = 0; operand < TENSOR_GEMM_OPERANDS; operand++) {
+            bool is_factor = operand == TENSOR_GEMM_A || operand == TENSOR_GEMM_B;
+            task->batch_strides[axis][operand] =
+                tensor_stride_from_end(arrays[operand], axis + (is_factor ? 2 : matrix_axes));
+        }
+    }
+    /* Into the columns, and then into the rows. */
+    for (int turn = 0; turn < 2; turn++) {
+        tensor_gemm_transpose(task);
+        tensor_fold_batch(task);
+    }
+}
+
+TENSOR_PRIVATE bool tensor_product_launch(const tensor_t *out, const tensor_matrix_product *product) {
+    if (tensor_body_of(out)->numel == 0) return true;
+    const tensor_array *result = tensor_array_of(out);
+    const tensor_array *a = tensor_array_of(product->a);
+    const tensor_array *b = tensor_array_of(product->b);
+    const tensor_array *addend = product->addend ? tensor_array_of(product->addend) : result;
+    if (addend->device != result->device) { /* a number on the CPU */
+        const tensor_t *moved = tensor_new(&addend->shape, addend->dtype | result->device);
+        if (!moved || !tensor_copy_elements(moved, product->addend)) return false;
+        addend = tensor_array_of(moved);
+    }
+    bool has_rows = a->shape.count > 1;
+    bool has_columns = b->shape.count > 1;
+    bool is_floating = result->dtype & TENSOR_FLOATS;
+
+    tensor_gemm_task task;
+    tensor_gemm *gemm = &task.first;
+    gemm->alpha = is_floating ? product->alpha : trunc(product->alpha);
+    gemm->beta = is_floating ? product->beta : trunc(product->beta);
+    gemm->rows = has_rows ? a->shape.at[a->shape.count - 2] : 1;
+    gemm->columns = has_columns ? result->shape.at[result->shape.count - 1] : 1;
+    gemm->depth = gemm->alpha == 0 ? 0 : a->shape.at[a->shape.count - 1];
+    if (gemm->depth == 0) gemm->alpha = 1;
+    gemm->at[TENSOR_GEMM_OUT] = tensor_matrix_of(result, has_rows, has_columns);
+    gemm->at[TENSOR_GEMM_ADDEND] = tensor_matrix_of(addend, has_rows, has_columns);
+    gemm->at[TENSOR_GEMM_A] = tensor_matrix_of(a, has_rows, true);
+    gemm->at[TENSOR_GEMM_B] = product->b_is_weight
+                                  ? tensor_matrix_transposed(tensor_matrix_of(b, has_columns, true))
+                                  : tensor_matrix_of(b, true, has_columns);
+    task.batch.count = result->shape.count - has_rows - has_columns;
+    if (task.batch.count > 0) {
+        const tensor_array *arrays[TENSOR_GEMM_OPERANDS] = {result, a, b, addend};
+        tensor_describe_batch(&task, arrays, has_rows + has_columns);
+    }
+    return TENSOR_LAUNCH(result->device, gemm, &task);
+}
+
+/* ==== ops/product/multiply.c ============================================================================ */
+/* The general matrix product: its checks, its derivative, and its three ways to deliver a result. */
+
+TENSOR_PRIVATE tensor_t *tensor_as_matrix(const tensor_t *t, int row_axes) {
+    if (!tensor_valid(t)) return NULL;
+    const tensor_dims *shape = &tensor_array_of(t)->shape;
+    int64_t sizes[2] = {1, 1};
+    for (int axis = 0; axis < shape->count; axis++)
+        sizes[axis >= row_axes] *= shape->at[axis];
+    return shape->count == 2 && row_axes == 1 ? tensor_same(t)
+                                              : tensor_reshape(t, TENSOR_DIMS(sizes[0], sizes[1]));
+}
+
+/* ---- Checks ---- */
+
+static bool tensor_check_product_dtypes(const tensor_matrix_product *product) {
+    tensor_dtype dtype = tensor_array_of(product->a)->dtype;
+    const tensor_t *addend = product->addend;
+    if (TENSOR_LIKELY(dtype != TENSOR_BOOL && tensor_array_of(product->b)->dtype == dtype &&
+                      (!addend || tensor_array_of(addend)->dtype == dtype)))
+        return true;
+    const char *a_name = product->b_is_weight ? "the input" : "the first factor";
+    const char *b_name = product->b_is_weight ? "the weight" : "the second factor";
+    const char *addend_name = product->b_is_weight ? "the bias" : "the tensor added";
+    bool (*check)(const tensor_t *, const char *, const tensor_t *, const char *) =
+        product->b_is_weight ? tensor_check_same_dtype : tensor_check_peer_dtypes;
+    return check(product->a, a_name, product->b, b_name) &&
+           (!addend || check(addend, addend_name, product->b, b_name)) &&
+           tensor_check_dtype_in(dtype, TENSOR_NUMBERS, a_name);
+}
+
+static TENSOR_COLD bool tensor_refuse_factors(const tensor_matrix_product *product, int64_t left,
+                                              int64_t right, const char *rule) {
+    return TENSOR_REFUSE(TENSOR_ERROR_SHAPE,
+                         product->b_is_weight
+                             ? "the input %s does not fit the weight %s: %" PRId64 " must equal %" PRId64 "%s"
+                             : "cannot multiply %s by %s: %" PRId64 " must equal %" PRId64 "%s",
+                         tensor_shape_text(product->a), tensor_shape_text(product->b), left, right, rule);
+}
+
+/* Checks the product, and gives the shape of its result. */
+static bool tensor_check_product(const tensor_matrix_product *product, tensor_dims *shape) {
+    const tensor_dims *a = &tensor_array_of(product->a)->shape;
+    const tensor_dims *b = &tensor_array_of(product->b)->shape;
+    if (a->count == 0 || b->count == 0)
+        return TENSOR_REFUSE(TENSOR_ERROR_SHAPE,
+                             "cannot multiply %s by %s: both need a dimension; to scale, use tensor_mul",
+                             tensor_dims_text(a), tensor_dims_text(b));
+    int64_t depth = b->at[b->count == 1 || product->b_is_weight ? b->count - 1 : b->count - 2];
+    if (a->at[a->count - 1] != depth) return tensor_refuse_factors(product, a->at[a->count - 1], depth, "");
+
+    int count = 0;
+    for (int from_end = a->count > b->count ? a->count : b->count; from_end > 2; from_end--) {
+        int64_t left = from_end <= a->count ? a->at[a->count - from_end] : 1;
+        int64_t right = from_end <= b->count ? b->at[b->count - from_end] : 1;
+        if (left != right && left != 1 && right != 1)
+            return tensor_refuse_factors(product, left, right, ", or one of these batch sizes be 1");
+        shape->at[count++] = left == 1 ? right : left;
+    }
+    if (a->count > 1) shape->at[count++] = a->at[a->count - 2];
+    if (b->count > 1) shape->at[count++] = b->at[product->b_is_weight ? 0 : b->count - 1];
+    shape->count = count;
+    return tensor_check_product_dtypes(product) &&
+           (!product->addend || tensor_check_expands(&tensor_array_of(product->addend)->shape, shape));
+}
+
+/* ---- The derivative ---- */
+
+typedef struct {
+    double beta, alpha;
+    bool b_is_weight;
+    bool is_column_major[2]; /* of each factor, as it is stored; its gradient gets the same layout */
+} tensor_product_state;
+
+static bool tensor_is_column_major(const tensor_t *t) {
+    const tensor_array *array = tensor_array_of(t);
+    return array->shape.count == 2 && array->strides.at[0] == 1 && array->strides.at[1] > 1;
+}
+
+/* alpha * (left @ right), transposed in memory if asked. */
+static tensor_t *tensor_factor_gradient(const tensor_t *left, const tensor_t *right, double alpha,
+                                        bool column_major) {
+    tensor_matrix_product product = {column_major ? tensor_mT(right) : left,
+                                     column_major ? tensor_mT(left) : right,
+                                     NULL,
+                                     0,
+                                     alpha,
+                                     false};
+    if (!tensor_valid(product.a) || !tensor_valid(product.b)) return NULL;
+    tensor_t *gradient = tensor_product_new(&product);
+    return column_major ? tensor_mT(gradient) : gradient;
+}
+
+/* Here and below, `grad` has the axes back that vectors took from the result. */
+static tensor_t *tensor_first_factor_gradient(const tensor_step *step, const tensor_t *grad) {
+    const tensor_product_state *state = (const tensor_product_state *)step->state;
+    const tensor_t *b = tensor_saved(step, 1);
+    if (step->inputs[1].shape.count == 1)
+        b = tensor_unsqueeze(b, 0);
+    else if (!state->b_is_weight)
+        b = tensor_mT(b);
+    /* A vector's gradient comes out as a row, which the engine sums away like a broadcast axis. */
+    return tensor_factor_gradient(grad, b, state->alpha, state->is_column_major[0]);
+}
+
+static tensor_t *tensor_second_factor_gradient(const tensor_step *step, const tensor_t *grad) {
+    const tensor_product_state *state = (const tensor_product_state *)step->state;
+    const tensor_t *a = tensor_saved(step, 0);
+    int b_axes = step->inputs[1].shape.count;
+    if (b_axes <= 2) {
+        /* One tall product also does the sum over the batch. */
+        a = tensor_as_matrix(a, tensor_dim(a) - 1);
+        grad = tensor_as_matrix(grad, tensor_dim(grad) - 1);
+    } else if (step->inputs[0].shape.count == 1) {
+        a = tensor_unsqueeze(a, 0);
+    }
+    if (state->b_is_weight || b_axes == 1)
+        return tensor_factor_gradient(tensor_mT(grad), a, state->alpha, state->is_column_major[1]);
+    return tensor_factor_gradient(tensor_mT(a), grad, state->alpha, state->is_column_major[1]);
+}
+
+static tensor_t *tensor_product_backward(const tensor_step *step, int input) {
+    const tensor_t *grad = step->grad;
+    if (input == 2) {
+        double beta = ((const tensor_product_state *)step->state)->beta;
+        return beta == 1 ? tensor_same(grad) : tensor_mul(grad, tensor_scalar(beta));
+    }
+    if (step->inputs[1].shape.count == 1) grad = tensor_unsqueeze(grad, -1);
+    if (step->inputs[0].shape.count == 1) grad = tensor_unsqueeze(grad, -2);
+    return input == 0 ? tensor_first_factor_gradient(step, grad) : tensor_second_factor_gradient(step, grad);
+}
+
+/* What a node keeps of a product. */
+typedef struct {
+    const tensor_t *inputs[3], *saved[2];
+    tensor_product_state state;
+} tensor_product_record;
+
+static tensor_list tensor_product_inputs(const tensor_matrix_product *product,
+                                         tensor_product_record *record) {
+    record->inputs[0] = product->a;
+    record->inputs[1] = product->b;
+    record->inputs[2] = product->addend;
+    tensor_list inputs = {product->addend ? 3u : 2u, (tensor_t *const *)record->inputs};
+    return inputs;
+}
+
+/* Fills in the state too. A factor is needed only for the other's gradient, so frozen weights keep no input.
+ */
+static tensor_list tensor_product_saved(const tensor_matrix_product *product, tensor_product_record *record) {
+    tensor_product_state state = {product->beta,
+                                  product->alpha,
+                                  product->b_is_weight,
+                                  {tensor_is_column_major(product->a), tensor_is_column_major(product->b)}};
+    record->state = state;
+    record->saved[0] = tensor_requires_grad(product->b) ? product->a : TENSOR_NONE;
+    record->saved[1] = tensor_requires_grad(product->a) ? product->b : TENSOR_NONE;
+    tensor_list saved = {2, (tensor_t *const *)record->saved};
+    return saved;
+}
+
+/* ---- Delivery ---- */
+
+TENSOR_PRIVATE tensor_t *tensor_product_new(const tensor_matrix_product *product) {
+    tensor_dims shape;
+    if (!tensor_check_product(product, &shape)) return NULL;
+    const tensor_array *a = tensor_array_of(product->a);
+    tensor_t *result = tensor_new(&shape, a->dtype | a->device);
+    if (!result || !tensor_product_launch(result, product)) return NULL;
+
+    tensor_product_record record;
+    tensor_list inputs = tensor_product_inputs(product, &record);
+    if (!tensor_is_recording(inputs)) return result;
+    tensor_list saved = tensor_product_saved(product, &record);
+    return tensor_record(result, tensor_product_backward, inputs, saved, TENSOR_STATE(record.state));
+}
+
+/* The product is checked, and `target` has its shape and dtype. */
+static tensor_t *tensor_product_write(tensor_t *target, const tensor_matrix_product *given) {
+    if (!tensor_check_distinct_elements(target) ||
+        !tensor_check_result_device(tensor_array_of(given->a), target))
+        return NULL;
+    tensor_matrix_product product = *given;
+    product.a = tensor_apart_from(target, given->a);
+    product.b = tensor_apart_from(target, given->b);
+    if (given->addend && given->addend != target) product.addend = tensor_apart_from(target, given->addend);
+    if (!product.a || !product.b || (given->addend && !product.addend)) return NULL;
+
+    tensor_product_record record;
+    tensor_list inputs = tensor_product_inputs(&product, &record);
+    tensor_list saved = tensor_product_saved(&product, &record);
+    tensor_write write;
+    if (!tensor_begin_write(&write, target, tensor_product_backward, inputs, saved,
+                            TENSOR_STATE(record.state)))
+        return NULL;
+    return tensor_end_write(&write, tensor_product_launch(target, &product));
+}
+
+TENSOR_PRIVATE tensor_t *tensor_product_in_place(tensor_t *t, const tensor_matrix_product *product) {
+    tensor_dims shape;
+    if (!tensor_check_product(product, &shape)) return NULL;
+    if (!tensor_dims_equal(&shape, &tensor_array_of(t)->shape))
+        return TENSOR_FAIL(TENSOR_ERROR_SHAPE, "cannot write a product of shape %s in place into %s",
+                           tensor_dims_text(&shape), tensor_shape_text(t));
+    return tensor_product_write(t, product);
+}
+
+TENSOR_PRIVATE tensor_t *tensor_product_into(tensor_t *out, const tensor_matrix_product *product) {
+    tensor_dims shape;
+    tensor_product_record record;
+    if (!tensor_valid(out) || !tensor_check_out(out, tensor_product_inputs(product, &record)) ||
+        !tensor_check_product(product, &shape) ||
+        !tensor_check_same_dtype(out, "the output", product->a, "the product"))
+        return NULL;
+    if (tensor_dims_equal(&shape, &tensor_array_of(out)->shape)) return tensor_product_write(out, product);
+    return tensor_deliver(out, tensor_product_new(product));
+}
+
+/* The rest checks its arguments and calls the above, so gcc's -O2 would buy it little, for a quarter of the
+ * time that the header takes to compile. */
+#if defined(__GNUC__) && !defined(__clang__) && defined(__OPTIMIZE__) && !defined(__OPTIMIZE_SIZE__)
+#define TENSOR_COMPILES_LIGHTLY
+#pragma GCC push_options
+#pragma GCC optimize("O1")
+#endif
+
+/* ops */
+
 /* ==== ops/split.c ======================================================================================= */
 /* Ops that cut a tensor into several views. */
 
@@ -33627,241 +35100,6 @@ bool tensor_function_apply(const tensor_function *function, tensor_list inputs, 
     tensor_t **made = tensor_run_forward(function->forward, state, &context, inputs);
     tensor_context_forget_saved(&context);
     return tensor_leave_into(outputs, made, (size_t)state->output_count);
-}
-
-/* ==== ops/creation.h ==================================================================================== */
-/* What the calls that make tensors share. */
-
-/* An uninitialised tensor from the user's options; see tensor_resolve_options for `inherited`. */
-TENSOR_PRIVATE tensor_t *tensor_blank(const tensor_dims *shape, tensor_options options,
-                                      tensor_options inherited);
-/* The same, with the shape and memory order of `t`, from which it inherits. Checks `t`. */
-TENSOR_PRIVATE tensor_t *tensor_blank_like(const tensor_t *t, tensor_options options);
-/* The last step, once `t` is filled: honours TENSOR_REQUIRES_GRAD. Passes NULL through. */
-TENSOR_PRIVATE tensor_t *tensor_apply_flags(tensor_t *t, tensor_options options);
-
-/* Wraps memory that the caller describes in `array`, whose dtype and device are valid. */
-TENSOR_PRIVATE tensor_t *tensor_wrap_memory(const tensor_array *array);
-/* Tells `destroy` when the memory that `t` wraps is no longer used. For when nothing more can fail. */
-TENSOR_PRIVATE void tensor_set_owner(tensor_t *t, void *user, tensor_destroy_fn *destroy);
-
-/* The number as an element of `dtype` holds it. */
-TENSOR_HELPER tensor_number tensor_number_as(tensor_number number, tensor_dtype dtype) {
-    tensor_element element;
-    tensor_store_number(&element, dtype, number);
-    return tensor_load_number(&element, dtype);
-}
-
-/* ==== ops/creation.c ==================================================================================== */
-/* Tensors that are empty, constant, or made from the caller's memory. */
-
-tensor_t *tensor_blank(const tensor_dims *shape, tensor_options options, tensor_options inherited) {
-    return tensor_resolve_options(&options, inherited) ? tensor_new(shape, options) : NULL;
-}
-
-tensor_t *tensor_blank_like(const tensor_t *t, tensor_options options) {
-    if (!tensor_valid(t) || !tensor_resolve_options(&options, tensor_options_of(t))) return NULL;
-    return tensor_new_like(t, options);
-}
-
-tensor_t *tensor_apply_flags(tensor_t *t, tensor_options options) {
-    return t && (options & TENSOR_REQUIRES_GRAD) ? tensor_requires_grad_(t, true) : t;
-}
-
-/* ---- From memory ---- */
-
-static bool tensor_check_data_given(const void *data, const tensor_dims *shape) {
-    return TENSOR_REQUIRE(data || tensor_dims_product(shape) == 0, TENSOR_ERROR_ARGUMENT,
-                          "the data for shape %s is NULL", tensor_dims_text(shape));
-}
-
-static tensor_t *tensor_copy_from_host(const void *data, const tensor_dims *shape, tensor_options options) {
-    tensor_t *t = tensor_blank(shape, options, TENSOR_DEFAULT);
-    if (!t || !tensor_check_data_given(data, shape)) return NULL;
-    const tensor_array *array = tensor_array_of(t);
-    size_t bytes = (size_t)tensor_body_of(t)->numel * (size_t)tensor_dtype_bytes(array->dtype);
-    if (bytes &&
-        !tensor_backend_of(array->device)->transfer(array->data, array->device, data, TENSOR_CPU, bytes))
-        return NULL;
-    return tensor_apply_flags(t, options);
-}
-
-tensor_t *tensor_from_data(const void *data, tensor_dims shape, tensor_options options) {
-    return TENSOR_CALL(tensor_copy_from_host(data, &shape, options));
-}
-
-tensor_t *tensor_wrap_memory(const tensor_array *array) {
-    static tensor_element nothing; /* an array's data is never NULL, though an empty one's may come so */
-    size_t bytes = 0;
-    int alignment = tensor_dtype_bytes(array->dtype);
-    if (!tensor_check_layout(&array->shape, &array->strides, array->dtype, &bytes) ||
-        !tensor_check_data_given(array->data, &array->shape))
-        return NULL;
-    if (bytes && (uintptr_t)array->data % (uintptr_t)alignment != 0)
-        return TENSOR_FAIL(TENSOR_ERROR_ARGUMENT,
-                           "%s data must be aligned to %d bytes to be shared; copy it with tensor_from_data",
-                           tensor_traits(array->dtype)->name, alignment);
-
-    tensor_array placed = *array;
-    if (!placed.data) placed.data = (char *)&nothing;
-    tensor_storage *storage = tensor_storage_wrap(placed.data, bytes, placed.device);
-    if (!storage) return NULL;
-    tensor_t *t = tensor_new_over(storage, &placed);
-    tensor_counted_drop(&storage->counted);
-    return t;
-}
-
-void tensor_set_owner(tensor_t *t, void *user, tensor_destroy_fn *destroy) {
-    tensor_storage *storage = tensor_body_of(t)->storage;
-    storage->user = user;
-    storage->destroy = destroy;
-}
-
-static tensor_t *tensor_share_blob(void *data, const tensor_dims *shape, const tensor_dims *strides,
-                                   tensor_options options, void *user, tensor_destroy_fn *destroy) {
-    if (!tensor_resolve_options(&options, TENSOR_CPU) || !tensor_check_shape(shape)) return NULL;
-    tensor_array array = {(char *)data, options & TENSOR_DTYPE_BITS, options & TENSOR_DEVICE_BITS, *shape,
-                          *strides};
-    if (strides->count == 0) tensor_contiguous_strides(shape, &array.strides);
-    tensor_t *t = tensor_apply_flags(tensor_wrap_memory(&array), options);
-    if (t) tensor_set_owner(t, user, destroy);
-    return t;
-}
-
-tensor_t *tensor_from_blob(void *data, tensor_dims shape, tensor_dims strides, tensor_options options,
-                           void *user, tensor_destroy_fn *destroy) {
-    return TENSOR_CALL(tensor_share_blob(data, &shape, &strides, options, user, destroy));
-}
-
-/* ---- Uninitialised ---- */
-
-tensor_t *tensor_empty(tensor_dims shape, tensor_options options) {
-    return TENSOR_CALL(tensor_apply_flags(tensor_blank(&shape, options, TENSOR_DEFAULT), options));
-}
-
-tensor_t *tensor_empty_out(tensor_t *out, tensor_dims shape) {
-    return TENSOR_CALL(tensor_deliver(out, tensor_new_empty(out, shape)));
-}
-
-tensor_t *tensor_empty_like(const tensor_t *t, tensor_options options) {
-    return TENSOR_CALL(tensor_apply_flags(tensor_blank_like(t, options), options));
-}
-
-tensor_t *tensor_new_empty(const tensor_t *t, tensor_dims shape) {
-    return TENSOR_CALL(tensor_valid(t) ? tensor_new(&shape, tensor_options_of(t)) : NULL);
-}
-
-static tensor_t *tensor_blank_strided(const tensor_dims *shape, const tensor_dims *strides,
-                                      tensor_options options) {
-    if (!tensor_resolve_options(&options, TENSOR_DEFAULT)) return NULL;
-    return tensor_apply_flags(tensor_new_strided(shape, strides, options), options);
-}
-
-tensor_t *tensor_empty_strided(tensor_dims shape, tensor_dims strides, tensor_options options) {
-    return TENSOR_CALL(tensor_blank_strided(&shape, &strides, options));
-}
-
-tensor_t *tensor_new_empty_strided(const tensor_t *t, tensor_dims shape, tensor_dims strides) {
-    return TENSOR_CALL(tensor_valid(t) ? tensor_blank_strided(&shape, &strides, tensor_options_of(t)) : NULL);
-}
-
-/* ---- Constant ---- */
-
-static tensor_t *tensor_fill_blank(tensor_t *blank, tensor_number value, tensor_options options) {
-    if (!blank || !tensor_check_number_fits(value, tensor_array_of(blank)->dtype)) return NULL;
-    return tensor_apply_flags(tensor_fill_new(blank, value), options);
-}
-
-static tensor_t *tensor_constant(const tensor_dims *shape, tensor_number value, tensor_options options) {
-    tensor_dtype usual = value.is_float ? TENSOR_DEFAULT : TENSOR_INT64;
-    return tensor_fill_blank(tensor_blank(shape, options, usual), value, options);
-}
-
-static tensor_t *tensor_constant_like(const tensor_t *t, tensor_number value, tensor_options options) {
-    return tensor_fill_blank(tensor_blank_like(t, options), value, options);
-}
-
-static tensor_t *tensor_constant_for(const tensor_t *t, const tensor_dims *shape, tensor_number value) {
-    return tensor_valid(t) ? tensor_constant(shape, value, tensor_options_of(t)) : NULL;
-}
-
-tensor_t *tensor_zeros(tensor_dims shape, tensor_options options) {
-    return TENSOR_CALL(tensor_constant(&shape, tensor_float_number(0), options));
-}
-
-tensor_t *tensor_zeros_out(tensor_t *out, tensor_dims shape) {
-    return TENSOR_CALL(tensor_deliver(out, tensor_constant_for(out, &shape, tensor_float_number(0))));
-}
-
-tensor_t *tensor_zeros_like(const tensor_t *t, tensor_options options) {
-    return TENSOR_CALL(tensor_constant_like(t, tensor_float_number(0), options));
-}
-
-tensor_t *tensor_new_zeros(const tensor_t *t, tensor_dims shape) {
-    return TENSOR_CALL(tensor_constant_for(t, &shape, tensor_float_number(0)));
-}
-
-tensor_t *tensor_ones(tensor_dims shape, tensor_options options) {
-    return TENSOR_CALL(tensor_constant(&shape, tensor_float_number(1), options));
-}
-
-tensor_t *tensor_ones_out(tensor_t *out, tensor_dims shape) {
-    return TENSOR_CALL(tensor_deliver(out, tensor_constant_for(out, &shape, tensor_float_number(1))));
-}
-
-tensor_t *tensor_ones_like(const tensor_t *t, tensor_options options) {
-    return TENSOR_CALL(tensor_constant_like(t, tensor_float_number(1), options));
-}
-
-tensor_t *tensor_new_ones(const tensor_t *t, tensor_dims shape) {
-    return TENSOR_CALL(tensor_constant_for(t, &shape, tensor_float_number(1)));
-}
-
-tensor_t *tensor_full(tensor_dims shape, double value, tensor_options options) {
-    return TENSOR_CALL(tensor_constant(&shape, tensor_float_number(value), options));
-}
-
-tensor_t *tensor_full_out(tensor_t *out, tensor_dims shape, double value) {
-    return TENSOR_CALL(tensor_deliver(out, tensor_constant_for(out, &shape, tensor_float_number(value))));
-}
-
-tensor_t *tensor_full_like(const tensor_t *t, double value, tensor_options options) {
-    return TENSOR_CALL(tensor_constant_like(t, tensor_float_number(value), options));
-}
-
-tensor_t *tensor_new_full(const tensor_t *t, tensor_dims shape, double value) {
-    return TENSOR_CALL(tensor_constant_for(t, &shape, tensor_float_number(value)));
-}
-
-tensor_t *tensor_full_int(tensor_dims shape, int64_t value, tensor_options options) {
-    return TENSOR_CALL(tensor_constant(&shape, tensor_int_number(value), options));
-}
-
-tensor_t *tensor_full_int_out(tensor_t *out, tensor_dims shape, int64_t value) {
-    return TENSOR_CALL(tensor_deliver(out, tensor_constant_for(out, &shape, tensor_int_number(value))));
-}
-
-tensor_t *tensor_full_like_int(const tensor_t *t, int64_t value, tensor_options options) {
-    return TENSOR_CALL(tensor_constant_like(t, tensor_int_number(value), options));
-}
-
-tensor_t *tensor_new_full_int(const tensor_t *t, tensor_dims shape, int64_t value) {
-    return TENSOR_CALL(tensor_constant_for(t, &shape, tensor_int_number(value)));
-}
-
-static tensor_t *tensor_identity_matrix(int64_t rows, int64_t columns, tensor_options options) {
-    tensor_dims shape = {2, {rows, columns}};
-    tensor_t *t = tensor_fill_new(tensor_blank(&shape, options, TENSOR_DEFAULT), tensor_int_number(0));
-    if (!tensor_fill_new(tensor_diagonal(t, 0, 0, 1), tensor_int_number(1))) return NULL;
-    return tensor_apply_flags(t, options);
-}
-
-tensor_t *tensor_eye(int64_t rows, int64_t columns, tensor_options options) {
-    return TENSOR_CALL(tensor_identity_matrix(rows, columns, options));
-}
-
-tensor_t *tensor_eye_out(tensor_t *out, int64_t rows, int64_t columns) {
-    return TENSOR_CALL(tensor_deliver(out, tensor_identity_matrix(rows, columns, tensor_options_of(out))));
 }
 
 /* ==== ops/literal.c ===================================================================================== */
@@ -34998,45 +36236,6 @@ TENSOR_PRIVATE bool tensor_check_equal_ranks(const tensor_t *a, const tensor_t *
 /* Raises `message` unless all of a bool tensor is true. It waits for the device. */
 TENSOR_PRIVATE bool tensor_check_everywhere(const tensor_t *truths, const char *message);
 
-/* ==== ops/autocast.h ==================================================================================== */
-/* How an op takes part in autocast. It passes each tensor through one of these, inside its own frame:
- *
- *     return TENSOR_CALL(tensor_convolve(tensor_lowered(input), tensor_lowered(weight), ...));
- *
- * They cast only in a call that the user made, or a module's forward. The ops of which another op or a
- * derivative is composed never do, so those can rely on the dtypes that they chose. */
-
-/* What it casts from. */
-#define TENSOR_AUTOCAST_DTYPES ((tensor_dtype)(TENSOR_HALVES | TENSOR_FLOAT32))
-
-/* The dtype of products for the op whose frame is the innermost, or TENSOR_DEFAULT if it casts nothing. */
-TENSOR_INLINE tensor_dtype tensor_autocast_here(void) {
-    const tensor_thread *thread = &tensor_this_thread;
-    if (TENSOR_LIKELY(!thread->autocast)) return TENSOR_DEFAULT;
-    return thread->depth == thread->call.depth ? thread->autocast : 0;
-}
-
-/* A tensor of one of those dtypes as `dtype`. Anything else passes through, NULL and TENSOR_NONE too.
- */
-TENSOR_PRIVATE const tensor_t *tensor_autocast_to(const tensor_t *t, tensor_dtype dtype);
-
-/* The same for a list, which it points at scratch memory. TENSOR_DEFAULT leaves it as it is. */
-TENSOR_PRIVATE bool tensor_autocast_all(tensor_list *tensors, tensor_dtype dtype);
-
-/* For an op that runs in 16 bits. */
-TENSOR_INLINE const tensor_t *tensor_lowered(const tensor_t *t) {
-    tensor_dtype dtype = tensor_autocast_here();
-    return dtype ? tensor_autocast_to(t, dtype) : t;
-}
-
-/* For an op that runs in float32. */
-TENSOR_INLINE const tensor_t *tensor_raised(const tensor_t *t) {
-    return tensor_autocast_here() ? tensor_autocast_to(t, TENSOR_FLOAT32) : t;
-}
-
-/* For an op that needs one dtype: `t` in float32 if either is, and otherwise in 16 bits. */
-TENSOR_PRIVATE const tensor_t *tensor_matched(const tensor_t *t, const tensor_t *other);
-
 /* ==== ops/losses.c ====================================================================================== */
 /* The first and last steps of every loss. The losses themselves are in ops/loss/. */
 
@@ -35383,59 +36582,6 @@ bool tensor_lstm_sweep(tensor_t *const *operands, bool reverse, tensor_t **resul
     return tensor_record_all(outputs, tensor_lstm_backward, inputs, saved, TENSOR_STATE(extent));
 }
 
-/* ==== ops/autocast.c ==================================================================================== */
-/* Autocast: the setting, and the casts that ops make under it. */
-
-static bool tensor_switch_autocast(tensor_dtype dtype) {
-    if (dtype != TENSOR_DEFAULT && !tensor_check_dtype(dtype)) return false;
-    if (dtype & ~(tensor_dtype)TENSOR_HALVES)
-        return TENSOR_REFUSE(TENSOR_ERROR_DTYPE,
-                             "autocast is to bfloat16 or float16, not %s; TENSOR_DEFAULT turns it off",
-                             tensor_traits(dtype)->name);
-    tensor_this_thread.autocast = dtype;
-    return true;
-}
-
-tensor_dtype tensor_set_autocast(tensor_dtype dtype) {
-    tensor_dtype before = tensor_this_thread.autocast;
-    (void)TENSOR_CALL_BOOL(tensor_switch_autocast(dtype));
-    return before;
-}
-
-tensor_dtype tensor_get_autocast(void) {
-    return tensor_this_thread.autocast;
-}
-
-/* The dtype of a tensor that autocast may cast, and TENSOR_DEFAULT for all else. The op reports bad ones. */
-static tensor_dtype tensor_castable_dtype(const tensor_t *t) {
-    const tensor_object *object = t ? ((const tensor_handle *)t)->object : NULL;
-    if (!object || object->counted.kind != tensor_body_kind()) return TENSOR_DEFAULT;
-    return tensor_array_of(t)->dtype & TENSOR_AUTOCAST_DTYPES;
-}
-
-const tensor_t *tensor_autocast_to(const tensor_t *t, tensor_dtype dtype) {
-    tensor_dtype own = tensor_castable_dtype(t);
-    return own && own != dtype ? tensor_to(t, dtype) : t;
-}
-
-bool tensor_autocast_all(tensor_list *tensors, tensor_dtype dtype) {
-    if (!dtype) return true;
-    const tensor_t **cast = (const tensor_t **)tensor_scratch((int64_t)tensors->count, sizeof *cast);
-    if (!cast) return false;
-    for (size_t i = 0; i < tensors->count; i++) {
-        cast[i] = tensor_autocast_to(tensors->at[i], dtype);
-        if (!cast[i] && tensors->at[i]) return false;
-    }
-    tensors->at = (tensor_t *const *)cast;
-    return true;
-}
-
-const tensor_t *tensor_matched(const tensor_t *t, const tensor_t *other) {
-    if (!tensor_autocast_here()) return t;
-    bool is_wide = (tensor_castable_dtype(t) | tensor_castable_dtype(other)) & TENSOR_FLOAT32;
-    return is_wide ? tensor_raised(t) : tensor_lowered(t);
-}
-
 /* ==== ops/sweep.c ======================================================================================= */
 /* The step of each kind of cell, and the loop over steps. The input is projected once, for all steps. */
 
@@ -35562,510 +36708,6 @@ bool tensor_copy_across_devices(const tensor_t *target, const tensor_t *source, 
 }
 
 /* ops/elementwise */
-
-/* ==== ops/elementwise/map.h ============================================================================= */
-/* The path that every elementwise op takes, and what their derivatives share. To add an op, give it a row in
- * core/kernels/map.h, a formula in cpu/formulas/, its declarations, and then:
- *
- *     static tensor_t *tensor_exp_backward(const tensor_step *step, int input) {
- *         (void)input;
- *         return tensor_mul(step->grad, tensor_saved_result(step));
- *     }
- *     TENSOR_RECIPE(exp) = {TENSOR_MAP_EXP, NULL, tensor_exp_backward, {TENSOR_SAVE_RESULT}};
- *     TENSOR_UNARY_OP(exp)
- */
-
-/* Where a result goes: the three forms of an op. */
-typedef enum { TENSOR_PLACE_NEW, TENSOR_PLACE_SELF, TENSOR_PLACE_OUT } tensor_place_kind;
-
-typedef struct {
-    tensor_place_kind kind;
-    tensor_t *target;
-} tensor_place;
-
-TENSOR_INLINE tensor_place tensor_anew(void) {
-    tensor_place place = {TENSOR_PLACE_NEW, NULL};
-    return place;
-}
-
-TENSOR_INLINE tensor_place tensor_in_place(tensor_t *t) {
-    tensor_place place = {TENSOR_PLACE_SELF, t};
-    return place;
-}
-
-TENSOR_INLINE tensor_place tensor_into(tensor_t *out) {
-    tensor_place place = {TENSOR_PLACE_OUT, out};
-    return place;
-}
-
-/* Numbers that a formula takes after its tensors, and that a derivative finds as its state. */
-typedef struct {
-    double at[3];
-} tensor_map_parameters;
-
-TENSOR_INLINE tensor_map_parameters tensor_parameters_of(double first, double second, double third) {
-    tensor_map_parameters parameters = {{first, second, third}};
-    return parameters;
-}
-
-/* One call in progress. */
-typedef struct {
-    const struct tensor_map_recipe *recipe;
-    tensor_list inputs;
-    tensor_map_parameters parameters;
-    const void *state; /* for the derivative */
-    size_t state_bytes;
-    tensor_map_custom custom; /* set for TENSOR_MAP_CUSTOM */
-
-    /* tensor_map_execute fills in the rest. */
-    tensor_map op;
-    tensor_dtype dtype; /* what the inputs promote to */
-} tensor_map_call;
-
-enum {
-    TENSOR_SAVE_FIRST = 1 << 0,
-    TENSOR_SAVE_SECOND = 1 << 1,
-    TENSOR_SAVE_THIRD = 1 << 2,
-    TENSOR_SAVE_BOTH = TENSOR_SAVE_FIRST | TENSOR_SAVE_SECOND,
-    TENSOR_SAVE_RESULT = 1 << TENSOR_MAP_MAX_INPUTS,
-    TENSOR_SAVE_INPUTS = TENSOR_SAVE_RESULT - 1
-};
-
-typedef struct tensor_map_recipe {
-    tensor_map op;
-    /* May be NULL. Sees valid inputs once they are promoted, and may refuse them, set parameters or choose a
-     * faster op, which can leave out 0-dim inputs at the end. */
-    bool (*adapt)(tensor_map_call *call);
-    tensor_derivative *derivative;              /* NULL where the gradient is zero */
-    unsigned char saves[TENSOR_MAP_MAX_INPUTS]; /* what the gradient of each input needs */
-} tensor_map_recipe;
-
-#define TENSOR_RECIPE(name) static const tensor_map_recipe tensor_##name##_recipe
-
-/* Checks, promotes, broadcasts, launches and records. */
-TENSOR_PRIVATE tensor_t *tensor_map_execute(tensor_map_call *call, tensor_place place);
-TENSOR_PRIVATE tensor_t *tensor_map_apply(const tensor_map_recipe *recipe, tensor_place place,
-                                          tensor_list inputs);
-TENSOR_PRIVATE tensor_t *tensor_map_apply_with(const tensor_map_recipe *recipe, tensor_place place,
-                                               tensor_list inputs, tensor_map_parameters parameters);
-
-/* Whole public calls, frame included, so that each of the hundreds of functions is one jump. */
-TENSOR_PRIVATE tensor_t *tensor_map_unary(const char *name, const tensor_map_recipe *recipe,
-                                          tensor_place place, const tensor_t *t);
-TENSOR_PRIVATE tensor_t *tensor_map_binary(const char *name, const tensor_map_recipe *recipe,
-                                           tensor_place place, const tensor_t *a, const tensor_t *b);
-
-/* Each defines one public function from tensor_<name>_recipe. */
-#define TENSOR_UNARY(name)                                                            \
-    tensor_t *tensor_##name(const tensor_t *t) {                                      \
-        return tensor_map_unary(__func__, &tensor_##name##_recipe, tensor_anew(), t); \
-    }
-#define TENSOR_UNARY_IN_PLACE(name)                                                        \
-    tensor_t *tensor_##name##_(tensor_t *t) {                                              \
-        return tensor_map_unary(__func__, &tensor_##name##_recipe, tensor_in_place(t), t); \
-    }
-#define TENSOR_UNARY_OUT(name)                                                           \
-    tensor_t *tensor_##name##_out(tensor_t *out, const tensor_t *t) {                    \
-        return tensor_map_unary(__func__, &tensor_##name##_recipe, tensor_into(out), t); \
-    }
-#define TENSOR_BINARY(name)                                                               \
-    tensor_t *tensor_##name(const tensor_t *a, const tensor_t *b) {                       \
-        return tensor_map_binary(__func__, &tensor_##name##_recipe, tensor_anew(), a, b); \
-    }
-#define TENSOR_BINARY_IN_PLACE(name)                                                           \
-    tensor_t *tensor_##name##_(tensor_t *a, const tensor_t *b) {                               \
-        return tensor_map_binary(__func__, &tensor_##name##_recipe, tensor_in_place(a), a, b); \
-    }
-#define TENSOR_BINARY_OUT(name)                                                              \
-    tensor_t *tensor_##name##_out(tensor_t *out, const tensor_t *a, const tensor_t *b) {     \
-        return tensor_map_binary(__func__, &tensor_##name##_recipe, tensor_into(out), a, b); \
-    }
-
-/* name, name_ and name_out. */
-#define TENSOR_UNARY_OP(name) TENSOR_UNARY(name) TENSOR_UNARY_IN_PLACE(name) TENSOR_UNARY_OUT(name)
-#define TENSOR_BINARY_OP(name) TENSOR_BINARY(name) TENSOR_BINARY_IN_PLACE(name) TENSOR_BINARY_OUT(name)
-
-/* Adapters that several ops use. The first two refuse a tensor_scalar, or a parameter, that an integer dtype
- * cannot hold. */
-TENSOR_PRIVATE bool tensor_map_check_scalars(tensor_map_call *call);
-TENSOR_PRIVATE bool tensor_map_check_parameters(tensor_map_call *call);
-TENSOR_PRIVATE bool tensor_map_check_same_dtypes(tensor_map_call *call);
-
-/* ---- For derivatives */
-
-/* A saved input, in the dtype of the gradient, so that arithmetic among inputs is done in that. */
-TENSOR_PRIVATE tensor_t *tensor_saved_input(const tensor_step *step, int index);
-TENSOR_PRIVATE tensor_t *tensor_saved_result(const tensor_step *step);
-
-TENSOR_INLINE double tensor_saved_parameter(const tensor_step *step, int index) {
-    return ((const tensor_map_parameters *)step->state)->at[index];
-}
-
-/* Shorthands. */
-TENSOR_PRIVATE tensor_t *tensor_plus_number(const tensor_t *t, double addend);
-TENSOR_PRIVATE tensor_t *tensor_times_number(const tensor_t *t, double factor);
-TENSOR_PRIVATE tensor_t *tensor_one_minus(const tensor_t *t);
-/* `t` where the condition holds and 0 elsewhere, and the reverse. */
-TENSOR_PRIVATE tensor_t *tensor_only_where(const tensor_t *condition, const tensor_t *t);
-TENSOR_PRIVATE tensor_t *tensor_except_where(const tensor_t *condition, const tensor_t *t);
-
-/* The derivative of an op that is flat almost everywhere: zeros. */
-TENSOR_PRIVATE tensor_t *tensor_flat_backward(const tensor_step *step, int input);
-
-/* ==== ops/elementwise/map.c ============================================================================= */
-/* The one path of all elementwise ops: check, promote, broadcast, launch and record. */
-
-/* What the inputs have in common. Those that are 0-dim and on the CPU are numbers: they reach the kernel by
- * value, and so go with any shape, layout and device. */
-typedef struct {
-    const tensor_array *lead; /* the first that is no number, or else the first */
-    bool same_dtype;          /* all have the lead's dtype */
-    bool is_flat;             /* all but numbers have its shape and are contiguous */
-    bool has_numbers;
-} tensor_map_survey;
-
-TENSOR_INLINE bool tensor_map_is_number(const tensor_array *array) {
-    return array->shape.count == 0 && array->device == TENSOR_CPU;
-}
-
-TENSOR_INLINE bool tensor_map_take_survey(tensor_list inputs, tensor_map_survey *survey) {
-    const tensor_array *lead = NULL;
-    tensor_dtype dtypes = 0;
-    survey->is_flat = true;
-    survey->has_numbers = false;
-    for (size_t k = 0; k < inputs.count; k++) {
-        if (!tensor_valid(inputs.at[k])) return false;
-        const tensor_body *body = tensor_body_of(inputs.at[k]);
-        dtypes |= body->is_scalar ? (tensor_dtype)TENSOR_ALL_DTYPES : body->array.dtype;
-        if (tensor_map_is_number(&body->array)) {
-            survey->has_numbers = true;
-            continue;
-        }
-        if (lead && lead->device != body->array.device && !tensor_all_valid(inputs)) return false;
-        if (!body->is_contiguous || (lead && !tensor_dims_equal(&lead->shape, &body->array.shape)))
-            survey->is_flat = false;
-        if (!lead) lead = &body->array;
-    }
-    survey->lead = lead ? lead : tensor_array_of(inputs.at[0]);
-    survey->same_dtype = dtypes == survey->lead->dtype;
-    return true;
-}
-
-/* ---- Dtypes */
-
-/* Settles call->dtype and call->op. */
-TENSOR_INLINE bool tensor_map_promote(tensor_map_call *call, const tensor_map_survey *survey) {
-    const tensor_map_traits *traits = tensor_map_traits_of(call->recipe->op);
-    tensor_list promoted = call->inputs;
-    if (traits->rule & TENSOR_RULE_CHOOSING) {
-        if (!tensor_check_dtype_in(tensor_array_of(promoted.at[0])->dtype, TENSOR_BOOL, "the condition"))
-            return false;
-        promoted.at++;
-        promoted.count--;
-    }
-    call->op = call->recipe->op;
-    call->dtype = survey->same_dtype ? survey->lead->dtype : tensor_common_dtype(promoted);
-    if (traits->rule & TENSOR_RULE_FLOATING && !(call->dtype & TENSOR_FLOATS))
-        call->dtype = tensor_get_default_dtype();
-    if (call->recipe->adapt && !call->recipe->adapt(call)) return false;
-    return TENSOR_LIKELY(call->dtype & traits->dtypes) ||
-           tensor_check_dtype_in(call->dtype, traits->dtypes, "the input");
-}
-
-static tensor_number tensor_map_round_trip(tensor_number number, tensor_dtype dtype) {
-    tensor_element element;
-    tensor_store_number(&element, dtype, number);
-    return tensor_load_number(&element, dtype);
-}
-
-/* A number takes the promoted dtype, as in PyTorch, except where that would lose a true answer. */
-static tensor_element tensor_map_input_number(const tensor_array *array, tensor_dtype dtype, int rule) {
-    tensor_number number = tensor_load_number(array->data, array->dtype);
-    tensor_element element;
-    if (!(dtype & TENSOR_FLOATS)) {
-        element.integer =
-            (rule & TENSOR_RULE_TESTING ? number : tensor_map_round_trip(number, dtype)).integer;
-        return element;
-    }
-    element.real = dtype == TENSOR_FLOAT64 ? number.real : (double)(float)number.real;
-    if (dtype & TENSOR_HALVES && !(rule & TENSOR_RULE_SCALING)) {
-        double narrowed = tensor_map_round_trip(number, dtype).real;
-        if (fabs(narrowed) <= tensor_traits(dtype)->largest) element.real = narrowed;
-    }
-    return element;
-}
-
-static tensor_element tensor_map_parameter_number(double value, tensor_dtype dtype) {
-    tensor_element element;
-    if (dtype & TENSOR_FLOATS)
-        element.real = value;
-    else
-        element.integer = tensor_saturate(value, INT64_MIN, INT64_MAX);
-    return element;
-}
-
-/* ---- Launching */
-
-/* An input as the kernel needs it. Kernels convert straight to their compute type, so what the promoted dtype
- * would round is cast first. */
-static const tensor_t *tensor_map_prepare(const tensor_t *input, tensor_dtype dtype,
-                                          const tensor_array *written) {
-    const tensor_dtype always_exact = TENSOR_BOOL | TENSOR_UINT8 | TENSOR_INT8;
-    const tensor_array *array = tensor_array_of(input);
-    bool rounds = !(array->dtype & (dtype | always_exact)) &&
-                  (dtype & TENSOR_HALVES || (array->shape.count == 0 && dtype & TENSOR_FLOATS));
-    if (!rounds && !(written && written != array && tensor_write_disturbs(written, array))) return input;
-    tensor_t *copy = tensor_new_like(input, (rounds ? dtype : array->dtype) | array->device);
-    return copy && tensor_copy_elements(copy, input) ? copy : NULL;
-}
-
-/* The plan for operands that are contiguous or numbers, without the search for axes to merge. */
-TENSOR_INLINE void tensor_map_plan_flat(tensor_map_task *task, const tensor_array *const *arrays, int count,
-                                        int64_t numel) {
-    tensor_plan *plan = &task->plan;
-    plan->operands = count;
-    plan->axes = 1;
-    plan->count = plan->sizes[0] = numel;
-    for (int k = 0; k < count; k++) {
-        plan->data[k] = arrays[k]->data;
-        plan->dtypes[k] = arrays[k]->dtype;
-        plan->strides[0][k] = task->numbers >> k & 1 ? 0 : tensor_dtype_bytes(arrays[k]->dtype);
-    }
-}
-
-static bool tensor_map_launch(const tensor_map_call *call, const tensor_t *target, bool is_flat,
-                              bool is_new) {
-    const tensor_map_traits *traits = tensor_map_traits_of(call->op);
-    const tensor_body *result = tensor_body_of(target);
-    int tensors = (int)call->inputs.count, operands = 1 + (traits->inputs ? traits->inputs : tensors);
-    const tensor_array *arrays[TENSOR_MAX_OPERANDS];
-    tensor_array number_arrays[TENSOR_MAX_OPERANDS];
-    tensor_element numbers[TENSOR_MAX_OPERANDS];
-    tensor_map_task task;
-    task.op = call->op;
-    task.dtype = call->dtype;
-    task.numbers = 0;
-    task.custom = call->op == TENSOR_MAP_CUSTOM ? &call->custom : NULL;
-
-    arrays[0] = &result->array;
-    for (int k = 1; k < operands; k++) {
-        const tensor_t *input = k <= tensors ? call->inputs.at[k - 1] : NULL;
-        if (input && !tensor_map_is_number(tensor_array_of(input))) {
-            if (!is_new || tensor_array_of(input)->dtype != call->dtype)
-                input = tensor_map_prepare(input, call->dtype, is_new ? NULL : arrays[0]);
-            if (!input) return false;
-            arrays[k] = tensor_array_of(input);
-            continue;
-        }
-        numbers[k] = input ? tensor_map_input_number(tensor_array_of(input), call->dtype, traits->rule)
-                           : tensor_map_parameter_number(call->parameters.at[k - 1 - tensors], call->dtype);
-        tensor_array *number = &number_arrays[k];
-        number->data = (char *)&numbers[k];
-        number->dtype = call->dtype & TENSOR_FLOATS ? TENSOR_FLOAT64 : TENSOR_INT64;
-        number->device = TENSOR_CPU;
-        number->shape.count = number->strides.count = 0;
-        arrays[k] = number;
-        task.numbers |= 1u << k;
-    }
-
-    if (is_flat && result->is_contiguous)
-        tensor_map_plan_flat(&task, arrays, operands, result->numel);
-    else
-        tensor_plan_build(&task.plan, &result->array.shape, arrays, operands, TENSOR_MEMORY_ORDER);
-    tensor_device device = result->array.device;
-    bool (*kernel)(const tensor_map_task *) = tensor_backend_of(device)->map[task.op];
-    return tensor_prepare_launch(device, kernel != NULL, traits->name) && kernel(&task);
-}
-
-/* ---- Recording */
-
-static tensor_derivative *tensor_map_derivative(const tensor_map_call *call) {
-    return call->recipe->derivative ? call->recipe->derivative : tensor_flat_backward;
-}
-
-/* Fills `room` with the inputs and then the result, each TENSOR_NONE unless some wanted gradient needs it. An
- * input that the write would change is saved as a copy. The list is empty if memory runs out. */
-static tensor_list tensor_map_save(const tensor_map_call *call, tensor_t *result, bool is_new,
-                                   tensor_t **room) {
-    tensor_list saved = {call->inputs.count + 1, room};
-    unsigned needs = 0;
-    for (size_t k = 0; k < call->inputs.count; k++)
-        if (tensor_requires_grad(call->inputs.at[k])) needs |= call->recipe->saves[k];
-    for (size_t k = 0; k < call->inputs.count; k++) {
-        tensor_t *input = call->inputs.at[k];
-        room[k] = needs >> k & 1 ? input : TENSOR_NONE;
-        if (needs >> k & 1 && !is_new && tensor_is_alias_of(input, result)) room[k] = tensor_clone(input);
-        if (!room[k]) return TENSOR_NO_TENSORS;
-    }
-    room[call->inputs.count] = needs & TENSOR_SAVE_RESULT ? result : TENSOR_NONE;
-    return saved;
-}
-
-/* ---- The three forms */
-
-static bool tensor_map_broadcast(tensor_list inputs, tensor_dims *shape) {
-    tensor_dims_assign(shape, &tensor_array_of(inputs.at[0])->shape);
-    for (size_t k = 1; k < inputs.count; k++)
-        if (!tensor_broadcast_shape(shape, &tensor_array_of(inputs.at[k])->shape)) return false;
-    return true;
-}
-
-static tensor_t *tensor_map_new_result(tensor_list inputs, const tensor_map_survey *survey,
-                                       tensor_dtype dtype) {
-    const tensor_dims *lead = &survey->lead->shape;
-    tensor_options options = dtype | survey->lead->device;
-    /* Beside a number, the stride of an axis of size 0 or 1 follows the input's, whatever that is. */
-    bool is_plain = survey->is_flat;
-    for (int axis = 0; survey->has_numbers && axis < lead->count; axis++)
-        is_plain = is_plain && lead->at[axis] > 1;
-    if (is_plain) return tensor_new(lead, options);
-
-    const tensor_array *arrays[TENSOR_MAP_MAX_INPUTS] = {NULL};
-    tensor_dims shape, strides;
-    for (size_t k = 0; k < inputs.count; k++)
-        arrays[k] = tensor_array_of(inputs.at[k]);
-    if (!tensor_map_broadcast(inputs, &shape) || !tensor_check_shape(&shape)) return NULL;
-    tensor_result_strides(&shape, arrays, (int)inputs.count, &strides);
-    return tensor_new_strided(&shape, &strides, options);
-}
-
-static tensor_t *tensor_map_anew(const tensor_map_call *call, const tensor_map_survey *survey,
-                                 tensor_dtype dtype) {
-    tensor_t *result = tensor_map_new_result(call->inputs, survey, dtype);
-    if (!result || !tensor_map_launch(call, result, survey->is_flat, true)) return NULL;
-    if (!(dtype & TENSOR_FLOATS) || !tensor_is_recording(call->inputs)) return result;
-    tensor_t *room[TENSOR_MAX_OPERANDS];
-    tensor_list saved = tensor_map_save(call, result, true, room);
-    return tensor_record(result, tensor_map_derivative(call), call->inputs, saved, call->state,
-                         call->state_bytes);
-}
-
-/* Writes to a target that has the result's shape. */
-static tensor_t *tensor_map_overwrite(const tensor_map_call *call, const tensor_map_survey *survey,
-                                      tensor_dtype dtype, tensor_t *target) {
-    if (!tensor_check_result_dtype(dtype, target) || !tensor_check_distinct_elements(target) ||
-        !tensor_check_result_device(survey->lead, target))
-        return NULL;
-    tensor_t *room[TENSOR_MAX_OPERANDS];
-    tensor_list saved = TENSOR_NO_TENSORS;
-    if (tensor_is_recording(call->inputs)) {
-        saved = tensor_map_save(call, target, false, room);
-        if (saved.count == 0) return NULL;
-    }
-    tensor_write write;
-    if (!tensor_begin_write(&write, target, tensor_map_derivative(call), call->inputs, saved, call->state,
-                            call->state_bytes))
-        return NULL;
-    return tensor_end_write(&write, tensor_map_launch(call, target, survey->is_flat, false));
-}
-
-static tensor_t *tensor_map_write(const tensor_map_call *call, const tensor_map_survey *survey,
-                                  tensor_dtype dtype, tensor_place place) {
-    if (place.kind == TENSOR_PLACE_OUT && !tensor_check_out(place.target, call->inputs)) return NULL;
-    const tensor_array *target = tensor_array_of(place.target);
-    const tensor_dims *shape = &survey->lead->shape;
-    tensor_dims broadcast;
-    if (!survey->is_flat) {
-        if (!tensor_map_broadcast(call->inputs, &broadcast)) return NULL;
-        shape = &broadcast;
-    }
-    bool has_shape = tensor_dims_equal(shape, &target->shape);
-    if (place.kind == TENSOR_PLACE_OUT) {
-        /* A kernel converts straight from its compute type, which would skip the rounding or wrapping. */
-        bool skips_dtype = dtype != target->dtype && dtype != tensor_compute_dtype(dtype);
-        if (!has_shape || skips_dtype)
-            return tensor_deliver(place.target, tensor_map_anew(call, survey, dtype));
-    } else if (!has_shape) {
-        return TENSOR_FAIL(
-            TENSOR_ERROR_SHAPE,
-            "cannot write a result of shape %s in place to shape %s: use the call without the final _",
-            tensor_dims_text(shape), tensor_dims_text(&target->shape));
-    }
-    return tensor_map_overwrite(call, survey, dtype, place.target);
-}
-
-/* Under autocast, an op that overflows 16 bits or is too steep for them runs in float32. A few others do if
- * any input is float32, even a 0-dim one. */
-static TENSOR_COLD bool tensor_map_autocast(tensor_map_call *call) {
-    static const tensor_map always[] = {
-        TENSOR_MAP_POW,    TENSOR_MAP_SQUARE,  TENSOR_MAP_RECIPROCAL, TENSOR_MAP_RSQRT, TENSOR_MAP_EXP,
-        TENSOR_MAP_EXPM1,  TENSOR_MAP_LOG,     TENSOR_MAP_LOG2,       TENSOR_MAP_LOG10, TENSOR_MAP_LOG1P,
-        TENSOR_MAP_TAN,    TENSOR_MAP_ASIN,    TENSOR_MAP_ACOS,       TENSOR_MAP_SINH,  TENSOR_MAP_COSH,
-        TENSOR_MAP_ERFINV, TENSOR_MAP_SOFTPLUS};
-    tensor_map op = call->recipe->op;
-    bool widens = false;
-    for (size_t i = 0; i < sizeof always / sizeof *always; i++)
-        widens |= always[i] == op;
-    if (op == TENSOR_MAP_ATAN2 || op == TENSOR_MAP_ADDCMUL || op == TENSOR_MAP_ADDCDIV)
-        for (size_t k = 0; k < call->inputs.count; k++)
-            widens |= tensor_dtype_of(call->inputs.at[k]) == TENSOR_FLOAT32;
-    return !widens || tensor_autocast_all(&call->inputs, TENSOR_FLOAT32);
-}
-
-tensor_t *tensor_map_execute(tensor_map_call *call, tensor_place place) {
-    if (tensor_autocast_here() && place.kind == TENSOR_PLACE_NEW && !tensor_map_autocast(call)) return NULL;
-    tensor_map_survey survey;
-    if (!tensor_map_take_survey(call->inputs, &survey) || !tensor_map_promote(call, &survey)) return NULL;
-    bool tests = tensor_map_traits_of(call->recipe->op)->rule & TENSOR_RULE_TESTING;
-    tensor_dtype dtype = tests ? (tensor_dtype)TENSOR_BOOL : call->dtype;
-    if (place.kind == TENSOR_PLACE_NEW) return tensor_map_anew(call, &survey, dtype);
-    return tensor_map_write(call, &survey, dtype, place);
-}
-
-/* ---- Ways in */
-
-tensor_t *tensor_map_apply_with(const tensor_map_recipe *recipe, tensor_place place, tensor_list inputs,
-                                tensor_map_parameters parameters) {
-    tensor_map_call call;
-    call.recipe = recipe;
-    call.inputs = inputs;
-    call.parameters = parameters;
-    call.state = &call.parameters;
-    call.state_bytes = sizeof call.parameters;
-    return tensor_map_execute(&call, place);
-}
-
-tensor_t *tensor_map_apply(const tensor_map_recipe *recipe, tensor_place place, tensor_list inputs) {
-    return tensor_map_apply_with(recipe, place, inputs, tensor_parameters_of(0, 0, 0));
-}
-
-tensor_t *tensor_map_unary(const char *name, const tensor_map_recipe *recipe, tensor_place place,
-                           const tensor_t *t) {
-    tensor_enter(name);
-    return (tensor_t *)tensor_leave(tensor_map_apply(recipe, place, TENSOR_LIST(t)));
-}
-
-tensor_t *tensor_map_binary(const char *name, const tensor_map_recipe *recipe, tensor_place place,
-                            const tensor_t *a, const tensor_t *b) {
-    tensor_enter(name);
-    return (tensor_t *)tensor_leave(tensor_map_apply(recipe, place, TENSOR_LIST(a, b)));
-}
-
-bool tensor_map_check_scalars(tensor_map_call *call) {
-    for (size_t k = 0; call->dtype & TENSOR_INTEGERS && k < call->inputs.count; k++) {
-        const tensor_body *body = tensor_body_of(call->inputs.at[k]);
-        if (body->is_scalar &&
-            !tensor_check_number_fits(tensor_load_number(body->array.data, body->array.dtype), call->dtype))
-            return false;
-    }
-    return true;
-}
-
-bool tensor_map_check_parameters(tensor_map_call *call) {
-    for (size_t k = 0; call->dtype & TENSOR_INTEGERS && k < TENSOR_COUNT_OF(call->parameters.at); k++) {
-        double value = call->parameters.at[k];
-        if (!tensor_check_number_fits(tensor_float_number(call->dtype == TENSOR_UINT8 ? fabs(value) : value),
-                                      call->dtype))
-            return false;
-    }
-    return true;
-}
-
-bool tensor_map_check_same_dtypes(tensor_map_call *call) {
-    const tensor_t *a = call->inputs.at[0], *b = call->inputs.at[1];
-    return tensor_body_of(a)->is_scalar || tensor_body_of(b)->is_scalar ||
-           tensor_check_peer_dtypes(a, "the first input", b, "the second");
-}
 
 /* ==== ops/elementwise/derivatives.c ===================================================================== */
 /* What the derivatives of elementwise ops share. */
@@ -37801,296 +38443,6 @@ tensor_t *tensor_elementwise_out(tensor_t *out, const tensor_elementwise_op *op,
 
 /* ops/reduce */
 
-/* ==== ops/reduce/axes.h ================================================================================= */
-/* What the ops that work along axes share: checking the axes, shaping results and running the reduce kernel.
- */
-
-/* A checked request to reduce one tensor. It is also the state that derivatives get. */
-typedef struct {
-    tensor_axes axes;
-    bool keepdim;
-    int64_t count;    /* elements that go into each result */
-    double parameter; /* the op's own: a divisor, the p of a norm */
-} tensor_reduced_axes;
-
-/* The first checks `t` too, and takes an empty list for all axes. The second also wraps *dim. */
-TENSOR_PRIVATE bool tensor_reduction_over(tensor_reduced_axes *reduction, const tensor_t *t,
-                                          tensor_dims *dims, bool keepdim);
-TENSOR_PRIVATE bool tensor_reduction_along(tensor_reduced_axes *reduction, const tensor_t *t, int *dim,
-                                           bool keepdim);
-/* Raises if the reduction has nothing to choose from. */
-TENSOR_PRIVATE bool tensor_check_reduction_has_elements(const tensor_reduced_axes *reduction,
-                                                        const tensor_t *t);
-/* The axes as a list, for a public op. */
-TENSOR_PRIVATE tensor_dims tensor_reduction_dims(const tensor_reduced_axes *reduction);
-
-/* The dtype that `options` ask for, or else `otherwise`. TENSOR_DEFAULT, with an error, if it is no dtype. */
-TENSOR_PRIVATE tensor_dtype tensor_requested_dtype(const tensor_reduce_options *options,
-                                                   tensor_dtype otherwise);
-/* That of a sum or product of `t`, which is checked too. */
-TENSOR_PRIVATE tensor_dtype tensor_total_dtype(const tensor_t *t, const tensor_reduce_options *options);
-/* `t`, cast to `dtype` unless the kernel's own conversion comes to the same. */
-TENSOR_PRIVATE const tensor_t *tensor_cast_if_lossy(const tensor_t *t, tensor_dtype dtype);
-
-/* An uninitialised result. *kept is the same memory with the reduced axes left in, as kernels want it. */
-TENSOR_PRIVATE tensor_t *tensor_new_reduced(const tensor_t *t, const tensor_reduced_axes *reduction,
-                                            tensor_dtype dtype, tensor_array *kept);
-
-typedef struct {
-    tensor_fold_kind fold;
-    tensor_dtype compute, result;
-    double divisor;
-    bool root;
-    const tensor_t
-        *centers; /* for TENSOR_FOLD_SQUARES, or NULL: one for each result, with the axes left in */
-} tensor_fold_recipe;
-
-/* The plain fold, in the compute type of `result`. */
-TENSOR_PRIVATE tensor_fold_recipe tensor_plain_fold(tensor_fold_kind fold, tensor_dtype result);
-/* Reduces a valid tensor, and records nothing. */
-TENSOR_PRIVATE tensor_t *tensor_fold_axes(const tensor_t *t, const tensor_reduced_axes *reduction,
-                                          const tensor_fold_recipe *recipe);
-
-/* In the derivative of an op whose state is a tensor_reduced_axes: `t`, which has the shape of the result, as
- * something that broadcasts against the input. */
-TENSOR_PRIVATE tensor_t *tensor_restore_axes(const tensor_step *step, const tensor_t *t);
-/* `t` with 0 where `mask` is true. */
-TENSOR_PRIVATE tensor_t *tensor_zero_where(const tensor_t *mask, const tensor_t *t);
-
-/* Records a result whose elements all equal some of `t`, which share its gradient. */
-TENSOR_PRIVATE tensor_t *tensor_record_shared(tensor_t *result, const tensor_t *t,
-                                              const tensor_reduced_axes *reduction);
-/* Records values that were taken from `t` at the indices, along the one axis of `reduction`. */
-TENSOR_PRIVATE tensor_ranked tensor_record_ranked(tensor_ranked result, const tensor_t *t,
-                                                  const tensor_reduced_axes *reduction);
-
-/* The _out form of a reduction that computes in the dtype of `out`. */
-typedef tensor_t *tensor_reduce_fn(const tensor_t *t, tensor_dims dims, bool keepdim,
-                                   const tensor_reduce_options *options);
-TENSOR_PRIVATE tensor_t *tensor_reduce_to_out(tensor_t *out, tensor_reduce_fn *reduce, const tensor_t *t,
-                                              const tensor_dims *dims, bool keepdim);
-/* tensor_deliver for an op that does not cast its result. */
-TENSOR_PRIVATE tensor_t *tensor_deliver_exactly(tensor_t *out, const tensor_t *result);
-/* The same for two results. Both outputs are checked before either is written. */
-TENSOR_PRIVATE tensor_ranked tensor_deliver_ranked(tensor_ranked out, tensor_ranked result);
-
-TENSOR_INLINE tensor_ranked tensor_pair(tensor_t *values, tensor_t *indices) {
-    tensor_ranked pair = {values, indices};
-    return pair;
-}
-
-/* ==== ops/reduce/axes.c ================================================================================= */
-/* Checks the axes of a reduction, and reduces several of them with a kernel that takes one. */
-
-/* A contiguous axis of this length streams well enough to go first, even when another is longer. */
-#define TENSOR_STREAMING_LENGTH 64
-
-static bool tensor_has_axis(tensor_axes axes, int axis) {
-    return axes >> axis & 1;
-}
-
-static void tensor_start_reduction(tensor_reduced_axes *reduction, const tensor_t *t, tensor_axes axes,
-                                   bool keepdim) {
-    const tensor_dims *shape = &tensor_array_of(t)->shape;
-    reduction->axes = axes & (((tensor_axes)1 << shape->count) - 1);
-    reduction->keepdim = keepdim;
-    reduction->parameter = 0;
-    reduction->count = 1;
-    for (int axis = 0; axis < shape->count; axis++)
-        if (tensor_has_axis(axes, axis)) reduction->count *= shape->at[axis];
-}
-
-bool tensor_reduction_over(tensor_reduced_axes *reduction, const tensor_t *t, tensor_dims *dims,
-                           bool keepdim) {
-    tensor_axes axes = ~(tensor_axes)0;
-    if (!tensor_valid(t)) return false;
-    if (dims->count != 0 &&
-        !(tensor_check_dims(dims) && tensor_wrap_axes(dims, tensor_array_of(t)->shape.count, &axes)))
-        return false;
-    tensor_start_reduction(reduction, t, axes, keepdim);
-    return true;
-}
-
-bool tensor_reduction_along(tensor_reduced_axes *reduction, const tensor_t *t, int *dim, bool keepdim) {
-    if (!tensor_valid(t) || !tensor_wrap_dim(dim, tensor_array_of(t)->shape.count)) return false;
-    tensor_start_reduction(reduction, t, (tensor_axes)1 << *dim, keepdim);
-    return true;
-}
-
-bool tensor_check_reduction_has_elements(const tensor_reduced_axes *reduction, const tensor_t *t) {
-    return TENSOR_REQUIRE(
-        reduction->count > 0, TENSOR_ERROR_SHAPE,
-        "cannot choose an element along an empty dimension of %s: reduce only dimensions that have elements",
-        tensor_shape_text(t));
-}
-
-tensor_dims tensor_reduction_dims(const tensor_reduced_axes *reduction) {
-    tensor_dims dims = TENSOR_ZEROED;
-    for (int axis = 0; reduction->axes >> axis; axis++)
-        if (tensor_has_axis(reduction->axes, axis)) dims.at[dims.count++] = axis;
-    return dims;
-}
-
-tensor_dtype tensor_requested_dtype(const tensor_reduce_options *options, tensor_dtype otherwise) {
-    if (!options || !options->dtype) return otherwise;
-    return tensor_check_dtype(options->dtype) ? options->dtype : (tensor_dtype)TENSOR_DEFAULT;
-}
-
-tensor_dtype tensor_total_dtype(const tensor_t *t, const tensor_reduce_options *options) {
-    if (!tensor_valid(t)) return TENSOR_DEFAULT;
-    tensor_dtype dtype = tensor_array_of(t)->dtype;
-    if (dtype & TENSOR_HALVES && tensor_autocast_here()) dtype = TENSOR_FLOAT32;
-    return tensor_requested_dtype(options, dtype & TENSOR_FLOATS ? dtype : (tensor_dtype)TENSOR_INT64);
-}
-
-const tensor_t *tensor_cast_if_lossy(const tensor_t *t, tensor_dtype dtype) {
-    tensor_dtype own = tensor_array_of(t)->dtype;
-    if (own == dtype || (dtype == tensor_compute_dtype(dtype) && tensor_promote(own, dtype) == dtype))
-        return t;
-    return tensor_to(t, dtype);
-}
-
-/* ---- Running the kernel ---- */
-
-tensor_t *tensor_new_reduced(const tensor_t *t, const tensor_reduced_axes *reduction, tensor_dtype dtype,
-                             tensor_array *kept) {
-    const tensor_array *source = tensor_array_of(t);
-    tensor_dims shape;
-    shape.count = 0;
-    kept->shape.count = source->shape.count;
-    for (int axis = 0; axis < source->shape.count; axis++) {
-        bool reduced = tensor_has_axis(reduction->axes, axis);
-        kept->shape.at[axis] = reduced ? 1 : source->shape.at[axis];
-        if (!reduced || reduction->keepdim) shape.at[shape.count++] = kept->shape.at[axis];
-    }
-    tensor_t *result = tensor_new(&shape, dtype | source->device);
-    if (!result) return NULL;
-    tensor_contiguous_strides(&kept->shape, &kept->strides);
-    kept->data = tensor_array_of(result)->data;
-    kept->dtype = dtype;
-    kept->device = source->device;
-    return result;
-}
-
-/* Merges those of `axes` that run on from each other in memory, and returns the ones still longer than 1. */
-static tensor_axes tensor_merge_axes(tensor_array *array, tensor_axes axes) {
-    int64_t *sizes = array->shape.at;
-    const int64_t *strides = array->strides.at;
-    const int count = array->shape.count;
-    for (int axis = 0; axis < count; axis++)
-        if (sizes[axis] == 1) axes &= ~((tensor_axes)1 << axis);
-    for (int inner = 0; inner < count; inner++) {
-        for (int outer = 0; outer < count && tensor_has_axis(axes, inner); outer++) {
-            if (outer == inner || !tensor_has_axis(axes, outer)) continue;
-            if (strides[outer] != strides[inner] * sizes[inner]) continue;
-            sizes[inner] *= sizes[outer];
-            sizes[outer] = 1;
-            axes &= ~((tensor_axes)1 << outer);
-            outer = -1; /* the longer axis may now reach one that was passed over */
-        }
-    }
-    return axes;
-}
-
-/* The longest axis leaves the smallest temporary. `otherwise` serves when there are none. */
-static int tensor_next_axis(const tensor_array *array, tensor_axes axes, int otherwise) {
-    int longest = -1;
-    for (int axis = 0; axis < array->shape.count; axis++) {
-        if (!tensor_has_axis(axes, axis)) continue;
-        if (array->strides.at[axis] == 1 && array->shape.at[axis] >= TENSOR_STREAMING_LENGTH) return axis;
-        if (longest < 0 || array->shape.at[axis] > array->shape.at[longest]) longest = axis;
-    }
-    return longest < 0 ? otherwise : longest;
-}
-
-/* Room for `source` with one axis reduced, in the same memory order. */
-static const tensor_array *tensor_new_partial_totals(const tensor_array *source, int axis,
-                                                     tensor_dtype dtype) {
-    tensor_array reduced = *source;
-    const tensor_array *model = &reduced;
-    tensor_dims strides;
-    reduced.shape.at[axis] = 1;
-    tensor_result_strides(&reduced.shape, &model, 1, &strides);
-    const tensor_t *totals = tensor_new_strided(&reduced.shape, &strides, dtype | source->device);
-    return totals ? tensor_array_of(totals) : NULL;
-}
-
-static bool tensor_fold_into(const tensor_array *target, tensor_array source, tensor_axes axes,
-                             const tensor_fold_recipe *recipe) {
-    const tensor_array *centers = recipe->centers ? tensor_array_of(recipe->centers) : NULL;
-    int any_axis = 0;
-    while (axes >> any_axis > 1)
-        any_axis++;
-    tensor_reduce_task task;
-    task.fold = recipe->fold;
-    task.compute = recipe->compute;
-    for (;;) {
-        axes = tensor_merge_axes(&source, axes);
-        int axis = tensor_next_axis(&source, axes, any_axis);
-        axes &= ~((tensor_axes)1 << axis);
-        const tensor_array *operands[] = {
-            &source, axes ? tensor_new_partial_totals(&source, axis, task.compute) : target, centers};
-        if (!operands[1]) return false;
-        tensor_lines_build(&task.lines, operands, centers ? 3 : 2, axis);
-        task.divisor = axes ? 1 : recipe->divisor;
-        task.root = !axes && recipe->root;
-        if (!TENSOR_LAUNCH(source.device, reduce, &task)) return false;
-        if (!axes) return true;
-        source = *operands[1];
-        centers = NULL;
-        if (task.fold == TENSOR_FOLD_SQUARES) task.fold = TENSOR_FOLD_SUM;
-    }
-}
-
-tensor_fold_recipe tensor_plain_fold(tensor_fold_kind fold, tensor_dtype result) {
-    tensor_fold_recipe recipe = {fold, tensor_compute_dtype(result), result, 1, false, NULL};
-    return recipe;
-}
-
-tensor_t *tensor_fold_axes(const tensor_t *t, const tensor_reduced_axes *reduction,
-                           const tensor_fold_recipe *recipe) {
-    tensor_array target;
-    tensor_t *result = tensor_new_reduced(t, reduction, recipe->result, &target);
-    if (!result) return NULL;
-    if (tensor_body_of(t)->numel == 0) {
-        double identity = recipe->fold == TENSOR_FOLD_PRODUCT ? 1 : 0;
-        return tensor_fill_new(result, tensor_float_number(recipe->divisor == 0 ? NAN : identity));
-    }
-    return tensor_fold_into(&target, *tensor_array_of(t), reduction->axes, recipe) ? result : NULL;
-}
-
-/* ---- The _out forms ---- */
-
-tensor_t *tensor_reduce_to_out(tensor_t *out, tensor_reduce_fn *reduce, const tensor_t *t,
-                               const tensor_dims *dims, bool keepdim) {
-    if (!tensor_valid(out)) return NULL;
-    tensor_reduce_options options = {tensor_array_of(out)->dtype};
-    return tensor_deliver(out, reduce(t, *dims, keepdim, &options));
-}
-
-static bool tensor_check_exact_out(const tensor_t *out, const tensor_t *result) {
-    if (!tensor_check_out(out, TENSOR_LIST(result))) return false;
-    const tensor_array *given = tensor_array_of(out), *wanted = tensor_array_of(result);
-    return TENSOR_REQUIRE(
-        given->dtype == wanted->dtype &&
-            (tensor_body_of(out)->numel == 0 || tensor_dims_equal(&given->shape, &wanted->shape)),
-        given->dtype == wanted->dtype ? TENSOR_ERROR_SHAPE : TENSOR_ERROR_DTYPE,
-        "out is %s %s but the result is %s %s: give it that dtype, and that shape or no elements",
-        tensor_dtype_text(out), tensor_shape_text(out), tensor_dtype_text(result), tensor_shape_text(result));
-}
-
-tensor_t *tensor_deliver_exactly(tensor_t *out, const tensor_t *result) {
-    return tensor_valid(result) && tensor_check_exact_out(out, result) ? tensor_deliver(out, result) : NULL;
-}
-
-tensor_ranked tensor_deliver_ranked(tensor_ranked out, tensor_ranked result) {
-    bool delivered = tensor_valid(result.values) && tensor_valid(result.indices) &&
-                     tensor_check_exact_out(out.values, result.values) &&
-                     tensor_check_exact_out(out.indices, result.indices) &&
-                     tensor_deliver(out.values, result.values) && tensor_deliver(out.indices, result.indices);
-    return delivered ? out : tensor_pair(NULL, NULL);
-}
-
 /* ==== ops/reduce/derivatives.c ========================================================================== */
 /* The parts of derivatives that several reductions share. */
 
@@ -39639,346 +39991,6 @@ tensor_t *tensor_histc_out(tensor_t *out, const tensor_t *t, int64_t bins, doubl
 }
 
 /* ops/product */
-
-/* ==== ops/product/multiply.h ============================================================================ */
-/* The one op that the matrix products come down to: beta * addend + alpha * (a @ b), by matmul's rules. */
-
-/* The tensors are valid, and on one device. */
-typedef struct {
-    const tensor_t *a, *b;
-    const tensor_t *addend; /* NULL for none */
-    double beta, alpha;
-    bool b_is_weight; /* it is [out, in], as a linear layer's, and multiplies transposed */
-} tensor_matrix_product;
-
-/* Each of these checks shapes and dtypes, and all but the last record one node. */
-TENSOR_PRIVATE tensor_t *tensor_product_new(const tensor_matrix_product *product);
-/* `t` is the addend. */
-TENSOR_PRIVATE tensor_t *tensor_product_in_place(tensor_t *t, const tensor_matrix_product *product);
-TENSOR_PRIVATE tensor_t *tensor_product_into(tensor_t *out, const tensor_matrix_product *product);
-
-/* Runs the kernel. The product has passed those checks, and `out` has its shape and dtype. */
-TENSOR_PRIVATE bool tensor_product_launch(const tensor_t *out, const tensor_matrix_product *product);
-
-/* `t` as a matrix, whose rows take its first `row_axes` axes and whose columns the rest. Passes NULL through.
- */
-TENSOR_PRIVATE tensor_t *tensor_as_matrix(const tensor_t *t, int row_axes);
-
-/* ==== ops/product/launch.c ============================================================================== */
-/* Turns a checked product into one kernel task. Nothing is copied: vectors, broadcasting and transposition
- * are all a matter of strides. */
-
-/* The stride of an axis that is counted from the last, which is 0, as broadcasting sees it. */
-TENSOR_INLINE int64_t tensor_stride_from_end(const tensor_array *array, int position) {
-    int axis = array->shape.count - 1 - position;
-    return axis < 0 || array->shape.at[axis] == 1 ? 0 : array->strides.at[axis];
-}
-
-/* The last axes of an array as a matrix. A vector lacks rows or columns, and a dot product's result both. */
-TENSOR_INLINE tensor_matrix tensor_matrix_of(const tensor_array *array, bool has_rows, bool has_columns) {
-    tensor_matrix matrix = {array->data, 0, 0, array->dtype};
-    if (has_rows) matrix.row_stride = tensor_stride_from_end(array, has_columns);
-    if (has_columns) matrix.column_stride = tensor_stride_from_end(array, 0);
-    return matrix;
-}
-
-/* Takes a batch axis into the rows, if `b` is the same all along it and the other operands line up. One tall
- * product is much faster than many short ones. */
-static bool tensor_fold_into_rows(tensor_gemm *gemm, int64_t size, const int64_t *strides) {
-    if (strides[TENSOR_GEMM_B] != 0) return false;
-    for (int operand = 0; operand < TENSOR_GEMM_OPERANDS && gemm->rows > 1; operand++)
-        if (operand != TENSOR_GEMM_B && strides[operand] != gemm->rows * gemm->at[operand].row_stride)
-            return false;
-    for (int operand = 0; operand < TENSOR_GEMM_OPERANDS && gemm->rows == 1; operand++)
-        if (operand != TENSOR_GEMM_B) gemm->at[operand].row_stride = strides[operand];
-    gemm->rows *= size;
-    return true;
-}
-
-static void tensor_fold_batch(tensor_gemm_task *task) {
-    int kept = 0;
-    for (int axis = 0; axis < task->batch.count; axis++) {
-        int64_t size = task->batch.at[axis];
-        if (size == 1 || tensor_fold_into_rows(&task->first, size, task->batch_strides[axis])) continue;
-        memmove(task->batch_strides[kept], task->batch_strides[axis], sizeof task->batch_strides[axis]);
-        task->batch.at[kept++] = size;
-    }
-    task->batch.count = kept;
-}
-
-/* `matrix_axes` is how many of the result's axes are rows or columns. */
-static void tensor_describe_batch(tensor_gemm_task *task, const tensor_array *const *arrays,
-                                  int matrix_axes) {
-    const tensor_dims *shape = &arrays[TENSOR_GEMM_OUT]->shape;
-    for (int axis = 0; axis < task->batch.count; axis++) {
-        task->batch.at[axis] = shape->at[task->batch.count - 1 - axis];
-        for (int operand = 0; operand < TENSOR_GEMM_OPERANDS; operand++) {
-            bool is_factor = operand == TENSOR_GEMM_A || operand == TENSOR_GEMM_B;
-            task->batch_strides[axis][operand] =
-                tensor_stride_from_end(arrays[operand], axis + (is_factor ? 2 : matrix_axes));
-        }
-    }
-    /* Into the columns, and then into the rows. */
-    for (int turn = 0; turn < 2; turn++) {
-        tensor_gemm_transpose(task);
-        tensor_fold_batch(task);
-    }
-}
-
-TENSOR_PRIVATE bool tensor_product_launch(const tensor_t *out, const tensor_matrix_product *product) {
-    if (tensor_body_of(out)->numel == 0) return true;
-    const tensor_array *result = tensor_array_of(out);
-    const tensor_array *a = tensor_array_of(product->a);
-    const tensor_array *b = tensor_array_of(product->b);
-    const tensor_array *addend = product->addend ? tensor_array_of(product->addend) : result;
-    if (addend->device != result->device) { /* a number on the CPU */
-        const tensor_t *moved = tensor_new(&addend->shape, addend->dtype | result->device);
-        if (!moved || !tensor_copy_elements(moved, product->addend)) return false;
-        addend = tensor_array_of(moved);
-    }
-    bool has_rows = a->shape.count > 1;
-    bool has_columns = b->shape.count > 1;
-    bool is_floating = result->dtype & TENSOR_FLOATS;
-
-    tensor_gemm_task task;
-    tensor_gemm *gemm = &task.first;
-    gemm->alpha = is_floating ? product->alpha : trunc(product->alpha);
-    gemm->beta = is_floating ? product->beta : trunc(product->beta);
-    gemm->rows = has_rows ? a->shape.at[a->shape.count - 2] : 1;
-    gemm->columns = has_columns ? result->shape.at[result->shape.count - 1] : 1;
-    gemm->depth = gemm->alpha == 0 ? 0 : a->shape.at[a->shape.count - 1];
-    if (gemm->depth == 0) gemm->alpha = 1;
-    gemm->at[TENSOR_GEMM_OUT] = tensor_matrix_of(result, has_rows, has_columns);
-    gemm->at[TENSOR_GEMM_ADDEND] = tensor_matrix_of(addend, has_rows, has_columns);
-    gemm->at[TENSOR_GEMM_A] = tensor_matrix_of(a, has_rows, true);
-    gemm->at[TENSOR_GEMM_B] = product->b_is_weight
-                                  ? tensor_matrix_transposed(tensor_matrix_of(b, has_columns, true))
-                                  : tensor_matrix_of(b, true, has_columns);
-    task.batch.count = result->shape.count - has_rows - has_columns;
-    if (task.batch.count > 0) {
-        const tensor_array *arrays[TENSOR_GEMM_OPERANDS] = {result, a, b, addend};
-        tensor_describe_batch(&task, arrays, has_rows + has_columns);
-    }
-    return TENSOR_LAUNCH(result->device, gemm, &task);
-}
-
-/* ==== ops/product/multiply.c ============================================================================ */
-/* The general matrix product: its checks, its derivative, and its three ways to deliver a result. */
-
-TENSOR_PRIVATE tensor_t *tensor_as_matrix(const tensor_t *t, int row_axes) {
-    if (!tensor_valid(t)) return NULL;
-    const tensor_dims *shape = &tensor_array_of(t)->shape;
-    int64_t sizes[2] = {1, 1};
-    for (int axis = 0; axis < shape->count; axis++)
-        sizes[axis >= row_axes] *= shape->at[axis];
-    return shape->count == 2 && row_axes == 1 ? tensor_same(t)
-                                              : tensor_reshape(t, TENSOR_DIMS(sizes[0], sizes[1]));
-}
-
-/* ---- Checks ---- */
-
-static bool tensor_check_product_dtypes(const tensor_matrix_product *product) {
-    tensor_dtype dtype = tensor_array_of(product->a)->dtype;
-    const tensor_t *addend = product->addend;
-    if (TENSOR_LIKELY(dtype != TENSOR_BOOL && tensor_array_of(product->b)->dtype == dtype &&
-                      (!addend || tensor_array_of(addend)->dtype == dtype)))
-        return true;
-    const char *a_name = product->b_is_weight ? "the input" : "the first factor";
-    const char *b_name = product->b_is_weight ? "the weight" : "the second factor";
-    const char *addend_name = product->b_is_weight ? "the bias" : "the tensor added";
-    bool (*check)(const tensor_t *, const char *, const tensor_t *, const char *) =
-        product->b_is_weight ? tensor_check_same_dtype : tensor_check_peer_dtypes;
-    return check(product->a, a_name, product->b, b_name) &&
-           (!addend || check(addend, addend_name, product->b, b_name)) &&
-           tensor_check_dtype_in(dtype, TENSOR_NUMBERS, a_name);
-}
-
-static TENSOR_COLD bool tensor_refuse_factors(const tensor_matrix_product *product, int64_t left,
-                                              int64_t right, const char *rule) {
-    return TENSOR_REFUSE(TENSOR_ERROR_SHAPE,
-                         product->b_is_weight
-                             ? "the input %s does not fit the weight %s: %" PRId64 " must equal %" PRId64 "%s"
-                             : "cannot multiply %s by %s: %" PRId64 " must equal %" PRId64 "%s",
-                         tensor_shape_text(product->a), tensor_shape_text(product->b), left, right, rule);
-}
-
-/* Checks the product, and gives the shape of its result. */
-static bool tensor_check_product(const tensor_matrix_product *product, tensor_dims *shape) {
-    const tensor_dims *a = &tensor_array_of(product->a)->shape;
-    const tensor_dims *b = &tensor_array_of(product->b)->shape;
-    if (a->count == 0 || b->count == 0)
-        return TENSOR_REFUSE(TENSOR_ERROR_SHAPE,
-                             "cannot multiply %s by %s: both need a dimension; to scale, use tensor_mul",
-                             tensor_dims_text(a), tensor_dims_text(b));
-    int64_t depth = b->at[b->count == 1 || product->b_is_weight ? b->count - 1 : b->count - 2];
-    if (a->at[a->count - 1] != depth) return tensor_refuse_factors(product, a->at[a->count - 1], depth, "");
-
-    int count = 0;
-    for (int from_end = a->count > b->count ? a->count : b->count; from_end > 2; from_end--) {
-        int64_t left = from_end <= a->count ? a->at[a->count - from_end] : 1;
-        int64_t right = from_end <= b->count ? b->at[b->count - from_end] : 1;
-        if (left != right && left != 1 && right != 1)
-            return tensor_refuse_factors(product, left, right, ", or one of these batch sizes be 1");
-        shape->at[count++] = left == 1 ? right : left;
-    }
-    if (a->count > 1) shape->at[count++] = a->at[a->count - 2];
-    if (b->count > 1) shape->at[count++] = b->at[product->b_is_weight ? 0 : b->count - 1];
-    shape->count = count;
-    return tensor_check_product_dtypes(product) &&
-           (!product->addend || tensor_check_expands(&tensor_array_of(product->addend)->shape, shape));
-}
-
-/* ---- The derivative ---- */
-
-typedef struct {
-    double beta, alpha;
-    bool b_is_weight;
-    bool is_column_major[2]; /* of each factor, as it is stored; its gradient gets the same layout */
-} tensor_product_state;
-
-static bool tensor_is_column_major(const tensor_t *t) {
-    const tensor_array *array = tensor_array_of(t);
-    return array->shape.count == 2 && array->strides.at[0] == 1 && array->strides.at[1] > 1;
-}
-
-/* alpha * (left @ right), transposed in memory if asked. */
-static tensor_t *tensor_factor_gradient(const tensor_t *left, const tensor_t *right, double alpha,
-                                        bool column_major) {
-    tensor_matrix_product product = {column_major ? tensor_mT(right) : left,
-                                     column_major ? tensor_mT(left) : right,
-                                     NULL,
-                                     0,
-                                     alpha,
-                                     false};
-    if (!tensor_valid(product.a) || !tensor_valid(product.b)) return NULL;
-    tensor_t *gradient = tensor_product_new(&product);
-    return column_major ? tensor_mT(gradient) : gradient;
-}
-
-/* Here and below, `grad` has the axes back that vectors took from the result. */
-static tensor_t *tensor_first_factor_gradient(const tensor_step *step, const tensor_t *grad) {
-    const tensor_product_state *state = (const tensor_product_state *)step->state;
-    const tensor_t *b = tensor_saved(step, 1);
-    if (step->inputs[1].shape.count == 1)
-        b = tensor_unsqueeze(b, 0);
-    else if (!state->b_is_weight)
-        b = tensor_mT(b);
-    /* A vector's gradient comes out as a row, which the engine sums away like a broadcast axis. */
-    return tensor_factor_gradient(grad, b, state->alpha, state->is_column_major[0]);
-}
-
-static tensor_t *tensor_second_factor_gradient(const tensor_step *step, const tensor_t *grad) {
-    const tensor_product_state *state = (const tensor_product_state *)step->state;
-    const tensor_t *a = tensor_saved(step, 0);
-    int b_axes = step->inputs[1].shape.count;
-    if (b_axes <= 2) {
-        /* One tall product also does the sum over the batch. */
-        a = tensor_as_matrix(a, tensor_dim(a) - 1);
-        grad = tensor_as_matrix(grad, tensor_dim(grad) - 1);
-    } else if (step->inputs[0].shape.count == 1) {
-        a = tensor_unsqueeze(a, 0);
-    }
-    if (state->b_is_weight || b_axes == 1)
-        return tensor_factor_gradient(tensor_mT(grad), a, state->alpha, state->is_column_major[1]);
-    return tensor_factor_gradient(tensor_mT(a), grad, state->alpha, state->is_column_major[1]);
-}
-
-static tensor_t *tensor_product_backward(const tensor_step *step, int input) {
-    const tensor_t *grad = step->grad;
-    if (input == 2) {
-        double beta = ((const tensor_product_state *)step->state)->beta;
-        return beta == 1 ? tensor_same(grad) : tensor_mul(grad, tensor_scalar(beta));
-    }
-    if (step->inputs[1].shape.count == 1) grad = tensor_unsqueeze(grad, -1);
-    if (step->inputs[0].shape.count == 1) grad = tensor_unsqueeze(grad, -2);
-    return input == 0 ? tensor_first_factor_gradient(step, grad) : tensor_second_factor_gradient(step, grad);
-}
-
-/* What a node keeps of a product. */
-typedef struct {
-    const tensor_t *inputs[3], *saved[2];
-    tensor_product_state state;
-} tensor_product_record;
-
-static tensor_list tensor_product_inputs(const tensor_matrix_product *product,
-                                         tensor_product_record *record) {
-    record->inputs[0] = product->a;
-    record->inputs[1] = product->b;
-    record->inputs[2] = product->addend;
-    tensor_list inputs = {product->addend ? 3u : 2u, (tensor_t *const *)record->inputs};
-    return inputs;
-}
-
-/* Fills in the state too. A factor is needed only for the other's gradient, so frozen weights keep no input.
- */
-static tensor_list tensor_product_saved(const tensor_matrix_product *product, tensor_product_record *record) {
-    tensor_product_state state = {product->beta,
-                                  product->alpha,
-                                  product->b_is_weight,
-                                  {tensor_is_column_major(product->a), tensor_is_column_major(product->b)}};
-    record->state = state;
-    record->saved[0] = tensor_requires_grad(product->b) ? product->a : TENSOR_NONE;
-    record->saved[1] = tensor_requires_grad(product->a) ? product->b : TENSOR_NONE;
-    tensor_list saved = {2, (tensor_t *const *)record->saved};
-    return saved;
-}
-
-/* ---- Delivery ---- */
-
-TENSOR_PRIVATE tensor_t *tensor_product_new(const tensor_matrix_product *product) {
-    tensor_dims shape;
-    if (!tensor_check_product(product, &shape)) return NULL;
-    const tensor_array *a = tensor_array_of(product->a);
-    tensor_t *result = tensor_new(&shape, a->dtype | a->device);
-    if (!result || !tensor_product_launch(result, product)) return NULL;
-
-    tensor_product_record record;
-    tensor_list inputs = tensor_product_inputs(product, &record);
-    if (!tensor_is_recording(inputs)) return result;
-    tensor_list saved = tensor_product_saved(product, &record);
-    return tensor_record(result, tensor_product_backward, inputs, saved, TENSOR_STATE(record.state));
-}
-
-/* The product is checked, and `target` has its shape and dtype. */
-static tensor_t *tensor_product_write(tensor_t *target, const tensor_matrix_product *given) {
-    if (!tensor_check_distinct_elements(target) ||
-        !tensor_check_result_device(tensor_array_of(given->a), target))
-        return NULL;
-    tensor_matrix_product product = *given;
-    product.a = tensor_apart_from(target, given->a);
-    product.b = tensor_apart_from(target, given->b);
-    if (given->addend && given->addend != target) product.addend = tensor_apart_from(target, given->addend);
-    if (!product.a || !product.b || (given->addend && !product.addend)) return NULL;
-
-    tensor_product_record record;
-    tensor_list inputs = tensor_product_inputs(&product, &record);
-    tensor_list saved = tensor_product_saved(&product, &record);
-    tensor_write write;
-    if (!tensor_begin_write(&write, target, tensor_product_backward, inputs, saved,
-                            TENSOR_STATE(record.state)))
-        return NULL;
-    return tensor_end_write(&write, tensor_product_launch(target, &product));
-}
-
-TENSOR_PRIVATE tensor_t *tensor_product_in_place(tensor_t *t, const tensor_matrix_product *product) {
-    tensor_dims shape;
-    if (!tensor_check_product(product, &shape)) return NULL;
-    if (!tensor_dims_equal(&shape, &tensor_array_of(t)->shape))
-        return TENSOR_FAIL(TENSOR_ERROR_SHAPE, "cannot write a product of shape %s in place into %s",
-                           tensor_dims_text(&shape), tensor_shape_text(t));
-    return tensor_product_write(t, product);
-}
-
-TENSOR_PRIVATE tensor_t *tensor_product_into(tensor_t *out, const tensor_matrix_product *product) {
-    tensor_dims shape;
-    tensor_product_record record;
-    if (!tensor_valid(out) || !tensor_check_out(out, tensor_product_inputs(product, &record)) ||
-        !tensor_check_product(product, &shape) ||
-        !tensor_check_same_dtype(out, "the output", product->a, "the product"))
-        return NULL;
-    if (tensor_dims_equal(&shape, &tensor_array_of(out)->shape)) return tensor_product_write(out, product);
-    return tensor_deliver(out, tensor_product_new(product));
-}
 
 /* ==== ops/product/matrix.c ============================================================================== */
 /* The public matrix products. Each admits certain ranks, and is otherwise the general product. */
@@ -55029,5 +55041,9 @@ tensor_t *tensor_image_random_hflip(const tensor_t *image, double p) {
 tensor_t *tensor_image_random_vflip(const tensor_t *image, double p) {
     return TENSOR_CALL(tensor_flip_at_random(image, -2, p));
 }
+
+#ifdef TENSOR_COMPILES_LIGHTLY
+#pragma GCC pop_options
+#endif
 
 #endif

@@ -1388,9 +1388,10 @@ typedef struct tensor_host {
 /* Raise the revision with any change to the meaning of a slot or a task. The sizes catch most others. */
 #define TENSOR_BACKEND_REVISION 1
 #define TENSOR_TASK_BYTES(name) +sizeof(tensor_##name##_task)
-#define TENSOR_BACKEND_VERSION                                                                 \
-    ((uint64_t)TENSOR_BACKEND_REVISION << 32 | (sizeof(tensor_backend) + sizeof(tensor_host) + \
-                                                sizeof(tensor_map_task) TENSOR_KERNELS(TENSOR_TASK_BYTES)))
+#define TENSOR_BACKEND_VERSION                       \
+    ((uint64_t)TENSOR_BACKEND_REVISION << 32 |       \
+     (sizeof(tensor_backend) + sizeof(tensor_host) + \
+      sizeof(tensor_map_task) TENSOR_KERNELS(TENSOR_TASK_BYTES) TENSOR_OPTIONAL_KERNELS(TENSOR_TASK_BYTES)))
 
 #endif
 
