@@ -130,6 +130,62 @@ TEST no_mmap_cuts_the_tie_to_the_file(void) {
     PASS();
 }
 
+static tensor_dict *load_as(tensor_dtype dtype) {
+    return tensor_load_safetensors_with(path, &(tensor_load_safetensors_options){.dtype = dtype});
+}
+
+TEST a_load_casts_the_floating_tensors_and_no_others(void) {
+    const tensor_dtype floating[] = {TENSOR_FLOAT16, TENSOR_BFLOAT16, TENSOR_FLOAT32, TENSOR_FLOAT64};
+    tensor_t *values = tensor_randn(TENSOR_DIMS(3, 50001), TENSOR_FLOAT64); /* two pieces and a part */
+    tensor_dict *dict = dict_of("steps", int64s("[16777217]"));
+    tensor_dict_set(dict, "mask", tensor_literal("[1, 0, 1]", TENSOR_BOOL));
+    tensor_dict_set(dict, "number", floats("0.1"));
+    tensor_dict_set(dict, "empty", tensor_zeros(TENSOR_DIMS(2, 0), TENSOR_FLOAT32));
+    for (int i = 0; i < COUNT_OF(floating); i++)
+        tensor_dict_set(dict, tensor_dtype_name(floating[i]), tensor_to(values, floating[i]));
+    ASSERT(tensor_save_safetensors(path, dict));
+    for (int i = 0; i < COUNT_OF(floating); i++) {
+        tensor_dict *loaded = load_as(floating[i]);
+        for (int64_t entry = 0; entry < tensor_dict_count(dict); entry++) {
+            const char *name = tensor_dict_name(dict, entry);
+            tensor_t *saved = tensor_dict_get(dict, name), *back = tensor_dict_get(loaded, name);
+            tensor_t *expected = tensor_is_floating_point(saved) ? tensor_to(saved, floating[i]) : saved;
+            ASSERT_EQ(tensor_dtype_of(expected), tensor_dtype_of(back));
+            ASSERT(tensor_equal(expected, back));
+        }
+    }
+    ASSERT_FAILS(load_as(TENSOR_INT8), TENSOR_ERROR_DTYPE, "int8");
+    ASSERT_FAILS(load_as(TENSOR_FLOAT16 | TENSOR_CUDA), TENSOR_ERROR_DTYPE, "dtype");
+    PASS();
+}
+
+TEST a_cast_load_needs_room_for_little_but_its_result(void) {
+    const size_t count = 1 << 22;
+    for (int length = 96; length <= 97; length++) {
+        write_header((int64_t)count, length);
+        ASSERT_EQ(0, truncate(path, 8 + length + 4 * (off_t)count));
+        /* Brings the live bytes up to the peak so far, which would otherwise hide this load's. */
+        ASSERT(tensor_empty(TENSOR_DIMS((int64_t)(tensor_memory_stats(TENSOR_CPU).peak_bytes - live_bytes())),
+                            TENSOR_UINT8));
+        size_t before = live_bytes();
+        ASSERT(load_as(TENSOR_BFLOAT16));
+        ASSERT_EQ(2 * count, live_bytes() - before);
+        ASSERT(tensor_memory_stats(TENSOR_CPU).peak_bytes - before < 2 * count + count / 8);
+    }
+    write_header(LARGE, 96);
+    ASSERT_EQ(0, truncate(path, 8 + 96 + 4 * LARGE));
+    size_t before = live_bytes();
+    ASSERT(load_as(TENSOR_FLOAT32));
+    ASSERT_EQ(before, live_bytes()); /* what needs no cast is still mapped */
+    for (long allowed = 0, loaded = false; !loaded; allowed++) {
+        fail_allocation(allowed);
+        loaded = load_as(TENSOR_FLOAT16) != NULL;
+        fail_allocation(-1);
+        ASSERT(loaded || error_matches(TENSOR_ERROR_MEMORY, "memory"));
+    }
+    PASS();
+}
+
 TEST memory_holds_the_bytes_of_the_file(void) {
     tensor_t *t = tensor_T(int64s("[[0, 1, 2], [3, 4, 5]]"));
     for (int is_npy = 0; is_npy <= 1; is_npy++) {
@@ -253,6 +309,8 @@ SUITE(file_storage) {
     RUN_TEST(a_mapping_ends_with_its_tensor_or_a_failed_load);
     RUN_TEST(misaligned_elements_are_read_instead);
     RUN_TEST(no_mmap_cuts_the_tie_to_the_file);
+    RUN_TEST(a_load_casts_the_floating_tensors_and_no_others);
+    RUN_TEST(a_cast_load_needs_room_for_little_but_its_result);
     RUN_TEST(memory_holds_the_bytes_of_the_file);
     RUN_TEST(a_blob_is_shared_and_never_written);
     RUN_TEST(metadata_comes_back_in_order);

@@ -124,9 +124,8 @@ typedef struct {
     tensor_dtype dtype;
 } checkpoint;
 
-/* The tensor leaves the checkpoint, so that it can be released after a cast. */
-static tensor_t *take_stored(const checkpoint *file, const char *name, const char *suffix,
-                             tensor_dims shape) {
+/* The tensor leaves the checkpoint, so that releasing it frees it. */
+static tensor_t *take(const checkpoint *file, const char *name, const char *suffix, tensor_dims shape) {
     char path[100], found[100], expected[100];
     snprintf(path, sizeof path, "%s%s%s.%s", file->prefix, file->layer, name, suffix);
     if (!tensor_dict_contains(file->tensors, path)) errx(EXIT_FAILURE, "model.safetensors lacks %s", path);
@@ -135,13 +134,11 @@ static tensor_t *take_stored(const checkpoint *file, const char *name, const cha
     tensor_snprint_dims(expected, sizeof expected, shape);
     if (strcmp(found, expected) != 0)
         errx(EXIT_FAILURE, "%s is %s in model.safetensors, but %s by config.json", path, found, expected);
+    if (!tensor_is_floating_point(stored))
+        errx(EXIT_FAILURE, "%s is %s in model.safetensors: a quantised model cannot be run", path,
+             tensor_dtype_name(tensor_dtype_of(stored)));
     tensor_dict_remove(file->tensors, path);
     return stored;
-}
-
-static tensor_t *take(const checkpoint *file, const char *name, const char *suffix, tensor_dims shape) {
-    tensor_scope scope = tensor_scope_begin();
-    return tensor_scope_return(scope, tensor_to(take_stored(file, name, suffix, shape), file->dtype));
 }
 
 static affine take_affine(const checkpoint *file, const char *name, tensor_dims shape) {
@@ -155,7 +152,7 @@ static affine take_projection(const checkpoint *file, const char *name, int64_t 
     if (file->dtype != TENSOR_BFLOAT16 && file->dtype != TENSOR_FLOAT16)
         return take_affine(file, name, shape);
     tensor_t *weight = tensor_empty_strided(shape, TENSOR_DIMS(1, inputs), file->dtype);
-    tensor_t *stored = take_stored(file, name, "weight", shape);
+    tensor_t *stored = take(file, name, "weight", shape);
     tensor_copy_(weight, stored);
     tensor_release(stored);
     return (affine){weight, take(file, name, "bias", TENSOR_DIMS(outputs))};
@@ -177,8 +174,10 @@ static block take_block(const checkpoint *file, const gpt2_config *config, int64
 }
 
 gpt2 *gpt2_load(const char *folder, gpt2_config config, tensor_dtype dtype, int64_t positions) {
-    size_t cache_limit = tensor_set_cache_limit(0); /* or the weights as stored would stay in memory */
-    checkpoint file = {tensor_load_safetensors(folder_path(folder, "model.safetensors")), "", "", dtype};
+    size_t cache_limit = tensor_set_cache_limit(0); /* what loading frees is of no more use */
+    tensor_load_safetensors_options cast = {.dtype = dtype};
+    checkpoint file = {tensor_load_safetensors_with(folder_path(folder, "model.safetensors"), &cast), "", "",
+                       dtype};
     gpt2 *model = allocate(1, sizeof *model + (size_t)config.n_layer * sizeof(block));
     model->config = config;
     tensor_dims table = TENSOR_DIMS(config.vocab_size, config.n_embd);

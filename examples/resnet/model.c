@@ -57,7 +57,8 @@ tensor_module *resnet18(int64_t classes) {
 
 tensor_module *resnet18_load(const char *path) {
     tensor_scope file = tensor_scope_begin();
-    tensor_dict *state = tensor_load_safetensors(path);
+    tensor_load_safetensors_options cast = {.dtype = tensor_get_default_dtype()};
+    tensor_dict *state = tensor_load_safetensors_with(path, &cast);
     tensor_t *biases = tensor_dict_get(state, "fc.bias");
     tensor_module *m = biases ? resnet18(tensor_numel(biases)) : NULL;
     return tensor_scope_return(file, tensor_module_load_state_dict(m, state, true) ? m : NULL);

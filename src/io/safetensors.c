@@ -160,13 +160,15 @@ static bool tensor_check_stored_tiling(const tensor_source *source, const tensor
 }
 
 static tensor_t *tensor_take_stored(const tensor_safetensors_reader *reader, const tensor_stored *stored,
-                                    bool shares) {
+                                    bool shares, tensor_dtype dtype) {
     int64_t position = reader->start + stored->begin;
+    if (dtype && (stored->dtype & TENSOR_FLOATS) && stored->dtype != dtype)
+        return tensor_source_cast_tensor(reader->source, position, &stored->shape, stored->dtype, dtype);
     return shares ? tensor_source_share_tensor(reader->source, position, &stored->shape, stored->dtype)
                   : tensor_source_read_tensor(reader->source, position, &stored->shape, stored->dtype, false);
 }
 
-static tensor_dict *tensor_read_safetensors(tensor_source *source, bool shares) {
+static tensor_dict *tensor_read_safetensors(tensor_source *source, bool shares, tensor_dtype dtype) {
     tensor_dict *tensors = source ? tensor_dict_new() : NULL;
     if (!tensors) return NULL;
     tensor_safetensors_reader reader = {source, tensor_dict_metadata_table(tensors), TENSOR_ZEROED, 0};
@@ -180,23 +182,34 @@ static tensor_dict *tensor_read_safetensors(tensor_source *source, bool shares) 
             tensor_source_refuse(source, "the name \"%.200s\" appears twice", all[i].name);
             return NULL;
         }
-        if (!tensor_dict_set(tensors, all[i].name, tensor_take_stored(&reader, &all[i], shares))) return NULL;
+        if (!tensor_dict_set(tensors, all[i].name, tensor_take_stored(&reader, &all[i], shares, dtype)))
+            return NULL;
     }
     return tensors;
 }
 
 tensor_dict *tensor_load_safetensors_from_memory(const void *data, size_t size) {
-    return TENSOR_CALL_AS(tensor_dict, tensor_read_safetensors(tensor_source_from_memory(data, size), false));
+    return TENSOR_CALL_AS(
+        tensor_dict, tensor_read_safetensors(tensor_source_from_memory(data, size), false, TENSOR_DEFAULT));
 }
 
 tensor_dict *tensor_load_safetensors_from_blob(const void *data, size_t size) {
-    return TENSOR_CALL_AS(tensor_dict, tensor_read_safetensors(tensor_source_from_memory(data, size), true));
+    return TENSOR_CALL_AS(
+        tensor_dict, tensor_read_safetensors(tensor_source_from_memory(data, size), true, TENSOR_DEFAULT));
 }
 
 #ifndef TENSOR_NO_STDIO
+static tensor_dict *tensor_open_safetensors(const char *path, bool maps, tensor_dtype dtype) {
+    bool is_valid = !dtype || (tensor_check_dtype(dtype) &&
+                               TENSOR_REQUIRE(dtype & TENSOR_FLOATS, TENSOR_ERROR_DTYPE,
+                                              "a load can only cast to a floating dtype, not to %s",
+                                              tensor_traits(dtype)->name));
+    return is_valid ? tensor_read_safetensors(tensor_source_from_file(path), maps, dtype) : NULL;
+}
+
 tensor_dict *tensor_load_safetensors_with(const char *path, const tensor_load_safetensors_options *options) {
-    bool maps = !options || !options->no_mmap;
-    return TENSOR_CALL_AS(tensor_dict, tensor_read_safetensors(tensor_source_from_file(path), maps));
+    return TENSOR_CALL_AS(tensor_dict, tensor_open_safetensors(path, !options || !options->no_mmap,
+                                                               options ? options->dtype : TENSOR_DEFAULT));
 }
 
 tensor_dict *tensor_load_safetensors(const char *path) {

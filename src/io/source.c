@@ -3,12 +3,17 @@
 
 #include "base/bytes.h"
 #include "io/file.h"
+#include "ops/api/views.h"
 #include "ops/creation.h"
+#include "ops/output.h"
 
 #include <errno.h>
 
 /* Less than this is read sooner than it is mapped, and would waste much of a page. */
 #define TENSOR_SMALLEST_MAPPING (16 << 10)
+/* The elements that are cast at a time: enough to hide the cost of a read, and few enough to stay in cache.
+ */
+#define TENSOR_CAST_PIECE (1 << 16)
 
 static void tensor_source_destroy(tensor_counted *self) {
 #ifndef TENSOR_NO_STDIO
@@ -139,6 +144,22 @@ tensor_t *tensor_source_read_tensor(tensor_source *source, int64_t position, con
     if (dtype == TENSOR_BOOL) /* kernels count on 0 and 1 */
         for (int64_t i = 0; i < bytes; i++)
             data[i] = (char)(data[i] != 0);
+    return t;
+}
+
+tensor_t *tensor_source_cast_tensor(tensor_source *source, int64_t position, const tensor_dims *shape,
+                                    tensor_dtype stored, tensor_dtype dtype) {
+    tensor_t *t = tensor_new(shape, dtype | TENSOR_CPU);
+    int64_t count = tensor_dims_product(shape);
+    for (int64_t done = 0; t && done < count; done += TENSOR_CAST_PIECE) {
+        tensor_scope scope = tensor_scope_begin();
+        const tensor_dims length = {1, {tensor_lesser(count - done, TENSOR_CAST_PIECE)}};
+        const tensor_t *to = tensor_narrow(tensor_flatten(t, 0, -1), 0, done, length.at[0]);
+        const tensor_t *from = tensor_source_read_tensor(source, position + done * tensor_dtype_bytes(stored),
+                                                         &length, stored, false);
+        if (!to || !from || !tensor_copy_elements(to, from)) t = NULL;
+        tensor_scope_end(scope);
+    }
     return t;
 }
 

@@ -34,6 +34,10 @@ TENSOR_PRIVATE char *tensor_source_read_header(tensor_source *source, int64_t po
 TENSOR_PRIVATE tensor_t *tensor_source_read_tensor(tensor_source *source, int64_t position,
                                                    const tensor_dims *shape, tensor_dtype dtype,
                                                    bool is_big_endian);
+/* Reads little-endian elements of the dtype `stored`, and never holds more than a few of those. */
+TENSOR_PRIVATE tensor_t *tensor_source_cast_tensor(tensor_source *source, int64_t position,
+                                                   const tensor_dims *shape, tensor_dtype stored,
+                                                   tensor_dtype dtype);
 /* Leaves little-endian elements where they are, mapped or borrowed. Where it cannot, it reads them. */
 TENSOR_PRIVATE tensor_t *tensor_source_share_tensor(tensor_source *source, int64_t position,
                                                     const tensor_dims *shape, tensor_dtype dtype);

@@ -105,22 +105,12 @@ def test_sampling_draws_what_transformers_draws(model, tokenizer):
     assert text_of(PUBLISHED, PROMPT, *options) == tokenizer.decode(ids) + "\n"
 
 
-def resident_bytes(dtype: str) -> int:
-    """While it generates. The tokens come one by one, so it is still running when the first few are read."""
-    arguments = command(PUBLISHED, "Once", *GREEDY, "--ids", "--dtype", dtype, "--max-new-tokens", 1000)
-    with subprocess.Popen(arguments, stdout=subprocess.PIPE) as process:
-        for _ in range(3):
-            process.stdout.readline()
-        pages = int(Path(f"/proc/{process.pid}/statm").read_text().split()[1])
-        assert process.poll() is None
-        process.kill()
-    return pages * os.sysconf("SC_PAGE_SIZE")
-
-
-def test_16_bits_take_about_half_the_memory():
-    full = resident_bytes("float32")
-    assert resident_bytes("bfloat16") < 0.6 * full
-    assert resident_bytes("float16") < 0.6 * full
+def test_16_bits_take_about_half_the_memory_at_its_peak(peak_memory):
+    full, *halves = (
+        peak_memory(command(PUBLISHED, PROMPT, *GREEDY, "--dtype", dtype, "--max-new-tokens", 4))
+        for dtype in ("float32", "bfloat16", "float16")
+    )
+    assert max(halves) < 0.6 * full
 
 
 @pytest.mark.parametrize("dtype", ["bfloat16", "float16"])

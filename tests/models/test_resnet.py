@@ -120,23 +120,12 @@ def test_16_bits_are_as_near_to_float32_as_pytorchs(dtype, state, picture):
     assert np.std(logits_of([picture], "--dtype", dtype) - expected) < 2 * np.std(theirs - expected)
 
 
-def resident_bytes(picture: Path, dtype: str) -> int:
-    """After one picture. The second is a pipe, at which the program waits."""
-    pipe = picture.with_name(dtype)
-    os.mkfifo(pipe)
-    with subprocess.Popen(
-        [PROGRAM, "--dtype", dtype, PUBLISHED, picture, pipe], stdout=subprocess.PIPE
-    ) as process:
-        assert process.stdout.readline()
-        pages = int(Path(f"/proc/{process.pid}/statm").read_text().split()[1])
-        process.kill()
-    return pages * os.sysconf("SC_PAGE_SIZE")
-
-
-def test_16_bits_take_about_half_the_memory(picture):
-    full = resident_bytes(picture, "float32")
-    assert resident_bytes(picture, "bfloat16") < 0.6 * full
-    assert resident_bytes(picture, "float16") < 0.6 * full
+def test_16_bits_take_about_half_the_memory_at_its_peak(picture, peak_memory):
+    full, *halves = (
+        peak_memory([PROGRAM, "--dtype", dtype, PUBLISHED, picture])
+        for dtype in ("float32", "bfloat16", "float16")
+    )
+    assert max(halves) < 0.6 * full
 
 
 def test_a_fine_tuned_model_with_labels_from_windows(state, picture, tmp_path):

@@ -27,6 +27,9 @@ TENSOR_API tensor_dict *tensor_load_safetensors(const char *path);
 
 typedef struct {
     bool no_mmap; /* read everything now, and depend on the file no longer */
+    /* A floating dtype. Floating tensors of any other are cast as they are read, piece by piece, so that only
+     * the result takes memory. The rest load as ever. */
+    tensor_dtype dtype;
 } tensor_load_safetensors_options;
 
 TENSOR_API tensor_dict *tensor_load_safetensors_with(const char *path,
