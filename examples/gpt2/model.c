@@ -83,20 +83,12 @@ static int64_t whole_number(const json_t *config, const char *name, int64_t leas
     return json_integer_value(field);
 }
 
-/* A setting that changes the network must be absent, or as GPT-2 has it. */
-static void require_setting(const json_t *config, const char *name, const char *json) {
-    json_t *field = json_object_get(config, name), *expected = json_loads(json, JSON_DECODE_ANY, NULL);
-    if (field && !json_equal(field, expected))
-        errx(EXIT_FAILURE, "config.json describes another network: \"%s\" must be %s", name, json);
-    json_decref(expected);
-}
-
 gpt2_config gpt2_read_config(const char *folder) {
     json_t *json = folder_json(folder, "config.json");
-    require_setting(json, "model_type", "\"gpt2\"");
-    require_setting(json, "activation_function", "\"gelu_new\"");
-    require_setting(json, "scale_attn_weights", "true");
-    require_setting(json, "scale_attn_by_inverse_layer_idx", "false");
+    require_setting("config.json", json, "model_type", "\"gpt2\"");
+    require_setting("config.json", json, "activation_function", "\"gelu_new\"");
+    require_setting("config.json", json, "scale_attn_weights", "true");
+    require_setting("config.json", json, "scale_attn_by_inverse_layer_idx", "false");
     gpt2_config config = {
         .vocab_size = whole_number(json, "vocab_size", 1),
         .n_positions = whole_number(json, "n_positions", 1),

@@ -9,8 +9,8 @@
 
 static const char usage[] =
     "Usage: gpt2 [options] FOLDER PROMPT\n"
-    "Continues a UTF-8 prompt with GPT-2. FOLDER holds config.json, model.safetensors, vocab.json\n"
-    "and merges.txt, as Hugging Face publishes them. Put -- before a prompt that starts with a dash.\n"
+    "Continues a UTF-8 prompt with GPT-2. FOLDER holds config.json, model.safetensors, and either\n"
+    "tokenizer.json or vocab.json and merges.txt. Put -- before a prompt that starts with a dash.\n"
     "\n"
     "  --dtype NAME         float32, bfloat16, float16 or float64 (float32)\n"
     "  --max-new-tokens N   stop after this many, or at the end of the text or the context (50)\n"

@@ -1,9 +1,10 @@
 /* A pattern cuts the text into words. Each byte of a word is spelt as a printable character, and neighbours
- * then merge, in the order of merges.txt, into the spellings that vocab.json numbers. */
+ * then merge, best rank first, into the spellings that the vocabulary numbers. */
 #define _DEFAULT_SOURCE
 #define PCRE2_CODE_UNIT_WIDTH 8
 #include "tokenizer.h"
 #include "folder.h"
+#include "vocabulary.h"
 
 #include <err.h>
 #include <limits.h>
@@ -12,19 +13,16 @@
 #include <string.h>
 #include <wchar.h>
 
-enum { BYTES = 256, LETTERS = 2 * BYTES, MOST_LETTER_BYTES = 2, REPLACEMENT = 0xFFFD };
+enum { LETTERS = 2 * BYTES, MOST_LETTER_BYTES = 2, REPLACEMENT = 0xFFFD };
 enum { NO_MERGE = INT_MAX, UNRANKED = -1 };
 
 /* Unicode's White_Space, which is what \s means in the published pattern. PCRE2's \s has U+180E too. */
 #define SPACE "\\t-\\r\\x{85}\\p{Z}"
 static const char word_pattern[] = "'s|'t|'re|'ve|'m|'ll|'d| ?\\p{L}+| ?\\p{N}+| ?[^" SPACE "\\p{L}\\p{N}]+"
                                    "|[" SPACE "]+(?![^" SPACE "])|[" SPACE "]+";
-static const char end_of_text[] = "<|endoftext|>";
 
 struct tokenizer {
-    json_t *tokens;         /* by spelling */
-    json_t *ranks;          /* by line of merges.txt: "left right" */
-    const char **spellings; /* by token */
+    vocabulary known;
     pcre2_code *word;
     pcre2_match_data *match;
     wchar_t letter_of[BYTES];
@@ -42,50 +40,10 @@ static void choose_letters(tokenizer *self) {
     }
 }
 
-static void read_vocabulary(tokenizer *self, const char *folder) {
-    self->tokens = folder_json(folder, "vocab.json");
-    size_t count = json_object_size(self->tokens);
-    self->spellings = allocate(count, sizeof *self->spellings);
-    const char *spelling;
-    json_t *token;
-    json_object_foreach(self->tokens, spelling, token) {
-        size_t number = (size_t)json_integer_value(token);
-        if (!json_is_integer(token) || number >= count || self->spellings[number])
-            errx(EXIT_FAILURE, "vocab.json must number its tokens from 0 to %zu, each once, but see \"%s\"",
-                 count - 1, spelling);
-        self->spellings[number] = spelling;
-    }
-}
-
-static void read_merges(tokenizer *self, const char *folder) {
-    const char *path = folder_path(folder, "merges.txt");
-    FILE *file = fopen(path, "r");
-    if (!file) err(EXIT_FAILURE, "%s", path);
-    self->ranks = json_object();
-    char *line = NULL;
-    size_t room = 0;
-    for (int number = 1; getline(&line, &room, file) >= 0; number++) {
-        line[strcspn(line, "\r\n")] = '\0';
-        if (!*line || (number == 1 && strstr(line, "#version"))) continue;
-        if (!strchr(line, ' ') || json_object_set_new(self->ranks, line, json_integer(number)) != 0)
-            errx(EXIT_FAILURE, "%s, line %d: expected two tokens in UTF-8, with a space between", path,
-                 number);
-    }
-    if (ferror(file)) err(EXIT_FAILURE, "%s", path);
-    free(line);
-    fclose(file);
-    /* Each merge makes one token. A file that was cut short would otherwise give other tokens, unnoticed. */
-    if (json_object_size(self->ranks) + BYTES + 1 != json_object_size(self->tokens))
-        errx(EXIT_FAILURE,
-             "%s has %zu merges, which with %d bytes and %s do not make the %zu tokens of vocab.json", path,
-             json_object_size(self->ranks), BYTES, end_of_text, json_object_size(self->tokens));
-}
-
 tokenizer *tokenizer_load(const char *folder) {
     tokenizer *self = allocate(1, sizeof *self);
     choose_letters(self);
-    read_vocabulary(self, folder);
-    read_merges(self, folder);
+    self->known = vocabulary_read(folder);
     int error;
     PCRE2_SIZE offset;
     self->word =
@@ -96,9 +54,7 @@ tokenizer *tokenizer_load(const char *folder) {
 }
 
 void tokenizer_free(tokenizer *self) {
-    json_decref(self->tokens);
-    json_decref(self->ranks);
-    free(self->spellings);
+    vocabulary_free(&self->known);
     pcre2_code_free(self->word);
     pcre2_match_data_free(self->match);
     free(self);
@@ -121,7 +77,7 @@ typedef struct {
 
 static int rank_of(const tokenizer *self, const piece *left, char *pair) {
     sprintf(pair, "%.*s %.*s", left[0].length, left[0].spelling, left[1].length, left[1].spelling);
-    json_t *rank = json_object_get(self->ranks, pair);
+    json_t *rank = json_object_get(self->known.ranks, pair);
     return rank ? (int)json_integer_value(rank) : NO_MERGE;
 }
 
@@ -145,8 +101,8 @@ static size_t merge_best(const tokenizer *self, piece *pieces, size_t count, cha
 }
 
 static void add_token(const tokenizer *self, const char *spelling, int length, workspace *work) {
-    json_t *token = json_object_getn(self->tokens, spelling, (size_t)length);
-    if (!token) errx(EXIT_FAILURE, "vocab.json lacks the token \"%.*s\"", length, spelling);
+    json_t *token = json_object_getn(self->known.tokens, spelling, (size_t)length);
+    if (!token) errx(EXIT_FAILURE, "the vocabulary lacks the token \"%.*s\"", length, spelling);
     work->tokens[work->count++] = json_integer_value(token);
 }
 
@@ -181,15 +137,28 @@ static void encode_passage(const tokenizer *self, const char *text, size_t start
     }
 }
 
+/* The longest added token that `text` starts with, or NULL. */
+static const char *added_at(const tokenizer *self, const char *text) {
+    const char *longest = NULL, *added;
+    json_t *token;
+    json_object_foreach(self->known.added, added, token) {
+        size_t length = strlen(added);
+        if (length > (longest ? strlen(longest) : 0) && strncmp(text, added, length) == 0) longest = added;
+    }
+    return longest;
+}
+
 tensor_t *tokenizer_encode(const tokenizer *self, const char *text) {
     size_t length = strlen(text), start = 0;
     workspace work = {allocate(length + MB_LEN_MAX, MOST_LETTER_BYTES),
                       allocate(length + 1, MOST_LETTER_BYTES), allocate(length, sizeof(piece)),
                       allocate(length, sizeof(int64_t)), 0};
-    for (const char *mark; (mark = strstr(text + start, end_of_text));) {
-        encode_passage(self, text, start, (size_t)(mark - text), &work);
-        add_token(self, end_of_text, (int)strlen(end_of_text), &work);
-        start = (size_t)(mark - text) + strlen(end_of_text);
+    for (size_t at = 0; at < length; at++) {
+        const char *added = at < start ? NULL : added_at(self, text + at);
+        if (!added) continue;
+        encode_passage(self, text, start, at, &work);
+        work.tokens[work.count++] = json_integer_value(json_object_get(self->known.added, added));
+        start = at + strlen(added);
     }
     encode_passage(self, text, start, length, &work);
     tensor_t *tokens = tensor_from_data(work.tokens, TENSOR_DIMS(work.count), TENSOR_INT64);
@@ -218,13 +187,21 @@ static void print_byte(tokenizer *self, char byte) {
 }
 
 void tokenizer_print(tokenizer *self, int64_t token) {
-    if ((size_t)token >= json_object_size(self->tokens)) return; /* a model may pad its vocabulary */
+    const char *added;
+    json_t *number;
+    json_object_foreach(self->known.added, added, number) {
+        if (json_integer_value(number) != token) continue;
+        tokenizer_finish(self);
+        fputs(added, stdout);
+        return;
+    }
+    if ((size_t)token >= json_object_size(self->known.tokens)) return; /* a model may pad its vocabulary */
     wchar_t letter;
     int length;
-    for (const char *next = self->spellings[token]; (length = mbtowc(&letter, next, MB_CUR_MAX)) > 0;
+    for (const char *next = self->known.spellings[token]; (length = mbtowc(&letter, next, MB_CUR_MAX)) > 0;
          next += length) {
         if (letter >= LETTERS)
-            errx(EXIT_FAILURE, "token %lld of vocab.json does not spell bytes", (long long)token);
+            errx(EXIT_FAILURE, "token %lld of the vocabulary does not spell bytes", (long long)token);
         print_byte(self, self->byte_of[letter]);
     }
 }

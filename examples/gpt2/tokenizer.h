@@ -6,11 +6,10 @@
 
 typedef struct tokenizer tokenizer;
 
-/* Reads vocab.json and merges.txt. */
 tokenizer *tokenizer_load(const char *folder);
 void tokenizer_free(tokenizer *self);
 
-/* int64 [tokens]. "<|endoftext|>" in the text is that one token. */
+/* int64 [tokens]. An added token in the text, such as "<|endoftext|>", is that one token. */
 tensor_t *tokenizer_encode(const tokenizer *self, const char *text);
 
 /* Prints a token's text. A character may span tokens, so its first bytes wait for the rest, and bytes that

@@ -22,6 +22,12 @@ static bool check_size(const char *path, int64_t width, int64_t height) {
 }
 
 static tensor_t *decode(FILE *file, const char *path) {
+    /* The file is read twice: for its size, and then for its pixels. */
+    if ((fgetc(file) == EOF && ferror(file)) || fseek(file, 0, SEEK_SET) != 0) {
+        fail(TENSOR_ERROR_IO, "cannot read %s: %s", path,
+             errno == ESPIPE ? "it is a pipe; save the picture to a file" : strerror(errno));
+        return NULL;
+    }
     int width, height, channels;
     if (stbi_info_from_file(file, &width, &height, &channels) && !check_size(path, width, height))
         return NULL;

@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
+from safetensors.torch import load_file, save_file
 from transformers import AutoTokenizer, GPT2Config, GPT2LMHeadModel
 
 PROGRAM = Path(os.environ["BUILD"], "examples", "gpt2")
@@ -153,6 +154,63 @@ def test_tokenizer(name, tiny, tokenizer):
     text = HARD_TEXTS[name]
     assert ids_of(tiny, text, "--max-new-tokens", 0) == tokenizer.encode(text)
     assert text_of(tiny, text, "--max-new-tokens", 0) == text + "\n"
+
+
+@pytest.fixture(scope="module")
+def extended(tmp_path_factory):
+    """A fine-tuned model with tokens of its own, as save_pretrained leaves it, and its tokenizer."""
+    folder = tmp_path_factory.mktemp("extended")
+    tokenizer = AutoTokenizer.from_pretrained(PUBLISHED)
+    tokenizer.add_special_tokens({"pad_token": "[PAD]"})
+    tokenizer.add_tokens(["<user>", "<user>:", "用 户"])
+    save_tiny(folder, vocab_size=len(tokenizer))
+    for name in ("vocab.json", "merges.txt"):
+        (folder / name).unlink()
+    tokenizer.save_pretrained(folder)
+    return folder, tokenizer
+
+
+@pytest.mark.parametrize("form", ["pairs", "lines", "separate files"])
+def test_each_form_of_a_saved_tokenizer(form, extended, tmp_path):
+    folder, tokenizer = shutil.copytree(extended[0], tmp_path / "copy"), extended[1]
+    joined = folder / "tokenizer.json"
+    if form == "lines":
+        contents = json.loads(joined.read_bytes())
+        contents["model"]["merges"] = [*map(" ".join, contents["model"]["merges"])]
+        joined.write_text(json.dumps(contents))
+    if form == "separate files":
+        joined.unlink()
+        for name in ("vocab.json", "merges.txt"):
+            shutil.copy(PUBLISHED / name, folder)
+        (folder / "added_tokens.json").write_text(json.dumps(tokenizer.get_added_vocab()))
+    text = "<user>: a <user>b[PAD][PAD] <use 用 户" + HARD_TEXTS["special"] + HARD_TEXTS["random ascii"]
+    assert ids_of(folder, text, "--max-new-tokens", 0) == tokenizer.encode(text)
+    assert text_of(folder, text, "--max-new-tokens", 0) == text + "\n"
+
+
+@pytest.mark.parametrize(
+    ("change", "words"),
+    [
+        ({"normalizer": {"type": "Lowercase"}}, '"normalizer" must be null'),
+        ({"pre_tokenizer": {"add_prefix_space": True}}, '"add_prefix_space" must be false'),
+        ({"post_processor": {"single": [{}, {}]}}, "adds tokens around"),
+        ({"added_tokens": [{"lstrip": True}]}, '"lstrip" must be false'),
+        ({"added_tokens": [{"id": 1}]}, 'needs a "content"'),
+        ({"model": {}}, 'with a "vocab"'),
+        ({"model": {"vocab": {}, "merges": [["a"]]}}, "merge 0 is not two tokens"),
+    ],
+)
+def test_tokenizer_of_another_kind(change, words, extended, tmp_path):
+    joined = shutil.copytree(extended[0], tmp_path / "copy") / "tokenizer.json"
+    joined.write_text(json.dumps(json.loads(joined.read_bytes()) | change))
+    assert words in refusal(joined.parent, PROMPT)
+
+
+def test_quantised_weights_are_refused(tiny, tmp_path):
+    path = shutil.copytree(tiny, tmp_path / "copy") / "model.safetensors"
+    state, name = load_file(tiny / path.name), "transformer.h.0.mlp.c_fc.weight"
+    save_file(state | {name: state[name].to(torch.int8)}, path)
+    assert f"{name} is int8" in refusal(path.parent, PROMPT, "--dtype", "float16")
 
 
 def test_stray_bytes_print_as_replacement_characters(tiny, tokenizer):

@@ -54,7 +54,7 @@ def scene(width: int, height: int) -> Image.Image:
 
 
 def run(*arguments) -> subprocess.CompletedProcess:
-    return subprocess.run([PROGRAM, *map(str, arguments)], capture_output=True, text=True)
+    return subprocess.run([PROGRAM, *map(str, arguments)], input="", capture_output=True, text=True)
 
 
 def logits_of(pictures: list[Path], *options, folder: Path = PUBLISHED) -> np.ndarray:
@@ -151,7 +151,9 @@ def test_bad_pictures_are_named_and_the_rest_go_on(picture, tmp_path):
         cut = tmp_path / f"cut.{suffix}"
         scene(300, 300).save(cut)
         cut.write_bytes(cut.read_bytes()[: cut.stat().st_size // 2])
+    (tmp_path / "album").mkdir()
     causes = {"missing.png": "No such file", "long.png": "5100 by 100"}
+    causes |= {"album": "Is a directory", "/dev/stdin": "it is a pipe"}
     causes |= dict.fromkeys(["text.png", "cut.jpg", "cut.png"], "as a JPEG or PNG")
     finished = run(
         "--save-logits", tmp_path / "logits.npy", PUBLISHED, *(tmp_path / name for name in causes), picture
