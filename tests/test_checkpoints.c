@@ -253,6 +253,7 @@ TEST a_bad_optimizer_state_is_named_and_changes_nothing(void) {
         {with(adam_state, "param_groups.count", int64s("2")), TENSOR_ERROR_ARGUMENT, "2 parameter groups"},
         {with(adam_state, "param_groups.0.count", int64s("5")), TENSOR_ERROR_ARGUMENT, "has 5 parameters"},
         {with(adam_state, "param_groups.0.beta2", doubles("1")), TENSOR_ERROR_ARGUMENT, "0.beta2 must be"},
+        {with(adam_state, "param_groups.0.lr", floats("0.1")), TENSOR_ERROR_DTYPE, "without a cast"},
         {with(adam_state, "state.0.step", int64s("-1")), TENSOR_ERROR_FORMAT, "at least 0"},
         {with(adam_state, "state.0.step", doubles("nan")), TENSOR_ERROR_DTYPE, "state.0.step"},
         {with(adam_state, "state.0.exp_avg_sq", doubles("[1]")), TENSOR_ERROR_SHAPE,

@@ -42,7 +42,12 @@ const tensor_t *tensor_take_entry(tensor_state_reader *reader, const char *name,
 
 bool tensor_take_real(tensor_state_reader *reader, const char *name, double *value) {
     const tensor_dims no_axes = TENSOR_ZEROED;
-    return tensor_read(tensor_take_entry(reader, name, &no_axes), value, 1, TENSOR_FLOAT64);
+    const tensor_t *entry = tensor_take_entry(reader, name, &no_axes);
+    return entry &&
+           TENSOR_REQUIRE(tensor_array_of(entry)->dtype == TENSOR_FLOAT64, TENSOR_ERROR_DTYPE,
+                          "\"%s\" is %s, but must be float64: load the checkpoint without a cast", name,
+                          tensor_dtype_text(entry)) &&
+           tensor_read(entry, value, 1, TENSOR_FLOAT64);
 }
 
 bool tensor_take_count(tensor_state_reader *reader, const char *name, int64_t *value) {
