@@ -16,9 +16,9 @@ static const char digits[] = "0123456789";
 
 /* "None" is not among these: it is a kind of masonry veneer. */
 static bool is_missing(const char *cell) {
-    static const char *const spellings[] = {"", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null"};
+    static const char *const spellings[] = {"", "NA", "N/A", "#N/A", "NaN", "NULL"};
     for (size_t i = 0; i < sizeof spellings / sizeof *spellings; i++)
-        if (strcmp(cell, spellings[i]) == 0) return true;
+        if (strcasecmp(cell, spellings[i]) == 0) return true;
     return false;
 }
 
@@ -141,19 +141,33 @@ static bool is_feature(const char *name) {
     return *name && strcasecmp(name, ID_COLUMN) != 0 && strcasecmp(name, PRICE_COLUMN) != 0;
 }
 
+static bool starts_with_digit(const char *cell) {
+    return strspn(cell, digits) > 0;
+}
+
+/* Where most Ids are numbers, a word among them heads a summary or a note. */
+static bool check_ids(const sheet *table) {
+    int ids = sheet_find(table, ID_COLUMN);
+    int64_t numbers = 0;
+    for (int64_t row = 0; row < table->rows; row++)
+        numbers += starts_with_digit(sheet_cell(table, row, ids));
+    for (int64_t row = 0; row < table->rows; row++) {
+        const char *id = sheet_cell(table, row, ids);
+        bool stands_out = 2 * numbers > table->rows && !starts_with_digit(id + (*id == '-'));
+        if (stands_out || !*id || strcasecmp(id, "Total") == 0 || strcasecmp(id, ID_COLUMN) == 0)
+            return sheet_refuse(table, row, ids,
+                                "does not name a house: give it an Id like the others, or remove the row");
+    }
+    return true;
+}
+
 static bool check_sheet(const sheet *table, const sheet *other) {
     if (table->rows == 0) return fail(TENSOR_ERROR_FORMAT, "\"%s\" has no houses", table->path);
     for (int column = 0; column < table->columns; column++)
         if (is_feature(sheet_name(table, column)) && sheet_find(other, sheet_name(table, column)) < 0)
             return fail(TENSOR_ERROR_FORMAT, "\"%s\" has a column \"%s\", but \"%s\" does not", table->path,
                         sheet_name(table, column), other->path);
-    int ids = sheet_find(table, ID_COLUMN);
-    for (int64_t row = 0; row < table->rows; row++) {
-        const char *id = sheet_cell(table, row, ids);
-        if (!*id || strcasecmp(id, "Total") == 0 || strcasecmp(id, ID_COLUMN) == 0)
-            return sheet_refuse(table, row, ids, "does not name a house: give it an Id, or remove the row");
-    }
-    return true;
+    return check_ids(table);
 }
 
 tensor_t *encode_features(const sheet *sold, const sheet *unsold) {

@@ -66,12 +66,16 @@ static settings parse_arguments(int argc, char **argv) {
     return chosen;
 }
 
+static bool are_one_file(const char *path, const char *other) {
+    struct stat first, second;
+    return stat(path, &first) == 0 && stat(other, &second) == 0 && S_ISREG(first.st_mode) &&
+           first.st_dev == second.st_dev && first.st_ino == second.st_ino;
+}
+
 static bool check_spares_input(const settings *chosen, const char *input) {
     const char *outputs[] = {chosen->submission_path, chosen->curve_path};
-    struct stat read, written;
     for (int i = 0; i < 2; i++)
-        if (stat(input, &read) == 0 && stat(outputs[i], &written) == 0 && read.st_dev == written.st_dev &&
-            read.st_ino == written.st_ino)
+        if (are_one_file(input, outputs[i]))
             return fail(TENSOR_ERROR_ARGUMENT, "\"%s\" is an input, and would be overwritten", outputs[i]);
     return true;
 }
@@ -205,8 +209,12 @@ static bool predict(const settings *chosen, const sheet *sold, const sheet *unso
     report(errors, unit);
 
     tensor_t *predicted = tensor_module_forward(model, tensor_slice(features, 0, sold->rows, INT64_MAX, 1));
-    return submission_save(chosen->submission_path, unsold, tensor_maximum(predicted, tensor_scalar(1))) &&
-           curve_save(chosen->curve_path,
+    if (!submission_save(chosen->submission_path, unsold, tensor_maximum(predicted, tensor_scalar(1))))
+        return false;
+    if (are_one_file(chosen->submission_path, chosen->curve_path))
+        return fail(TENSOR_ERROR_ARGUMENT, "the curve would overwrite the submission, \"%s\"",
+                    chosen->submission_path);
+    return curve_save(chosen->curve_path,
                       "log-RMSE of each held-out fold, and of the final model's own houses", "epoch",
                       run.curves);
 }

@@ -56,6 +56,8 @@ TEST a_spreadsheets_file_gives_the_same_result(void) {
         ",,,\n\n",
         "sep=;\nId;Area;Veneer;SalePrice\n1;1200;None;130000\n2;2100;Brick;250000\n3;;Stone;150000\n"
         "4;1500;#N/A;180000\n5;700;None;80000",
+        "id,area,veneer,saleprice\n1,1200,none,130000\n2,2100,brick,250000\n3,na,stone,150000\n"
+        "4,1500,na,180000\n5,700,none,80000\n",
         "saleprice\tveneer\tID\tarea\n130000\tNone\t1\t1200\n250000\tBrick\t2\t2100\n150000\tStone\t3\t\n"
         "180000\t\t4\t1500\n80000\tNone\t5\t700\n",
     };
@@ -78,6 +80,8 @@ TEST a_doubtful_file_is_refused_with_the_cause(void) {
         {SOLD "8,1,None,$200\n", "\"$200\" is in a column of numbers"},
         {SOLD "8,1,None,NA\n", "is not a price above 0"},
         {SOLD "Total,5500,,790000\n", "\"Total\" does not name a house"},
+        {SOLD "Grand total,5500,,790000\n", "\"Grand total\" does not name a house"},
+        {SOLD "Average for 2010,1375,,158000\n", "line 7, column 1 (Id)"},
         {SOLD "8,1,None\n", "line 7 has 3 cells, but the header has 4"},
         {SOLD "8,1,200,None,1\n", "line 7 has 5 cells"},
         {SOLD "8,1,\"None,1\n9,1,None,1\n", "never closed, in lines 7 to 8"},
@@ -118,6 +122,11 @@ TEST it_explains_itself_and_spares_its_inputs(void) {
     write_scratch("train.csv", SOLD);
     ASSERT_EQ(1, run_example("house_prices", "--submission ./train.csv train.csv test.csv"));
     ASSERT_STR_EQ(SOLD, read_scratch("train.csv"));
+    write_scratch("test.csv", UNSOLD);
+    ASSERT_EQ(1,
+              run_example("house_prices", "--epochs 1 --submission both --curve ./both train.csv test.csv"));
+    ASSERT_SAYS("would overwrite the submission");
+    ASSERT_EQ(0, strncmp(read_scratch("both"), "Id,SalePrice\n", 13));
     ASSERT_EQ(0, truncate(scratch("train.csv"), 17 << 20));
     ASSERT_EQ(1, run_example("house_prices", "train.csv test.csv"));
     ASSERT_SAYS("is over 16 MiB");
