@@ -6,6 +6,8 @@
 
 #include "../scratch.h"
 
+#include <unistd.h>
+
 TEST pngs_of_any_channels_batch_as_rgb(void) {
     const char *names[] = {"all/a/1.png", "all/a/2.PNG", "all/b/3.png", "all/b/4.png"};
     const unsigned char pixels[] = {1, 2, 3, 4, 5, 6, 7, 8};
@@ -37,11 +39,35 @@ TEST a_bad_file_is_named(void) {
     PASS();
 }
 
+TEST a_file_that_is_cut_short_is_refused(void) {
+    enum { SIDE = 24 };
+    unsigned char pixels[SIDE * SIDE * 3];
+    for (int i = 0; i < COUNT_OF(pixels); i++)
+        pixels[i] = (unsigned char)(i * i % 251);
+    const char *names[] = {"cut.bmp", "cut.png", "cut.jpg", "cut.ppm"};
+    ASSERT(stbi_write_bmp(scratch(names[0]), SIDE, SIDE, 3, pixels));
+    ASSERT(stbi_write_png(scratch(names[1]), SIDE, SIDE, 3, pixels, 0));
+    ASSERT(stbi_write_jpg(scratch(names[2]), SIDE, SIDE, 3, pixels, 95));
+    const char header[] = "P6 24 24 255\n";
+    write_scratch(names[3], header);
+    ASSERT_EQ(0, truncate(scratch(names[3]), (off_t)(strlen(header) + sizeof pixels)));
+    for (int i = 0; i < COUNT_OF(names); i++) {
+        ASSERT_SHAPE(tensor_decode_with_stb(scratch(names[i]), NULL), 3, SIDE, SIDE);
+        struct stat whole;
+        ASSERT_EQ(0, stat(scratch(names[i]), &whole));
+        ASSERT_EQ(0, truncate(scratch(names[i]), whole.st_size - 30));
+        ASSERT_FAILS(tensor_decode_with_stb(scratch(names[i]), NULL), TENSOR_ERROR_FORMAT, names[i]);
+    }
+    ASSERT_FAILS(tensor_decode_with_stb(scratch(names[3]), NULL), TENSOR_ERROR_FORMAT, "ends too soon");
+    PASS();
+}
+
 SUITE(stb) {
     isolate_tests();
     RUN_TEST(pngs_of_any_channels_batch_as_rgb);
     RUN_TEST(rows_come_from_the_top);
     RUN_TEST(a_bad_file_is_named);
+    RUN_TEST(a_file_that_is_cut_short_is_refused);
 }
 
 TEST_PROGRAM(stb)

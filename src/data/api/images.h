@@ -64,19 +64,50 @@ TENSOR_API tensor_dataset *tensor_dataset_image_folder(const char *root, tensor_
 TENSOR_API int64_t tensor_dataset_class_count(const tensor_dataset *dataset);
 TENSOR_API const char *tensor_dataset_class_name(const tensor_dataset *dataset, int64_t label);
 
+#ifdef STBI_INCLUDE_STB_IMAGE_H
+/* Not for users. stb makes up the rest of a BMP or PPM file that is cut short, so these watch it read. */
+typedef struct {
+    FILE *file;
+    const char *buffer; /* where stb reads first. It asks for more than it needs only there */
+    bool ran_out;
+} tensor_private_stb_file;
+
+static inline int tensor_private_stb_read(void *user, char *data, int size) {
+    tensor_private_stb_file *source = (tensor_private_stb_file *)user;
+    if (!source->buffer) source->buffer = data;
+    int count = (int)fread(data, 1, (size_t)size, source->file);
+    if (count < (data == source->buffer ? 1 : size)) source->ran_out = true;
+    return count;
+}
+
+static inline void tensor_private_stb_skip(void *user, int count) {
+    FILE *file = ((tensor_private_stb_file *)user)->file;
+    if (fseek(file, count, SEEK_CUR) == 0) (void)ungetc(fgetc(file), file); /* for feof */
+}
+
+static inline int tensor_private_stb_ended(void *user) {
+    FILE *file = ((tensor_private_stb_file *)user)->file;
+    return feof(file) || ferror(file);
+}
+
 /* A decoder to uint8 for the formats of stb_image.h, in any file that includes that header before this one.
  */
-#if defined(STBI_INCLUDE_STB_IMAGE_H) && !defined(STBI_NO_STDIO)
 static inline tensor_t *tensor_decode_with_stb(const char *path, void *user) {
     (void)user;
     if (!path) return (tensor_t *)tensor_fail(TENSOR_ERROR_ARGUMENT, "cannot decode a NULL path");
     int width = 0, height = 0, channels = 0;
     FILE *file = fopen(path, "rb");
-    stbi_uc *pixels = file ? stbi_load_from_file(file, &width, &height, &channels, 0) : NULL;
+    tensor_private_stb_file source = {file, NULL, false};
+    const stbi_io_callbacks reader = {tensor_private_stb_read, tensor_private_stb_skip,
+                                      tensor_private_stb_ended};
+    stbi_uc *pixels = file ? stbi_load_from_callbacks(&reader, &source, &width, &height, &channels, 0) : NULL;
     tensor_status status = file ? TENSOR_ERROR_FORMAT : TENSOR_ERROR_IO;
-    const char *cause = file ? stbi_failure_reason() : "it cannot be opened";
+    const char *cause = !file            ? "it cannot be opened"
+                        : source.ran_out ? "the file ends too soon"
+                                         : stbi_failure_reason();
     if (file) (void)fclose(file);
-    if (!pixels) {
+    if (!pixels || source.ran_out) {
+        stbi_image_free(pixels);
         char message[1024];
         (void)snprintf(message, sizeof message, "cannot decode \"%.900s\": %s", path,
                        cause ? cause : "corrupt");
