@@ -123,6 +123,7 @@ TEST a_split_covers_the_dataset(void) {
                  "add up to 10: give whole numbers that add up to 11");
     ASSERT_FAILS(tensor_dataset_random_split(whole, (double[]){12, -1}, 2, parts), TENSOR_ERROR_ARGUMENT,
                  "length 1 must be 0 or more");
+    ASSERT(!parts[0] && !parts[1] && parts[2]);
     PASS();
 }
 

@@ -40,6 +40,8 @@ TEST a_folder_lists_in_torchvisions_order(void) {
     for (int i = 0; i < COUNT_OF(strays); i++)
         write_scratch(strays[i], "");
     ASSERT_EQ(0, mkfifo(scratch("order/ant/pipe.png"), 0600));
+    ASSERT_EQ(0, symlink("itself", scratch("order/ant/itself")));
+    ASSERT_EQ(0, symlink("loose.png/inside", scratch("order/stale")));
 
     tensor_dataset *folder = open_folder("order/", NULL);
     ASSERT_EQ(COUNT_OF(images), tensor_dataset_length(folder));
@@ -102,6 +104,19 @@ TEST a_workers_error_names_the_file(void) {
              scratch("faults/a/narrow.png"));
     ASSERT_FAILS(tensor_loader_next(loader, &batch) != -1, TENSOR_ERROR_SHAPE, expected);
     ASSERT_FAILS(tensor_loader_next(loader, &batch) != -1, TENSOR_ERROR_IO, "broken.png\"): no such file");
+    PASS();
+}
+
+TEST a_mismatch_names_both_files(void) {
+    write_scratch("sizes/a/narrow.png", "[[[1]]]");
+    write_scratch("sizes/b/wide.png", "[[[1, 2]]]");
+    tensor_loader *loader = tensor_loader_new(open_folder("sizes", NULL),
+                                              &(tensor_loader_options){.batch_size = 2, .num_workers = 2});
+    char expected[1024];
+    snprintf(expected, sizeof expected, "narrow.png\"), but [3, 1, 2] in sample 1 (\"%s\")",
+             scratch("sizes/b/wide.png"));
+    tensor_dict *batch;
+    ASSERT_FAILS(tensor_loader_next(loader, &batch) != -1, TENSOR_ERROR_SHAPE, expected);
     PASS();
 }
 
@@ -176,6 +191,7 @@ SUITE(images) {
     RUN_TEST(every_image_comes_as_rgb);
     RUN_TEST(a_bad_folder_says_what_is_wrong);
     RUN_TEST(a_workers_error_names_the_file);
+    RUN_TEST(a_mismatch_names_both_files);
     RUN_TEST(a_folder_survives_running_out_of_memory);
     RUN_TEST(crops_and_flips);
     RUN_TEST(resizing_averages_over_a_triangle);

@@ -180,6 +180,22 @@ TEST an_error_names_its_sample_and_loses_one_batch(void) {
     PASS();
 }
 
+static tensor_t *fail_at_first(int64_t epoch, void *user) {
+    (void)user;
+    return epoch == 0 ? tensor_fail(TENSOR_ERROR_IO, "no order yet") : int64s("[2, 0]");
+}
+
+TEST a_samplers_error_loses_one_epoch(void) {
+    tensor_sampler *sampler = tensor_sampler_new(2, fail_at_first, NULL, NULL);
+    for (int resets = 0; resets < 2; resets++) {
+        tensor_loader *loader = LOADER(indices_up_to(3), .sampler = sampler, .num_workers = 2);
+        ASSERT_FAILS(next(loader), TENSOR_ERROR_IO, "no order yet");
+        ASSERT(resets ? tensor_loader_reset(loader) : ends(loader));
+        ASSERT_TENSOR("[2, 0]", TENSOR_INT64, rest_of_epoch(loader));
+    }
+    PASS();
+}
+
 static tensor_dict *growing(int64_t index, void *user) {
     (void)user;
     return holding(tensor_full(TENSOR_DIMS(index / 3 + 1, 4), (double)index, TENSOR_INT64));
@@ -338,6 +354,7 @@ SUITE(loader) {
     RUN_TEST(tensors_are_gathered_through_subsets);
     RUN_TEST(reset_and_seek_move_the_loader);
     RUN_TEST(an_error_names_its_sample_and_loses_one_batch);
+    RUN_TEST(a_samplers_error_loses_one_epoch);
     RUN_TEST(a_mismatch_names_the_key_the_samples_and_the_shapes);
     RUN_TEST(a_collate_function_makes_the_batch);
     RUN_TEST(workers_take_the_callers_grad_mode);

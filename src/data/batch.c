@@ -20,6 +20,14 @@ static void tensor_prepare_callback(tensor_batch_job *job, uint64_t branch) {
     tensor_clear_error();
 }
 
+static tensor_dict *tensor_collate_by_default(const tensor_batch_job *job, tensor_dict *const *samples) {
+    const char **paths = (const char **)tensor_scratch(job->count, sizeof *paths);
+    if (!paths) return NULL;
+    for (int64_t i = 0; i < job->count; i++)
+        paths[i] = tensor_sample_path(job->epoch->dataset, job->indices[i]);
+    return tensor_stack_samples(samples, job->indices, paths, job->count);
+}
+
 static tensor_dict *tensor_read_and_collate(tensor_batch_job *job) {
     const tensor_loader_options *options = &job->epoch->options;
     tensor_dict **samples = (tensor_dict **)tensor_scratch(job->count, sizeof *samples);
@@ -34,7 +42,7 @@ static tensor_dict *tensor_read_and_collate(tensor_batch_job *job) {
     }
     job->culprit = -1;
     tensor_prepare_callback(job, ~(uint64_t)job->number); /* which no index equals */
-    if (!options->collate) return tensor_stack_samples(samples, job->indices, job->count);
+    if (!options->collate) return tensor_collate_by_default(job, samples);
 
     /* A callback may return a dictionary that it keeps, or the same one twice, and collation may change it.
      */

@@ -80,7 +80,7 @@ static bool tensor_sort_entry(const char *folder, const char *name, const char *
     if (!tensor_paths_add(folders, folder, name)) return false;
     struct stat status;
     bool is_known = stat(folders->at[folders->count - 1], &status) == 0;
-    if (!is_known && errno != ENOENT)
+    if (!is_known && errno != ENOENT && errno != ENOTDIR && errno != ELOOP)
         return TENSOR_REFUSE(TENSOR_ERROR_IO, "cannot read \"%s\": %s", folders->at[folders->count - 1],
                              strerror(errno));
     if (is_known && S_ISDIR(status.st_mode)) return true;

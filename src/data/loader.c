@@ -149,7 +149,10 @@ static int tensor_advance_loader(tensor_loader_body *loader, tensor_dict **batch
         tensor_end_epoch(loader);
         return 0;
     }
-    if (!loader->has_begun && !tensor_begin_epoch(loader)) return -1;
+    if (!loader->has_begun && !tensor_begin_epoch(loader)) {
+        loader->batch_number = loader->epoch.batches; /* so that a loop which skips errors ends */
+        return -1;
+    }
     int64_t number = loader->batch_number++;
     tensor_outcome outcome;
     tensor_crew_take(loader->crew, number, &outcome);

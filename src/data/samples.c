@@ -25,11 +25,30 @@ tensor_dict *tensor_change_each(const tensor_dict *dict, tensor_change_fn *chang
 typedef struct {
     tensor_dict *const *at;
     const int64_t *indices;
+    const char *const *paths;
     int64_t count;
 } tensor_sample_list;
 
-static int64_t tensor_sample_number(const tensor_sample_list *samples, int64_t position) {
-    return samples->indices ? samples->indices[position] : position;
+typedef struct {
+    char one[320], other[320];
+} tensor_sample_titles;
+
+static void tensor_write_sample_title(char *title, size_t size, const tensor_sample_list *samples,
+                                      int64_t position) {
+    int64_t number = samples->indices ? samples->indices[position] : position;
+    if (samples->paths && samples->paths[position])
+        (void)snprintf(title, size, "sample %" PRId64 " (\"%.280s\")", number, samples->paths[position]);
+    else
+        (void)snprintf(title, size, "sample %" PRId64, number);
+}
+
+/* What a message calls two samples that disagree. */
+static tensor_sample_titles tensor_title_samples(const tensor_sample_list *samples, int64_t one,
+                                                 int64_t other) {
+    tensor_sample_titles titles;
+    tensor_write_sample_title(titles.one, sizeof titles.one, samples, one);
+    tensor_write_sample_title(titles.other, sizeof titles.other, samples, other);
+    return titles;
 }
 
 /* Each name of one sample is in another, and holds as many tensors there. */
@@ -37,19 +56,17 @@ static bool tensor_check_names_recur(const tensor_sample_list *samples, int64_t 
     const tensor_table *table = tensor_dict_table(samples->at[one]);
     for (size_t position = 0; position < table->count; position++) {
         const char *name = table->entries[position].key;
-        if (!tensor_dict_contains(samples->at[other], name))
-            return TENSOR_REFUSE(
-                TENSOR_ERROR_ARGUMENT,
-                "cannot batch \"%.200s\": sample %" PRId64 " has it, but sample %" PRId64 " does not", name,
-                tensor_sample_number(samples, one), tensor_sample_number(samples, other));
         int64_t here = tensor_dict_length(samples->at[one], name);
-        int64_t there = tensor_dict_length(samples->at[other], name);
-        if (here != there)
-            return TENSOR_REFUSE(TENSOR_ERROR_SHAPE,
-                                 "cannot batch \"%.200s\": it is a list of %" PRId64 " in sample %" PRId64
-                                 ", but of %" PRId64 " in sample %" PRId64,
-                                 name, here, tensor_sample_number(samples, one), there,
-                                 tensor_sample_number(samples, other));
+        bool recurs = tensor_dict_contains(samples->at[other], name);
+        if (recurs && tensor_dict_length(samples->at[other], name) == here) continue;
+        tensor_sample_titles titles = tensor_title_samples(samples, one, other);
+        if (!recurs)
+            return TENSOR_REFUSE(TENSOR_ERROR_ARGUMENT, "cannot batch \"%.200s\": %s has it, but %s does not",
+                                 name, titles.one, titles.other);
+        return TENSOR_REFUSE(
+            TENSOR_ERROR_SHAPE,
+            "cannot batch \"%.200s\": it is a list of %" PRId64 " in %s, but of %" PRId64 " in %s", name,
+            here, titles.one, tensor_dict_length(samples->at[other], name), titles.other);
     }
     return true;
 }
@@ -69,19 +86,22 @@ static tensor_t *tensor_stack_named(const tensor_sample_list *samples, const cha
     for (int64_t i = 0; i < samples->count; i++) {
         pieces[i] = tensor_dict_get_at(samples->at[i], name, place);
         if (!pieces[i]) return NULL;
-        if (!tensor_dims_equal(&tensor_array_of(pieces[0])->shape, &tensor_array_of(pieces[i])->shape))
-            return TENSOR_FAIL(TENSOR_ERROR_SHAPE,
-                               "cannot batch \"%.200s\": it has shape %s in sample %" PRId64
-                               ", but %s in sample %" PRId64 "; resize them, or give a collate function",
-                               name, tensor_shape_text(pieces[0]), tensor_sample_number(samples, 0),
-                               tensor_shape_text(pieces[i]), tensor_sample_number(samples, i));
+        if (tensor_dims_equal(&tensor_array_of(pieces[0])->shape, &tensor_array_of(pieces[i])->shape))
+            continue;
+        tensor_sample_titles titles = tensor_title_samples(samples, 0, i);
+        return TENSOR_FAIL(TENSOR_ERROR_SHAPE,
+                           "cannot batch \"%.200s\": it has shape %s in %s, but %s in %s; resize them, or "
+                           "give a collate function",
+                           name, tensor_shape_text(pieces[0]), titles.one, tensor_shape_text(pieces[i]),
+                           titles.other);
     }
     tensor_list list = {(size_t)samples->count, pieces};
     return tensor_stack(list, 0);
 }
 
-tensor_dict *tensor_stack_samples(tensor_dict *const *samples, const int64_t *indices, int64_t count) {
-    tensor_sample_list list = {samples, indices, count};
+tensor_dict *tensor_stack_samples(tensor_dict *const *samples, const int64_t *indices,
+                                  const char *const *paths, int64_t count) {
+    tensor_sample_list list = {samples, indices, paths, count};
     if (!TENSOR_REQUIRE(samples && count > 0, TENSOR_ERROR_ARGUMENT, "a batch needs at least one sample") ||
         !tensor_check_same_names(&list))
         return NULL;
@@ -96,7 +116,7 @@ tensor_dict *tensor_stack_samples(tensor_dict *const *samples, const int64_t *in
 }
 
 tensor_dict *tensor_default_collate(tensor_dict *const *samples, int64_t count) {
-    return TENSOR_CALL_AS(tensor_dict, tensor_stack_samples(samples, NULL, count));
+    return TENSOR_CALL_AS(tensor_dict, tensor_stack_samples(samples, NULL, NULL, count));
 }
 
 /* ---- Indices ---- */

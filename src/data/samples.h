@@ -11,9 +11,10 @@ typedef tensor_t *tensor_change_fn(const tensor_t *t, const void *context);
 TENSOR_PRIVATE tensor_dict *tensor_change_each(const tensor_dict *dict, tensor_change_fn *change,
                                                const void *context);
 
-/* The default collation. Messages call the samples by their `indices`, or by position if that is NULL. */
+/* The default collation. Messages call the samples by their `indices`, or by position if that is NULL.
+ * `paths` is NULL, or has the file of each sample that has one. */
 TENSOR_PRIVATE tensor_dict *tensor_stack_samples(tensor_dict *const *samples, const int64_t *indices,
-                                                 int64_t count);
+                                                 const char *const *paths, int64_t count);
 
 /* Checks the user's vector of integers, and copies it into one that is int64, contiguous and on the CPU. */
 TENSOR_PRIVATE tensor_t *tensor_index_vector(const tensor_t *indices);

@@ -62,10 +62,10 @@ static tensor_t **tensor_split_dataset(tensor_dataset *dataset, const double *le
 
 /* Ends the frame of the public call. */
 static bool tensor_leave_with_parts(tensor_dataset **parts, tensor_t *const *made, size_t count) {
+    for (size_t i = 0; parts && i < count; i++)
+        parts[i] = made ? (tensor_dataset *)made[i] : NULL;
     if (!made || !TENSOR_REQUIRE(parts, TENSOR_ERROR_ARGUMENT, "the array for the parts is NULL"))
         return tensor_leave_bool(false);
-    for (size_t i = 0; i < count; i++)
-        parts[i] = (tensor_dataset *)made[i];
     tensor_leave_with(made, count);
     return true;
 }

@@ -27,7 +27,7 @@ TENSOR_API tensor_dataset *tensor_dataset_subset(tensor_dataset *dataset, const 
 TENSOR_API tensor_dataset *tensor_dataset_map(tensor_dataset *dataset, tensor_transform_fn *transform,
                                               void *user, tensor_destroy_fn *destroy);
 /* Fills `parts` with `count` subsets. `lengths` are whole numbers that add up to the dataset's length, or
- * fractions that add up to 1. A seed gives the split that it gives in PyTorch. */
+ * fractions that add up to 1. A seed gives the split that it gives in PyTorch. On failure each is NULL. */
 TENSOR_API bool tensor_dataset_random_split(tensor_dataset *dataset, const double *lengths, size_t count,
                                             tensor_dataset **parts);
 TENSOR_API bool tensor_dataset_random_split_with(tensor_dataset *dataset, const double *lengths, size_t count,

@@ -38,7 +38,8 @@ TENSOR_API tensor_loader *tensor_loader_new(tensor_dataset *dataset, const tenso
 /* The number of batches in an epoch. */
 TENSOR_API int64_t tensor_loader_length(const tensor_loader *loader);
 /* 1: a batch. 0: the epoch is over, and the next call starts another. -1: an error, which names the sample
- * and its file; the next call goes on with the batch after. *batch is NULL unless the result is 1. */
+ * and its file; the next call goes on with the batch after, or gives 0 if it was the sampler that failed.
+ * *batch is NULL unless the result is 1. */
 TENSOR_API int tensor_loader_next(tensor_loader *loader, tensor_dict **batch);
 /* Drops the rest of this epoch, so that the next call starts another. Between epochs it does nothing. */
 TENSOR_API bool tensor_loader_reset(tensor_loader *loader);
