@@ -28,7 +28,7 @@ static bool tensor_cuda_launch(void (*kernel)(Parameters...), dim3 grid, dim3 bl
 }
 
 struct tensor_cuda_block;
-/* On the current device, for the current stream. NULL when memory runs out. */
+/* On the current device, for the current stream alone. NULL when memory runs out. */
 static tensor_cuda_block *tensor_cuda_take_block(size_t bytes);
 static void *tensor_cuda_block_data(const tensor_cuda_block *block);
 /* As soon as the work that uses it is queued. */

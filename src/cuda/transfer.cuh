@@ -25,13 +25,15 @@ static bool tensor_cuda_refuse_fault(const tensor_cuda_fault &fault) {
 }
 
 /* A kernel on another stream may have been writing the record while it was first read, so it is read again.
- * One thread at a time does this, and a later one finds it empty. */
+ * One thread at a time does this, and a later one finds it empty. Only the flags are cleared, since such a
+ * kernel may fill in the rest as soon as they are. */
 static cudaError_t tensor_cuda_take_fault(tensor_cuda_fault *fault, cudaStream_t stream) {
     tensor_cuda_lock lock(tensor_cuda_mutex);
     tensor_cuda_fault *record = tensor_cuda_this_gpu()->fault;
     cudaError_t status = cudaMemcpyAsync(fault, record, sizeof *fault, cudaMemcpyDeviceToHost, stream);
     if (!status) status = cudaStreamSynchronize(stream);
-    if (!status && fault->is_complete) status = cudaMemsetAsync(record, 0, sizeof *record, stream);
+    if (!status && fault->is_complete)
+        status = cudaMemsetAsync(record, 0, offsetof(tensor_cuda_fault, axis), stream);
     return status ? status : cudaStreamSynchronize(stream);
 }
 

@@ -52,6 +52,16 @@ TEST a_capture_uses_its_own_temporaries_again(void) {
     PASS();
 }
 
+/* A capture cannot empty the cache when memory runs out. */
+TEST a_capture_begins_with_an_empty_cache(void) {
+    tensor_release(tensor_ones(TENSOR_DIMS(1000), GPU_FLOAT));
+    ASSERT(tensor_cuda_capture_begin(TENSOR_CUDA));
+    size_t cached = tensor_memory_stats(TENSOR_CUDA).cached_bytes;
+    ASSERT(tensor_cuda_capture_end());
+    ASSERT_EQ(0, cached);
+    PASS();
+}
+
 TEST pinned_copies_are_replayed(void) {
     const tensor_copy_options non_blocking = {.non_blocking = true};
     tensor_t *input = tensor_zeros(TENSOR_DIMS(2), TENSOR_PINNED);
@@ -190,6 +200,7 @@ SUITE(graphs) {
     RUN_TEST(a_replay_repeats_the_work_on_new_inputs);
     RUN_TEST(its_memory_is_reserved_until_it_is_released);
     RUN_TEST(a_capture_uses_its_own_temporaries_again);
+    RUN_TEST(a_capture_begins_with_an_empty_cache);
     RUN_TEST(pinned_copies_are_replayed);
     RUN_TEST(replays_draw_what_plain_calls_would);
     RUN_TEST(a_whole_training_step_is_replayed);

@@ -157,6 +157,17 @@ TEST freed_memory_is_used_again(void) {
     PASS();
 }
 
+TEST a_step_that_fills_the_device_stays_cached(void) {
+#ifndef EMULATED
+    SKIPm("it needs the size of the device");
+#endif
+    const size_t bytes = (size_t)800 << 20; /* of 1 GiB */
+    tensor_cuda_empty_cache();
+    tensor_release(tensor_empty(TENSOR_DIMS((int64_t)bytes), TENSOR_UINT8 | TENSOR_CUDA));
+    ASSERT_EQ(bytes, cached_bytes());
+    PASS();
+}
+
 TEST the_cache_is_bounded(void) {
     ASSERT(tensor_cuda_set_cache_limit(TENSOR_CUDA, 1 << 16));
     size_t most = 0;
@@ -235,6 +246,7 @@ SUITE(runtime) {
     RUN_TEST(a_bad_index_is_reported_late_and_once);
     RUN_TEST(integer_division_by_zero_is_an_error);
     RUN_TEST(freed_memory_is_used_again);
+    RUN_TEST(a_step_that_fills_the_device_stays_cached);
     RUN_TEST(the_cache_is_bounded);
     RUN_TEST(running_out_of_memory_empties_the_cache_and_harms_nothing);
     RUN_TEST(work_goes_on_after_a_shutdown);

@@ -57,11 +57,40 @@ TEST memory_is_not_used_again_while_another_stream_needs_it(void) {
     tensor_release(x);
 
     ASSERT(use_default_stream());
-    tensor_zeros(TENSOR_DIMS(1000), GPU_FLOAT);
+    /* It gets the same address only if the side stream is done, as it may be on a card. */
+    void *early = tensor_data_ptr(tensor_zeros(TENSOR_DIMS(1000), GPU_FLOAT));
     ASSERT(tensor_cuda_stream_synchronize(tensor_cuda_default_stream(TENSOR_CUDA)));
     ASSERT(tensor_cuda_stream_synchronize(side));
     ASSERT_EQ(1000, tensor_item(sum));
-    ASSERT_EQ(address, tensor_data_ptr(tensor_empty(TENSOR_DIMS(1000), GPU_FLOAT)));
+    ASSERT(address == early || address == tensor_data_ptr(tensor_empty(TENSOR_DIMS(1000), GPU_FLOAT)));
+    PASS();
+}
+
+TEST products_share_a_workspace_while_another_stream_is_busy(void) {
+    tensor_t *x = tensor_ones(TENSOR_DIMS(2, 2), GPU_FLOAT), *y = tensor_empty_like(x, TENSOR_DEFAULT);
+    tensor_cuda_empty_cache();
+    ASSERT(tensor_matmul_out(y, x, x));
+    size_t workspace = tensor_memory_stats(TENSOR_CUDA).cached_bytes;
+    ASSERT(tensor_cuda_set_stream(tensor_cuda_stream_new(TENSOR_CUDA)));
+    keep_busy();
+    ASSERT(use_default_stream());
+    for (int i = 0; i < 4; i++)
+        ASSERT(tensor_matmul_out(y, x, x));
+    ASSERT(tensor_memory_stats(TENSOR_CUDA).cached_bytes < 2 * workspace);
+    PASS();
+}
+
+TEST a_workspace_is_not_shared_between_busy_streams(void) {
+#ifndef EMULATED
+    SKIPm("a card may finish the first product at any time");
+#endif
+    tensor_t *x = tensor_ones(TENSOR_DIMS(2, 2), GPU_FLOAT);
+    tensor_cuda_empty_cache();
+    ASSERT(tensor_matmul(x, x));
+    size_t workspace = tensor_memory_stats(TENSOR_CUDA).cached_bytes;
+    ASSERT(tensor_cuda_set_stream(tensor_cuda_stream_new(TENSOR_CUDA)));
+    ASSERT(tensor_matmul(x, x) && use_default_stream());
+    ASSERT_EQ(2 * workspace, tensor_memory_stats(TENSOR_CUDA).cached_bytes);
     PASS();
 }
 
@@ -197,6 +226,8 @@ SUITE(streams) {
     RUN_TEST(each_thread_has_a_current_stream);
     RUN_TEST(one_stream_waits_for_another);
     RUN_TEST(memory_is_not_used_again_while_another_stream_needs_it);
+    RUN_TEST(products_share_a_workspace_while_another_stream_is_busy);
+    RUN_TEST(a_workspace_is_not_shared_between_busy_streams);
     RUN_TEST(memory_is_pinned_on_request);
     RUN_TEST(a_copy_need_not_block);
     RUN_TEST(pinned_memory_may_be_released_while_it_is_copied);

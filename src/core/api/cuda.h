@@ -20,8 +20,8 @@ TENSOR_API bool tensor_cuda_allow_tf32(bool allowed);
 
 /* Freed memory is kept for reuse. This waits for the devices, and gives that memory back to the driver. */
 TENSOR_API void tensor_cuda_empty_cache(void);
-/* The most that is kept: at first, three quarters of a GPU's memory, and 1 GiB of pinned memory, whose device
- * is TENSOR_CPU. A cache that grows past it is emptied. */
+/* The most that is kept: at first, all of a GPU's memory, and 1 GiB of pinned memory, whose device is
+ * TENSOR_CPU. A cache that grows past it is emptied. */
 TENSOR_API bool tensor_cuda_set_cache_limit(tensor_device device, size_t bytes);
 
 /* Each thread has a current stream on each device: at first, the default stream. Order the use of a tensor on
@@ -46,8 +46,8 @@ TENSOR_API void *tensor_cuda_stream_native(const tensor_cuda_stream *stream);
  * Nothing else that the host did is repeated. Memory that was in use stays reserved while the graph lives. */
 typedef struct tensor_cuda_graph tensor_cuda_graph;
 
-/* From here on, this thread's work on the device is recorded and not run. A call that must wait for the
- * device (tensor_item), that changes streams or that uses another GPU fails. */
+/* Empties the device's cache. From here on, this thread's work on the device is recorded and not run. A call
+ * fails if it must wait for the device (tensor_item), takes or gives a stream, or uses another GPU. */
 TENSOR_API bool tensor_cuda_capture_begin(tensor_device device);
 /* Always ends the capture. Fails if any call has failed during it. */
 TENSOR_API tensor_cuda_graph *tensor_cuda_capture_end(void);
