@@ -162,6 +162,48 @@ TEST a_whole_training_step_is_replayed(void) {
     PASS();
 }
 
+/* Takes [4, 6] symbols below 5, and gives a score for each of 5 classes. */
+static tensor_module *many_layers(void) {
+    tensor_transformer_layer_options small = {.dim_feedforward = 8};
+    return tensor_module_cuda(tensor_nn_sequential(TENSOR_MODULES(
+        tensor_nn_embedding(5, 8, NULL), tensor_nn_lstm(8, 8, NULL), tensor_nn_gru(8, 8, NULL),
+        tensor_nn_transformer_encoder_layer(8, 2, &small), tensor_nn_conv1d(6, 2, TENSOR_DIMS(3), NULL),
+        tensor_nn_batch_norm1d(2, NULL), tensor_nn_max_pool1d(TENSOR_DIMS(2), NULL), tensor_nn_flatten(1, -1),
+        tensor_nn_linear(6, 5, true))));
+}
+
+static void classify_symbols(training *run, tensor_dtype autocast) {
+    tensor_random_(run->x, 0, 5);
+    tensor_dtype before = tensor_set_autocast(autocast);
+    run->loss = tensor_cross_entropy(tensor_module_forward(run->net, run->x), tensor_select(run->x, 1, 0));
+    tensor_set_autocast(before);
+    tensor_optim_zero_grad(run->optimizer);
+    tensor_backward(run->loss);
+    tensor_optim_step(run->optimizer);
+}
+
+/* The first step is never captured, so that whatever a layer keeps from it would show. */
+static tensor_t *loss_after_steps(bool captures, tensor_dtype autocast) {
+    tensor_manual_seed(1);
+    training run = {many_layers(), NULL, tensor_empty(TENSOR_DIMS(4, 6), GPU_INT), NULL};
+    run.optimizer = tensor_optim_sgd(tensor_module_parameters(run.net), 0.1);
+    classify_symbols(&run, autocast);
+    if (captures) tensor_cuda_capture_begin(TENSOR_CUDA);
+    classify_symbols(&run, autocast);
+    tensor_cuda_graph *graph = captures ? tensor_cuda_capture_end() : NULL;
+    if (captures && tensor_cuda_graph_replay(graph))
+        tensor_cuda_graph_replay(graph);
+    else
+        classify_symbols(&run, autocast);
+    return tensor_cpu(run.loss);
+}
+
+TEST the_usual_layers_can_be_captured(void) {
+    ASSERT_MATCH(loss_after_steps(false, TENSOR_DEFAULT), loss_after_steps(true, TENSOR_DEFAULT), 1e-6);
+    ASSERT_MATCH(loss_after_steps(false, TENSOR_FLOAT16), loss_after_steps(true, TENSOR_FLOAT16), 1e-6);
+    PASS();
+}
+
 TEST a_replay_reports_a_bad_index(void) {
     tensor_t *x = tensor_literal("[1, 2]", GPU_FLOAT), *index = tensor_literal("[1]", GPU_INT);
     ASSERT(tensor_cuda_capture_begin(TENSOR_CUDA));
@@ -204,6 +246,7 @@ SUITE(graphs) {
     RUN_TEST(pinned_copies_are_replayed);
     RUN_TEST(replays_draw_what_plain_calls_would);
     RUN_TEST(a_whole_training_step_is_replayed);
+    RUN_TEST(the_usual_layers_can_be_captured);
     RUN_TEST(a_replay_reports_a_bad_index);
     RUN_TEST(what_cannot_be_captured_is_refused);
 }

@@ -37,7 +37,10 @@ TEST huge_tensors_are_indexed_in_64_bits() {
     const int64_t count = INT64_C(5000000000), tail = count - 1000;
     tensor_t *t = tensor_empty(TENSOR_DIMS(count), TENSOR_UINT8 | TENSOR_CUDA);
     tensor_t *other = tensor_empty_like(t, TENSOR_DEFAULT);
-    if (!other) SKIPm("this device cannot hold 10 GB");
+    /* The running sum makes a third, and the other ops need a little more. */
+    tensor_t *room = tensor_empty(TENSOR_DIMS(count + count / 20), TENSOR_UINT8 | TENSOR_CUDA);
+    if (!other || !room) SKIPm("this device cannot hold 15 GB");
+    tensor_release(room);
     tensor_fill_int_(tensor_slice(tensor_fill_int_(t, 2), 0, tail, count, 1), 7);
     ASSERT(holds("10000005000", tensor_sum(t)));
     ASSERT(holds("4999999000", tensor_argmax(t)));
