@@ -208,8 +208,9 @@ static tensor_dict *tensor_open_safetensors(const char *path, bool maps, tensor_
 }
 
 tensor_dict *tensor_load_safetensors_with(const char *path, const tensor_load_safetensors_options *options) {
-    return TENSOR_CALL_AS(tensor_dict, tensor_open_safetensors(path, !options || !options->no_mmap,
-                                                               options ? options->dtype : TENSOR_DEFAULT));
+    tensor_load_safetensors_options given = TENSOR_ZEROED;
+    if (options) given = *options;
+    return TENSOR_CALL_AS(tensor_dict, tensor_open_safetensors(path, !given.no_mmap, given.dtype));
 }
 
 tensor_dict *tensor_load_safetensors(const char *path) {
