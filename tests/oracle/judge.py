@@ -13,7 +13,7 @@ import verdicts
 from module_db import trials
 
 LEAST_EXPRESSIBLE = 0.95
-LEAST_NAMES = 200
+LEAST_NAMES = 250
 
 
 def _parse_arguments() -> argparse.Namespace:
