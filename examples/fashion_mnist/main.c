@@ -214,5 +214,6 @@ int main(int argc, char **argv) {
     tensor_scope_end(program);
     /* Before finalizing, since mpirun ends the others as soon as one process has left with an error. */
     int status = exit_status("fashion_mnist");
+    if (tensor_error_status() == TENSOR_ERROR_MEMORY) return status; /* the others may be in mid-call */
     return tensor_distributed_finalize() ? status : exit_status("fashion_mnist");
 }

@@ -10,7 +10,7 @@
 #ifdef TENSOR_MPI
 
 static bool tensor_check_exchangeable(tensor_t *t) {
-    if (tensor_dim(t) < 0) return false;
+    if (tensor_dim(t) < 0 || !t) return false; /* in this order, as the first raises */
     if (tensor_device_of(t) != TENSOR_CPU) {
         if (tensor_cuda_is_capturing())
             return tensor_world_refuse(TENSOR_ERROR_DEVICE, "it cannot be captured in a graph");

@@ -23,7 +23,9 @@ TEST init_divides_the_cores(void) {
     ASSERT(tensor_distributed_init() && tensor_distributed_init() && tensor_distributed_is_initialized());
     ASSERT_EQ(2, tensor_get_num_threads());
     ASSERT_EQ(3, tensor_distributed_get_world_size());
-    ASSERT_EQ(strtol(getenv("OMPI_COMM_WORLD_RANK"), NULL, 10), RANK);
+    int rank = -1;
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    ASSERT_EQ(rank, RANK);
     ASSERT_EQ(RANK, tensor_distributed_get_node_local_rank());
     PASS();
 }
