@@ -134,9 +134,14 @@ TEST a_disagreement_fails_everywhere(void) {
 
 TEST one_ranks_mistake_fails_everywhere(void) {
     tensor_t *t = floats("[[1, 2], [3, 4]]");
-    tensor_t *mistakes[] = {tensor_expand(floats("1"), TENSOR_DIMS(2, 2)),
+    tensor_dict *saved = tensor_dict_new();
+    tensor_dict_set(saved, "t", t);
+    tensor_t *file = tensor_save_safetensors_to_memory(saved);
+    tensor_dict *shared =
+        tensor_load_safetensors_from_blob(tensor_data_ptr(file), (size_t)tensor_numel(file));
+    tensor_t *mistakes[] = {tensor_dict_get(shared, "t"), tensor_expand(floats("1"), TENSOR_DIMS(2, 2)),
                             tensor_unfold(floats("[1, 2, 3]"), 0, 2, 1), NULL};
-    const char *words[] = {"share one element", "share one element", "NULL"};
+    const char *words[] = {"read-only", "share one element", "share one element", "NULL"};
     for (int i = 0; i < COUNT_OF(mistakes); i++)
         ASSERT_FAILS(reduced(RANK == 2 ? mistakes[i] : t, TENSOR_DISTRIBUTED_SUM), TENSOR_ERROR_ARGUMENT,
                      words[i]);
