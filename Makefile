@@ -137,7 +137,8 @@ help:
 	@echo "                  test those examples, MPI, and threads under ThreadSanitizer"
 	@echo "make bench-loader time the data loader against PyTorch's"
 	@echo "make test-cuda    test on a GPU; make bench-cuda times it beside PyTorch"
-	@echo "make check-cuda   compile with nvcc, without a GPU; make test-emulated needs neither"
+	@echo "make check-cuda   compile with nvcc, without a GPU; make test-emulated needs neither,"
+	@echo "                  nor does make test-emulated-nccl"
 	@echo "make lint         formatters, linters and compilers' warnings"
 	@echo "make clean        remove build/"
 	@echo

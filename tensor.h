@@ -34,6 +34,8 @@
  *     TENSOR_NO_THREADS   no thread pool, locks or thread-local storage; for programs with one thread
  *     TENSOR_NO_STDIO     nothing that opens a file or prints
  *     TENSOR_NO_SIMD      only the portable kernels
+ *     TENSOR_MPI          adds training across processes; link with MPI
+ *     TENSOR_NCCL         with that, GPU tensors travel through NCCL
  *
  * The environment may set TENSOR_NUM_THREADS, and TENSOR_CPU_CAPABILITY (generic, avx2 or avx512).
  *
@@ -74,7 +76,7 @@
  * (tensor_dict_get, tensor_grad, a cast to the same dtype). The handle belongs to this thread's innermost
  * open scope, or to the caller when none is open. An object lives while a handle or another object refers
  * to it. A call that changes its first argument (a name ending in _ or _out, a module's casts and train)
- * returns that very argument instead.
+ * returns that very argument instead. The exception is tensor_clip_grad_norm_, which returns the norm.
  *
  * A handle in a scope is released by its own thread; a kept one by any. The calls below pass NULL and
  * TENSOR_NONE through, and keeping twice is keeping once. */
@@ -1869,6 +1871,9 @@ TENSOR_API tensor_dict *tensor_load_safetensors(const char *path);
 
 typedef struct {
     bool no_mmap; /* read everything now, and depend on the file no longer */
+    /* A floating dtype. Floating tensors of any other are cast as they are read, piece by piece, so that only
+     * the result takes memory. The rest load as ever. */
+    tensor_dtype dtype;
 } tensor_load_safetensors_options;
 
 TENSOR_API tensor_dict *tensor_load_safetensors_with(const char *path,
@@ -3015,7 +3020,7 @@ TENSOR_API tensor_dataset *tensor_dataset_subset(tensor_dataset *dataset, const 
 TENSOR_API tensor_dataset *tensor_dataset_map(tensor_dataset *dataset, tensor_transform_fn *transform,
                                               void *user, tensor_destroy_fn *destroy);
 /* Fills `parts` with `count` subsets. `lengths` are whole numbers that add up to the dataset's length, or
- * fractions that add up to 1. A seed gives the split that it gives in PyTorch. */
+ * fractions that add up to 1. A seed gives the split that it gives in PyTorch. On failure each is NULL. */
 TENSOR_API bool tensor_dataset_random_split(tensor_dataset *dataset, const double *lengths, size_t count,
                                             tensor_dataset **parts);
 TENSOR_API bool tensor_dataset_random_split_with(tensor_dataset *dataset, const double *lengths, size_t count,
@@ -3101,7 +3106,8 @@ TENSOR_API tensor_loader *tensor_loader_new(tensor_dataset *dataset, const tenso
 /* The number of batches in an epoch. */
 TENSOR_API int64_t tensor_loader_length(const tensor_loader *loader);
 /* 1: a batch. 0: the epoch is over, and the next call starts another. -1: an error, which names the sample
- * and its file; the next call goes on with the batch after. *batch is NULL unless the result is 1. */
+ * and its file; the next call goes on with the batch after, or gives 0 if it was the sampler that failed.
+ * *batch is NULL unless the result is 1. */
 TENSOR_API int tensor_loader_next(tensor_loader *loader, tensor_dict **batch);
 /* Drops the rest of this epoch, so that the next call starts another. Between epochs it does nothing. */
 TENSOR_API bool tensor_loader_reset(tensor_loader *loader);
@@ -3169,19 +3175,50 @@ TENSOR_API tensor_dataset *tensor_dataset_image_folder(const char *root, tensor_
 TENSOR_API int64_t tensor_dataset_class_count(const tensor_dataset *dataset);
 TENSOR_API const char *tensor_dataset_class_name(const tensor_dataset *dataset, int64_t label);
 
+#ifdef STBI_INCLUDE_STB_IMAGE_H
+/* Not for users. stb makes up the rest of a BMP or PPM file that is cut short, so these watch it read. */
+typedef struct {
+    FILE *file;
+    const char *buffer; /* where stb reads first. It asks for more than it needs only there */
+    bool ran_out;
+} tensor_private_stb_file;
+
+static inline int tensor_private_stb_read(void *user, char *data, int size) {
+    tensor_private_stb_file *source = (tensor_private_stb_file *)user;
+    if (!source->buffer) source->buffer = data;
+    int count = (int)fread(data, 1, (size_t)size, source->file);
+    if (count < (data == source->buffer ? 1 : size)) source->ran_out = true;
+    return count;
+}
+
+static inline void tensor_private_stb_skip(void *user, int count) {
+    FILE *file = ((tensor_private_stb_file *)user)->file;
+    if (fseek(file, count, SEEK_CUR) == 0) (void)ungetc(fgetc(file), file); /* for feof */
+}
+
+static inline int tensor_private_stb_ended(void *user) {
+    FILE *file = ((tensor_private_stb_file *)user)->file;
+    return feof(file) || ferror(file);
+}
+
 /* A decoder to uint8 for the formats of stb_image.h, in any file that includes that header before this one.
  */
-#if defined(STBI_INCLUDE_STB_IMAGE_H) && !defined(STBI_NO_STDIO)
 static inline tensor_t *tensor_decode_with_stb(const char *path, void *user) {
     (void)user;
     if (!path) return (tensor_t *)tensor_fail(TENSOR_ERROR_ARGUMENT, "cannot decode a NULL path");
     int width = 0, height = 0, channels = 0;
     FILE *file = fopen(path, "rb");
-    stbi_uc *pixels = file ? stbi_load_from_file(file, &width, &height, &channels, 0) : NULL;
+    tensor_private_stb_file source = {file, NULL, false};
+    const stbi_io_callbacks reader = {tensor_private_stb_read, tensor_private_stb_skip,
+                                      tensor_private_stb_ended};
+    stbi_uc *pixels = file ? stbi_load_from_callbacks(&reader, &source, &width, &height, &channels, 0) : NULL;
     tensor_status status = file ? TENSOR_ERROR_FORMAT : TENSOR_ERROR_IO;
-    const char *cause = file ? stbi_failure_reason() : "it cannot be opened";
+    const char *cause = !file            ? "it cannot be opened"
+                        : source.ran_out ? "the file ends too soon"
+                                         : stbi_failure_reason();
     if (file) (void)fclose(file);
-    if (!pixels) {
+    if (!pixels || source.ran_out) {
+        stbi_image_free(pixels);
         char message[1024];
         (void)snprintf(message, sizeof message, "cannot decode \"%.900s\": %s", path,
                        cause ? cause : "corrupt");
@@ -3196,7 +3233,56 @@ static inline tensor_t *tensor_decode_with_stb(const char *path, void *user) {
 #endif
 #endif
 
-/* ---- Several processes --------------------------------------------------------------------------------- */
+/* ---- Several processes ---------------------------------------------------------------------------------
+ *
+ * With TENSOR_MPI defined, the processes that mpirun starts can train one model together. Tensors on a GPU
+ * travel through the host's memory, unless TENSOR_NCCL is defined too.
+ *
+ * All but the four queries are collective: every process makes the same calls in the same order, from one
+ * thread. If they differ in the call, a shape or a dtype, or if one's arguments are wrong, the call fails in
+ * all of them and changes nothing. A failure of MPI, NCCL or memory in mid-call may leave part of a tensor
+ * written and the others waiting: exit without finalizing, and mpirun ends them. Nothing is recorded for
+ * autograd. */
+
+#if defined(TENSOR_NCCL) && !defined(TENSOR_MPI)
+#error "TENSOR_NCCL needs TENSOR_MPI, through which the processes find each other"
+#endif
+
+#ifdef TENSOR_MPI
+/* Starts MPI, unless the program has. Processes that share cores divide their threads among them, unless
+ * TENSOR_NUM_THREADS is set. Without mpirun, the world is this process. A second call does nothing. */
+TENSOR_API bool tensor_distributed_init(void);
+/* Waits until all have called it; meanwhile, their other collective calls fail. It ends MPI only if
+ * tensor_distributed_init started it. Before that call it does nothing. */
+TENSOR_API bool tensor_distributed_finalize(void);
+
+TENSOR_API bool tensor_distributed_is_initialized(void);
+TENSOR_API int tensor_distributed_get_rank(void);
+TENSOR_API int tensor_distributed_get_world_size(void);
+/* The rank among the processes of this machine, by which to choose a GPU. */
+TENSOR_API int tensor_distributed_get_node_local_rank(void);
+
+TENSOR_API bool tensor_distributed_barrier(void);
+/* Overwrites `t` with that of rank `src`. Here and below, strides may differ between the processes. */
+TENSOR_API bool tensor_distributed_broadcast(tensor_t *t, int src);
+
+typedef enum {
+    TENSOR_DISTRIBUTED_SUM,
+    TENSOR_DISTRIBUTED_AVG, /* floating dtypes only */
+    TENSOR_DISTRIBUTED_PRODUCT,
+    TENSOR_DISTRIBUTED_MIN, /* this and the next may pass over a NaN */
+    TENSOR_DISTRIBUTED_MAX
+} tensor_distributed_op;
+
+/* In place. 16-bit floats accumulate in float32, integers wrap, and a sum of bools is their "or". */
+TENSOR_API bool tensor_distributed_all_reduce(tensor_t *t, tensor_distributed_op op);
+
+/* Overwrites all parameters and buffers with those of rank `src`. */
+TENSOR_API bool tensor_distributed_broadcast_module(tensor_module *m, int src);
+/* Goes between backward and the optimizer's step. A gradient that this process lacks counts as zeros; a
+ * parameter that has none in any process stays without. */
+TENSOR_API bool tensor_distributed_average_gradients(tensor_module *m);
+#endif
 
 /* The GPU */
 /* ---- CUDA ------------------------------------------------------------------------------------------------
@@ -3217,8 +3303,8 @@ TENSOR_API bool tensor_cuda_allow_tf32(bool allowed);
 
 /* Freed memory is kept for reuse. This waits for the devices, and gives that memory back to the driver. */
 TENSOR_API void tensor_cuda_empty_cache(void);
-/* The most that is kept: at first, three quarters of a GPU's memory, and 1 GiB of pinned memory, whose device
- * is TENSOR_CPU. A cache that grows past it is emptied. */
+/* The most that is kept: at first, all of a GPU's memory, and 1 GiB of pinned memory, whose device is
+ * TENSOR_CPU. A cache that grows past it is emptied. */
 TENSOR_API bool tensor_cuda_set_cache_limit(tensor_device device, size_t bytes);
 
 /* Each thread has a current stream on each device: at first, the default stream. Order the use of a tensor on
@@ -3243,8 +3329,8 @@ TENSOR_API void *tensor_cuda_stream_native(const tensor_cuda_stream *stream);
  * Nothing else that the host did is repeated. Memory that was in use stays reserved while the graph lives. */
 typedef struct tensor_cuda_graph tensor_cuda_graph;
 
-/* From here on, this thread's work on the device is recorded and not run. A call that must wait for the
- * device (tensor_item), that changes streams or that uses another GPU fails. */
+/* Empties the device's cache. From here on, this thread's work on the device is recorded and not run. A call
+ * fails if it must wait for the device (tensor_item), takes or gives a stream, or uses another GPU. */
 TENSOR_API bool tensor_cuda_capture_begin(tensor_device device);
 /* Always ends the capture. Fails if any call has failed during it. */
 TENSOR_API tensor_cuda_graph *tensor_cuda_capture_end(void);
@@ -47035,6 +47121,10 @@ TENSOR_PRIVATE char *tensor_source_read_header(tensor_source *source, int64_t po
 TENSOR_PRIVATE tensor_t *tensor_source_read_tensor(tensor_source *source, int64_t position,
                                                    const tensor_dims *shape, tensor_dtype dtype,
                                                    bool is_big_endian);
+/* Reads little-endian elements of the dtype `stored`, and never holds more than a few of those. */
+TENSOR_PRIVATE tensor_t *tensor_source_cast_tensor(tensor_source *source, int64_t position,
+                                                   const tensor_dims *shape, tensor_dtype stored,
+                                                   tensor_dtype dtype);
 /* Leaves little-endian elements where they are, mapped or borrowed. Where it cannot, it reads them. */
 TENSOR_PRIVATE tensor_t *tensor_source_share_tensor(tensor_source *source, int64_t position,
                                                     const tensor_dims *shape, tensor_dtype dtype);
@@ -47727,13 +47817,15 @@ static bool tensor_check_stored_tiling(const tensor_source *source, const tensor
 }
 
 static tensor_t *tensor_take_stored(const tensor_safetensors_reader *reader, const tensor_stored *stored,
-                                    bool shares) {
+                                    bool shares, tensor_dtype dtype) {
     int64_t position = reader->start + stored->begin;
+    if (dtype && (stored->dtype & TENSOR_FLOATS) && stored->dtype != dtype)
+        return tensor_source_cast_tensor(reader->source, position, &stored->shape, stored->dtype, dtype);
     return shares ? tensor_source_share_tensor(reader->source, position, &stored->shape, stored->dtype)
                   : tensor_source_read_tensor(reader->source, position, &stored->shape, stored->dtype, false);
 }
 
-static tensor_dict *tensor_read_safetensors(tensor_source *source, bool shares) {
+static tensor_dict *tensor_read_safetensors(tensor_source *source, bool shares, tensor_dtype dtype) {
     tensor_dict *tensors = source ? tensor_dict_new() : NULL;
     if (!tensors) return NULL;
     tensor_safetensors_reader reader = {source, tensor_dict_metadata_table(tensors), TENSOR_ZEROED, 0};
@@ -47747,23 +47839,35 @@ static tensor_dict *tensor_read_safetensors(tensor_source *source, bool shares) 
             tensor_source_refuse(source, "the name \"%.200s\" appears twice", all[i].name);
             return NULL;
         }
-        if (!tensor_dict_set(tensors, all[i].name, tensor_take_stored(&reader, &all[i], shares))) return NULL;
+        if (!tensor_dict_set(tensors, all[i].name, tensor_take_stored(&reader, &all[i], shares, dtype)))
+            return NULL;
     }
     return tensors;
 }
 
 tensor_dict *tensor_load_safetensors_from_memory(const void *data, size_t size) {
-    return TENSOR_CALL_AS(tensor_dict, tensor_read_safetensors(tensor_source_from_memory(data, size), false));
+    return TENSOR_CALL_AS(
+        tensor_dict, tensor_read_safetensors(tensor_source_from_memory(data, size), false, TENSOR_DEFAULT));
 }
 
 tensor_dict *tensor_load_safetensors_from_blob(const void *data, size_t size) {
-    return TENSOR_CALL_AS(tensor_dict, tensor_read_safetensors(tensor_source_from_memory(data, size), true));
+    return TENSOR_CALL_AS(
+        tensor_dict, tensor_read_safetensors(tensor_source_from_memory(data, size), true, TENSOR_DEFAULT));
 }
 
 #ifndef TENSOR_NO_STDIO
+static tensor_dict *tensor_open_safetensors(const char *path, bool maps, tensor_dtype dtype) {
+    bool is_valid = !dtype || (tensor_check_dtype(dtype) &&
+                               TENSOR_REQUIRE(dtype & TENSOR_FLOATS, TENSOR_ERROR_DTYPE,
+                                              "a load can only cast to a floating dtype, not to %s",
+                                              tensor_traits(dtype)->name));
+    return is_valid ? tensor_read_safetensors(tensor_source_from_file(path), maps, dtype) : NULL;
+}
+
 tensor_dict *tensor_load_safetensors_with(const char *path, const tensor_load_safetensors_options *options) {
-    bool maps = !options || !options->no_mmap;
-    return TENSOR_CALL_AS(tensor_dict, tensor_read_safetensors(tensor_source_from_file(path), maps));
+    tensor_load_safetensors_options given = TENSOR_ZEROED;
+    if (options) given = *options;
+    return TENSOR_CALL_AS(tensor_dict, tensor_open_safetensors(path, !given.no_mmap, given.dtype));
 }
 
 tensor_dict *tensor_load_safetensors(const char *path) {
@@ -48330,6 +48434,9 @@ bool tensor_sink_commit(tensor_sink *sink) {
 
 /* Less than this is read sooner than it is mapped, and would waste much of a page. */
 #define TENSOR_SMALLEST_MAPPING (16 << 10)
+/* The elements that are cast at a time: enough to hide the cost of a read, and few enough to stay in cache.
+ */
+#define TENSOR_CAST_PIECE (1 << 16)
 
 static void tensor_source_destroy(tensor_counted *self) {
 #ifndef TENSOR_NO_STDIO
@@ -48460,6 +48567,22 @@ tensor_t *tensor_source_read_tensor(tensor_source *source, int64_t position, con
     if (dtype == TENSOR_BOOL) /* kernels count on 0 and 1 */
         for (int64_t i = 0; i < bytes; i++)
             data[i] = (char)(data[i] != 0);
+    return t;
+}
+
+tensor_t *tensor_source_cast_tensor(tensor_source *source, int64_t position, const tensor_dims *shape,
+                                    tensor_dtype stored, tensor_dtype dtype) {
+    tensor_t *t = tensor_new(shape, dtype | TENSOR_CPU);
+    int64_t count = tensor_dims_product(shape);
+    for (int64_t done = 0; t && done < count; done += TENSOR_CAST_PIECE) {
+        tensor_scope scope = tensor_scope_begin();
+        const tensor_dims length = {1, {tensor_lesser(count - done, TENSOR_CAST_PIECE)}};
+        const tensor_t *to = tensor_narrow(tensor_flatten(t, 0, -1), 0, done, length.at[0]);
+        const tensor_t *from = tensor_source_read_tensor(source, position + done * tensor_dtype_bytes(stored),
+                                                         &length, stored, false);
+        if (!to || !from || !tensor_copy_elements(to, from)) t = NULL;
+        tensor_scope_end(scope);
+    }
     return t;
 }
 
@@ -52580,7 +52703,12 @@ const tensor_t *tensor_take_entry(tensor_state_reader *reader, const char *name,
 
 bool tensor_take_real(tensor_state_reader *reader, const char *name, double *value) {
     const tensor_dims no_axes = TENSOR_ZEROED;
-    return tensor_read(tensor_take_entry(reader, name, &no_axes), value, 1, TENSOR_FLOAT64);
+    const tensor_t *entry = tensor_take_entry(reader, name, &no_axes);
+    return entry &&
+           TENSOR_REQUIRE(tensor_array_of(entry)->dtype == TENSOR_FLOAT64, TENSOR_ERROR_DTYPE,
+                          "\"%s\" is %s, but must be float64: load the checkpoint without a cast", name,
+                          tensor_dtype_text(entry)) &&
+           tensor_read(entry, value, 1, TENSOR_FLOAT64);
 }
 
 bool tensor_take_count(tensor_state_reader *reader, const char *name, int64_t *value) {
@@ -53230,9 +53358,10 @@ typedef tensor_t *tensor_change_fn(const tensor_t *t, const void *context);
 TENSOR_PRIVATE tensor_dict *tensor_change_each(const tensor_dict *dict, tensor_change_fn *change,
                                                const void *context);
 
-/* The default collation. Messages call the samples by their `indices`, or by position if that is NULL. */
+/* The default collation. Messages call the samples by their `indices`, or by position if that is NULL.
+ * `paths` is NULL, or has the file of each sample that has one. */
 TENSOR_PRIVATE tensor_dict *tensor_stack_samples(tensor_dict *const *samples, const int64_t *indices,
-                                                 int64_t count);
+                                                 const char *const *paths, int64_t count);
 
 /* Checks the user's vector of integers, and copies it into one that is int64, contiguous and on the CPU. */
 TENSOR_PRIVATE tensor_t *tensor_index_vector(const tensor_t *indices);
@@ -53335,6 +53464,14 @@ static void tensor_prepare_callback(tensor_batch_job *job, uint64_t branch) {
     tensor_clear_error();
 }
 
+static tensor_dict *tensor_collate_by_default(const tensor_batch_job *job, tensor_dict *const *samples) {
+    const char **paths = (const char **)tensor_scratch(job->count, sizeof *paths);
+    if (!paths) return NULL;
+    for (int64_t i = 0; i < job->count; i++)
+        paths[i] = tensor_sample_path(job->epoch->dataset, job->indices[i]);
+    return tensor_stack_samples(samples, job->indices, paths, job->count);
+}
+
 static tensor_dict *tensor_read_and_collate(tensor_batch_job *job) {
     const tensor_loader_options *options = &job->epoch->options;
     tensor_dict **samples = (tensor_dict **)tensor_scratch(job->count, sizeof *samples);
@@ -53349,7 +53486,7 @@ static tensor_dict *tensor_read_and_collate(tensor_batch_job *job) {
     }
     job->culprit = -1;
     tensor_prepare_callback(job, ~(uint64_t)job->number); /* which no index equals */
-    if (!options->collate) return tensor_stack_samples(samples, job->indices, job->count);
+    if (!options->collate) return tensor_collate_by_default(job, samples);
 
     /* A callback may return a dictionary that it keeps, or the same one twice, and collation may change it.
      */
@@ -54093,7 +54230,7 @@ static bool tensor_sort_entry(const char *folder, const char *name, const char *
     if (!tensor_paths_add(folders, folder, name)) return false;
     struct stat status;
     bool is_known = stat(folders->at[folders->count - 1], &status) == 0;
-    if (!is_known && errno != ENOENT)
+    if (!is_known && errno != ENOENT && errno != ENOTDIR && errno != ELOOP)
         return TENSOR_REFUSE(TENSOR_ERROR_IO, "cannot read \"%s\": %s", folders->at[folders->count - 1],
                              strerror(errno));
     if (is_known && S_ISDIR(status.st_mode)) return true;
@@ -54315,7 +54452,10 @@ static int tensor_advance_loader(tensor_loader_body *loader, tensor_dict **batch
         tensor_end_epoch(loader);
         return 0;
     }
-    if (!loader->has_begun && !tensor_begin_epoch(loader)) return -1;
+    if (!loader->has_begun && !tensor_begin_epoch(loader)) {
+        loader->batch_number = loader->epoch.batches; /* so that a loop which skips errors ends */
+        return -1;
+    }
     int64_t number = loader->batch_number++;
     tensor_outcome outcome;
     tensor_crew_take(loader->crew, number, &outcome);
@@ -54576,11 +54716,30 @@ tensor_dict *tensor_change_each(const tensor_dict *dict, tensor_change_fn *chang
 typedef struct {
     tensor_dict *const *at;
     const int64_t *indices;
+    const char *const *paths;
     int64_t count;
 } tensor_sample_list;
 
-static int64_t tensor_sample_number(const tensor_sample_list *samples, int64_t position) {
-    return samples->indices ? samples->indices[position] : position;
+typedef struct {
+    char one[320], other[320];
+} tensor_sample_titles;
+
+static void tensor_write_sample_title(char *title, size_t size, const tensor_sample_list *samples,
+                                      int64_t position) {
+    int64_t number = samples->indices ? samples->indices[position] : position;
+    if (samples->paths && samples->paths[position])
+        (void)snprintf(title, size, "sample %" PRId64 " (\"%.280s\")", number, samples->paths[position]);
+    else
+        (void)snprintf(title, size, "sample %" PRId64, number);
+}
+
+/* What a message calls two samples that disagree. */
+static tensor_sample_titles tensor_title_samples(const tensor_sample_list *samples, int64_t one,
+                                                 int64_t other) {
+    tensor_sample_titles titles;
+    tensor_write_sample_title(titles.one, sizeof titles.one, samples, one);
+    tensor_write_sample_title(titles.other, sizeof titles.other, samples, other);
+    return titles;
 }
 
 /* Each name of one sample is in another, and holds as many tensors there. */
@@ -54588,19 +54747,17 @@ static bool tensor_check_names_recur(const tensor_sample_list *samples, int64_t 
     const tensor_table *table = tensor_dict_table(samples->at[one]);
     for (size_t position = 0; position < table->count; position++) {
         const char *name = table->entries[position].key;
-        if (!tensor_dict_contains(samples->at[other], name))
-            return TENSOR_REFUSE(
-                TENSOR_ERROR_ARGUMENT,
-                "cannot batch \"%.200s\": sample %" PRId64 " has it, but sample %" PRId64 " does not", name,
-                tensor_sample_number(samples, one), tensor_sample_number(samples, other));
         int64_t here = tensor_dict_length(samples->at[one], name);
-        int64_t there = tensor_dict_length(samples->at[other], name);
-        if (here != there)
-            return TENSOR_REFUSE(TENSOR_ERROR_SHAPE,
-                                 "cannot batch \"%.200s\": it is a list of %" PRId64 " in sample %" PRId64
-                                 ", but of %" PRId64 " in sample %" PRId64,
-                                 name, here, tensor_sample_number(samples, one), there,
-                                 tensor_sample_number(samples, other));
+        bool recurs = tensor_dict_contains(samples->at[other], name);
+        if (recurs && tensor_dict_length(samples->at[other], name) == here) continue;
+        tensor_sample_titles titles = tensor_title_samples(samples, one, other);
+        if (!recurs)
+            return TENSOR_REFUSE(TENSOR_ERROR_ARGUMENT, "cannot batch \"%.200s\": %s has it, but %s does not",
+                                 name, titles.one, titles.other);
+        return TENSOR_REFUSE(
+            TENSOR_ERROR_SHAPE,
+            "cannot batch \"%.200s\": it is a list of %" PRId64 " in %s, but of %" PRId64 " in %s", name,
+            here, titles.one, tensor_dict_length(samples->at[other], name), titles.other);
     }
     return true;
 }
@@ -54620,19 +54777,22 @@ static tensor_t *tensor_stack_named(const tensor_sample_list *samples, const cha
     for (int64_t i = 0; i < samples->count; i++) {
         pieces[i] = tensor_dict_get_at(samples->at[i], name, place);
         if (!pieces[i]) return NULL;
-        if (!tensor_dims_equal(&tensor_array_of(pieces[0])->shape, &tensor_array_of(pieces[i])->shape))
-            return TENSOR_FAIL(TENSOR_ERROR_SHAPE,
-                               "cannot batch \"%.200s\": it has shape %s in sample %" PRId64
-                               ", but %s in sample %" PRId64 "; resize them, or give a collate function",
-                               name, tensor_shape_text(pieces[0]), tensor_sample_number(samples, 0),
-                               tensor_shape_text(pieces[i]), tensor_sample_number(samples, i));
+        if (tensor_dims_equal(&tensor_array_of(pieces[0])->shape, &tensor_array_of(pieces[i])->shape))
+            continue;
+        tensor_sample_titles titles = tensor_title_samples(samples, 0, i);
+        return TENSOR_FAIL(TENSOR_ERROR_SHAPE,
+                           "cannot batch \"%.200s\": it has shape %s in %s, but %s in %s; resize them, or "
+                           "give a collate function",
+                           name, tensor_shape_text(pieces[0]), titles.one, tensor_shape_text(pieces[i]),
+                           titles.other);
     }
     tensor_list list = {(size_t)samples->count, pieces};
     return tensor_stack(list, 0);
 }
 
-tensor_dict *tensor_stack_samples(tensor_dict *const *samples, const int64_t *indices, int64_t count) {
-    tensor_sample_list list = {samples, indices, count};
+tensor_dict *tensor_stack_samples(tensor_dict *const *samples, const int64_t *indices,
+                                  const char *const *paths, int64_t count) {
+    tensor_sample_list list = {samples, indices, paths, count};
     if (!TENSOR_REQUIRE(samples && count > 0, TENSOR_ERROR_ARGUMENT, "a batch needs at least one sample") ||
         !tensor_check_same_names(&list))
         return NULL;
@@ -54647,7 +54807,7 @@ tensor_dict *tensor_stack_samples(tensor_dict *const *samples, const int64_t *in
 }
 
 tensor_dict *tensor_default_collate(tensor_dict *const *samples, int64_t count) {
-    return TENSOR_CALL_AS(tensor_dict, tensor_stack_samples(samples, NULL, count));
+    return TENSOR_CALL_AS(tensor_dict, tensor_stack_samples(samples, NULL, NULL, count));
 }
 
 /* ---- Indices ---- */
@@ -54744,10 +54904,10 @@ static tensor_t **tensor_split_dataset(tensor_dataset *dataset, const double *le
 
 /* Ends the frame of the public call. */
 static bool tensor_leave_with_parts(tensor_dataset **parts, tensor_t *const *made, size_t count) {
+    for (size_t i = 0; parts && i < count; i++)
+        parts[i] = made ? (tensor_dataset *)made[i] : NULL;
     if (!made || !TENSOR_REQUIRE(parts, TENSOR_ERROR_ARGUMENT, "the array for the parts is NULL"))
         return tensor_leave_bool(false);
-    for (size_t i = 0; i < count; i++)
-        parts[i] = (tensor_dataset *)made[i];
     tensor_leave_with(made, count);
     return true;
 }
@@ -55041,6 +55201,653 @@ tensor_t *tensor_image_random_hflip(const tensor_t *image, double p) {
 tensor_t *tensor_image_random_vflip(const tensor_t *image, double p) {
     return TENSOR_CALL(tensor_flip_at_random(image, -2, p));
 }
+
+/* ==== data/world.h ====================================================================================== */
+/* What the collective calls share. These parts call only public functions, so they also link with a library
+ * that was compiled without them. */
+
+#ifdef TENSOR_MPI
+#include <mpi.h>
+
+/* Begins the public call `name`, which goes before each error. Fails before tensor_distributed_init. */
+TENSOR_PRIVATE bool tensor_world_enter(const char *name);
+/* Raises, and is false. */
+TENSOR_PRIVATE bool tensor_world_refuse(tensor_status status, const char *format, ...) TENSOR_FORMAT(2, 3);
+/* True for MPI_SUCCESS; raises otherwise. */
+TENSOR_PRIVATE bool tensor_mpi_succeeded(int code);
+TENSOR_PRIVATE MPI_Comm tensor_world_communicator(void);
+
+/* What a process is about to do. */
+typedef struct {
+    uint64_t hash;  /* of the details that the text has no room for */
+    char text[200]; /* what follows the call's name in a message: "with float32 [2, 3] on the CPU" */
+} tensor_intent;
+
+TENSOR_PRIVATE void tensor_intent_add(tensor_intent *intent, const char *detail);
+/* Every collective call starts with this one, so processes that are out of step meet here and fail together.
+ * One that has raised an error already passes NULL. */
+TENSOR_PRIVATE bool tensor_world_agrees(const tensor_intent *intent);
+
+typedef struct {
+    bool is_broadcast;
+    int source;               /* of a broadcast */
+    tensor_distributed_op op; /* otherwise */
+} tensor_collective;
+
+/* Runs it in place on tensors on which the world has agreed. Gradients are off. */
+TENSOR_PRIVATE bool tensor_exchange(tensor_list tensors, tensor_collective collective);
+
+#ifdef TENSOR_NCCL
+/* A process has one GPU: the first that this call sees. Raises for another. */
+TENSOR_PRIVATE bool tensor_nccl_claim(tensor_device device);
+/* Queues it on the current stream, for a vector on that GPU. An average is left as a sum. */
+TENSOR_PRIVATE bool tensor_nccl_exchange(tensor_t *bucket, tensor_collective collective);
+TENSOR_PRIVATE bool tensor_nccl_close(void);
+#endif
+#endif
+
+/* ==== data/world.c ====================================================================================== */
+/* Joining and leaving the world of processes, and keeping them in step. */
+
+#ifdef TENSOR_MPI
+
+static struct {
+    bool is_open, owns_mpi;
+    MPI_Comm communicator; /* a duplicate, so that no message meets one of the program's own */
+    int rank, size, local_rank;
+    int threads_before;
+    const char *call;
+} tensor_world;
+
+bool tensor_world_refuse(tensor_status status, const char *format, ...) {
+    char message[1024];
+    int start = snprintf(message, sizeof message, "%s: ", tensor_world.call);
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vsnprintf(message + start, sizeof message - (size_t)start, format, arguments);
+    va_end(arguments);
+    tensor_fail(status, message);
+    return false;
+}
+
+bool tensor_mpi_succeeded(int code) {
+    if (code == MPI_SUCCESS) return true;
+    char cause[MPI_MAX_ERROR_STRING] = "";
+    int length = 0;
+    MPI_Error_string(code, cause, &length);
+    return tensor_world_refuse(TENSOR_ERROR_IO, "MPI failed: %s", cause);
+}
+
+static bool tensor_mpi_has_not_ended(void) {
+    int has_ended = 0;
+    MPI_Finalized(&has_ended);
+    return !has_ended || tensor_world_refuse(TENSOR_ERROR_ARGUMENT, "MPI was finalized, and cannot restart");
+}
+
+bool tensor_world_enter(const char *name) {
+    tensor_world.call = name;
+    return tensor_mpi_has_not_ended() &&
+           (tensor_world.is_open ||
+            tensor_world_refuse(TENSOR_ERROR_ARGUMENT, "call tensor_distributed_init first"));
+}
+
+MPI_Comm tensor_world_communicator(void) {
+    return tensor_world.communicator;
+}
+
+/* ---- Keeping in step ---- */
+
+/* FNV-1a, over the terminator too. */
+void tensor_intent_add(tensor_intent *intent, const char *detail) {
+    do
+        intent->hash = (intent->hash ^ (unsigned char)*detail) * UINT64_C(0x100000001b3);
+    while (*detail++);
+}
+
+typedef struct {
+    int64_t hash;
+    char text[400];
+} tensor_claim;
+
+static tensor_claim tensor_claim_of(const tensor_intent *intent) {
+    tensor_claim claim = TENSOR_ZEROED;
+    tensor_intent whole = TENSOR_ZEROED;
+    if (intent) {
+        whole = *intent;
+        (void)snprintf(claim.text, sizeof claim.text, "calls %s%s%s", tensor_world.call,
+                       *intent->text ? " " : "", intent->text);
+    } else {
+        (void)snprintf(claim.text, sizeof claim.text, "has failed (%.380s)",
+                       tensor_error() ? tensor_error() : "");
+    }
+    tensor_intent_add(&whole, claim.text);
+    claim.hash = (int64_t)(whole.hash >> 1);
+    return claim;
+}
+
+/* Where all make the same claim, that takes one small message and *dissenter is 0. Otherwise it is the first
+ * rank that differs from rank 0, and `sides` has the claims of those two. */
+static bool tensor_compare_claims(tensor_claim mine, int *dissenter, tensor_claim sides[2]) {
+    MPI_Comm world = tensor_world.communicator;
+    int64_t extremes[2] = {mine.hash, -mine.hash};
+    *dissenter = 0;
+    if (!tensor_mpi_succeeded(MPI_Allreduce(MPI_IN_PLACE, extremes, 2, MPI_INT64_T, MPI_MAX, world)))
+        return false;
+    if (extremes[0] == -extremes[1]) return true;
+
+    sides[0] = sides[1] = mine;
+    if (!tensor_mpi_succeeded(MPI_Bcast(&sides[0], (int)sizeof mine, MPI_BYTE, 0, world))) return false;
+    *dissenter = mine.hash == sides[0].hash ? INT_MAX : tensor_world.rank;
+    return tensor_mpi_succeeded(MPI_Allreduce(MPI_IN_PLACE, dissenter, 1, MPI_INT, MPI_MIN, world)) &&
+           tensor_mpi_succeeded(MPI_Bcast(&sides[1], (int)sizeof mine, MPI_BYTE, *dissenter, world));
+}
+
+bool tensor_world_agrees(const tensor_intent *intent) {
+    int dissenter = 0;
+    tensor_claim sides[2];
+    if (!tensor_compare_claims(tensor_claim_of(intent), &dissenter, sides) || !intent) return false;
+    if (dissenter == 0) return true;
+    bool sound_alike = strcmp(sides[0].text, sides[1].text) == 0;
+    return tensor_world_refuse(TENSOR_ERROR_ARGUMENT, "rank 0 %s, but rank %d %s", sides[0].text, dissenter,
+                               sound_alike ? "has other names, shapes, dtypes or devices" : sides[1].text);
+}
+
+bool tensor_distributed_barrier(void) {
+    tensor_intent intent = TENSOR_ZEROED;
+    return tensor_world_enter(__func__) && tensor_world_agrees(&intent);
+}
+
+/* ---- Joining and leaving ---- */
+
+#if defined(__linux__) && defined(__GNUC__)
+/* Under another name, because only _GNU_SOURCE shows the real declaration. */
+extern int tensor_libc_allowed_cores(int process, size_t bytes, void *mask) __asm__("sched_getaffinity");
+#endif
+
+/* The most processes on any core that this one may use. mpirun binds them to cores, to sockets or not at all.
+ */
+static bool tensor_count_core_sharers(MPI_Comm machine, int *sharers) {
+    enum { tensor_word_bits = CHAR_BIT * sizeof(long), tensor_mask_words = 128 };
+    unsigned long mask[tensor_mask_words];
+    memset(mask, 0xff, sizeof mask);
+#if defined(__linux__) && defined(__GNUC__)
+    (void)tensor_libc_allowed_cores(0, sizeof mask, mask);
+#endif
+    int users[tensor_mask_words * tensor_word_bits];
+    int cores = (int)TENSOR_COUNT_OF(users);
+    for (int core = 0; core < cores; core++)
+        users[core] = (int)(mask[core / tensor_word_bits] >> core % tensor_word_bits & 1);
+    if (!tensor_mpi_succeeded(MPI_Allreduce(MPI_IN_PLACE, users, cores, MPI_INT, MPI_SUM, machine)))
+        return false;
+    for (int core = 0; core < cores; core++)
+        if (mask[core / tensor_word_bits] >> core % tensor_word_bits & 1)
+            *sharers = (int)tensor_greater(*sharers, users[core]);
+    return true;
+}
+
+static bool tensor_share_machine(void) {
+    MPI_Comm machine = MPI_COMM_NULL;
+    if (!tensor_mpi_succeeded(
+            MPI_Comm_split_type(tensor_world.communicator, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &machine)))
+        return false;
+    int sharers = 1;
+    bool is_known = tensor_mpi_succeeded(MPI_Comm_rank(machine, &tensor_world.local_rank)) &&
+                    tensor_count_core_sharers(machine, &sharers);
+    MPI_Comm_free(&machine);
+    tensor_world.threads_before = tensor_get_num_threads();
+    return is_known &&
+           (getenv("TENSOR_NUM_THREADS") ||
+            tensor_set_num_threads((int)tensor_greater(1, tensor_world.threads_before / sharers)));
+}
+
+bool tensor_distributed_init(void) {
+    tensor_world.call = __func__;
+    if (!tensor_mpi_has_not_ended()) return false;
+    if (tensor_world.is_open) return true;
+    int has_started = 0;
+    MPI_Initialized(&has_started);
+    if (!has_started) {
+        int granted = 0;
+        if (!tensor_mpi_succeeded(MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &granted))) return false;
+        tensor_world.owns_mpi = true;
+    }
+    MPI_Comm *world = &tensor_world.communicator;
+    tensor_world.is_open = tensor_mpi_succeeded(MPI_Comm_dup(MPI_COMM_WORLD, world)) &&
+                           tensor_mpi_succeeded(MPI_Comm_set_errhandler(*world, MPI_ERRORS_RETURN)) &&
+                           tensor_mpi_succeeded(MPI_Comm_rank(*world, &tensor_world.rank)) &&
+                           tensor_mpi_succeeded(MPI_Comm_size(*world, &tensor_world.size)) &&
+                           tensor_share_machine();
+    return tensor_world.is_open;
+}
+
+bool tensor_distributed_finalize(void) {
+    if (!tensor_world.is_open) return true;
+    bool is_running = tensor_world_enter(__func__);
+    tensor_world.is_open = false;
+    if (!is_running) return false;
+
+    /* Each round answers one call of those that are still at work, and makes it fail. */
+    tensor_intent intent = TENSOR_ZEROED;
+    tensor_claim sides[2];
+    for (int dissenter = 1; dissenter != 0;)
+        if (!tensor_compare_claims(tensor_claim_of(&intent), &dissenter, sides)) return false;
+
+    bool is_clean = tensor_set_num_threads(tensor_world.threads_before);
+#ifdef TENSOR_NCCL
+    is_clean = tensor_nccl_close() && is_clean;
+#endif
+    return tensor_mpi_succeeded(MPI_Comm_free(&tensor_world.communicator)) &&
+           (!tensor_world.owns_mpi || tensor_mpi_succeeded(MPI_Finalize())) && is_clean;
+}
+
+bool tensor_distributed_is_initialized(void) {
+    return tensor_world.is_open;
+}
+
+/* Any thread may ask, so this leaves the name of the call in progress alone. */
+static int tensor_world_answer(int answer, const char *call) {
+    if (tensor_world.is_open) return answer;
+    char message[128];
+    (void)snprintf(message, sizeof message, "%s: call tensor_distributed_init first", call);
+    tensor_fail(TENSOR_ERROR_ARGUMENT, message);
+    return -1;
+}
+
+int tensor_distributed_get_rank(void) {
+    return tensor_world_answer(tensor_world.rank, __func__);
+}
+
+int tensor_distributed_get_world_size(void) {
+    return tensor_world_answer(tensor_world.size, __func__);
+}
+
+int tensor_distributed_get_node_local_rank(void) {
+    return tensor_world_answer(tensor_world.local_rank, __func__);
+}
+
+#endif
+
+/* ==== data/exchange.c =================================================================================== */
+/* Moves tensors between processes in buckets: small ones share a bucket, and a large one is cut into several.
+ * Both follow from shapes and dtypes alone, so every process makes the same buckets. */
+
+#ifdef TENSOR_MPI
+
+/* 16 MiB of float32: enough to hide a message's latency, and its bytes fit the int in which MPI counts. */
+#define TENSOR_BUCKET_ELEMENTS ((int64_t)1 << 22)
+
+/* MPI has no 16-bit floats and NCCL no int16, and Open MPI's vector sums of narrow integers saturate. */
+static tensor_dtype tensor_reduction_dtype(tensor_dtype dtype) {
+    if (dtype & (TENSOR_FLOAT16 | TENSOR_BFLOAT16)) return TENSOR_FLOAT32;
+    return dtype & (TENSOR_BOOL | TENSOR_UINT8 | TENSOR_INT8 | TENSOR_INT16) ? (tensor_dtype)TENSOR_INT32
+                                                                             : dtype;
+}
+
+static bool tensor_mpi_exchange(tensor_t *bucket, tensor_collective collective) {
+    void *data = tensor_data_ptr(bucket);
+    int count = (int)tensor_numel(bucket);
+    MPI_Comm world = tensor_world_communicator();
+    if (collective.is_broadcast)
+        return tensor_mpi_succeeded(
+            MPI_Bcast(data, count * (int)tensor_element_size(bucket), MPI_BYTE, collective.source, world));
+
+    const MPI_Op ops[] = {MPI_SUM, MPI_SUM, MPI_PROD, MPI_MIN, MPI_MAX};
+    const MPI_Datatype types[2][2] = {{MPI_INT32_T, MPI_INT64_T}, {MPI_FLOAT, MPI_DOUBLE}};
+    MPI_Datatype type = types[tensor_is_floating_point(bucket)][tensor_element_size(bucket) == 8];
+    return tensor_mpi_succeeded(MPI_Allreduce(MPI_IN_PLACE, data, count, type, ops[collective.op], world));
+}
+
+static tensor_t *tensor_new_bucket(int64_t elements, const tensor_t *first, tensor_collective collective) {
+    tensor_dims shape = {1, {elements}};
+    tensor_dtype dtype = tensor_dtype_of(first);
+    if (!collective.is_broadcast) dtype = tensor_reduction_dtype(dtype);
+#ifdef TENSOR_NCCL
+    return tensor_empty(shape, dtype | tensor_device_of(first));
+#else
+    return tensor_empty(shape, dtype | TENSOR_CPU);
+#endif
+}
+
+static bool tensor_send_bucket(tensor_t *bucket, tensor_collective collective) {
+#ifdef TENSOR_NCCL
+    if (tensor_device_of(bucket) != TENSOR_CPU) return tensor_nccl_exchange(bucket, collective);
+#endif
+    return tensor_mpi_exchange(bucket, collective);
+}
+
+static bool tensor_copy_bucket(tensor_t *bucket, tensor_list tensors, bool is_filling) {
+    int64_t start = 0;
+    for (size_t i = 0; i < tensors.count; i++) {
+        tensor_t *t = tensors.at[i];
+        tensor_t *place = tensor_view(tensor_narrow(bucket, 0, start, tensor_numel(t)), tensor_shape(t));
+        if (!(is_filling ? tensor_copy_(place, t) : tensor_copy_(t, place))) return false;
+        start += tensor_numel(t);
+    }
+    return true;
+}
+
+static bool tensor_exchange_together(tensor_list tensors, int64_t elements, tensor_collective collective) {
+    bool is_source = collective.is_broadcast && collective.source == tensor_distributed_get_rank();
+    bool is_average = !collective.is_broadcast && collective.op == TENSOR_DISTRIBUTED_AVG;
+    tensor_t *bucket = tensor_new_bucket(elements, tensors.at[0], collective);
+    return bucket && ((collective.is_broadcast && !is_source) || tensor_copy_bucket(bucket, tensors, true)) &&
+           tensor_send_bucket(bucket, collective) &&
+           (!is_average || tensor_div_(bucket, tensor_scalar(tensor_distributed_get_world_size()))) &&
+           (is_source || tensor_copy_bucket(bucket, tensors, false));
+}
+
+static bool tensor_exchange_halves(tensor_t *t, tensor_collective collective) {
+    int axis = 0;
+    while (tensor_size(t, axis) == 1)
+        axis++;
+    int64_t size = tensor_size(t, axis);
+    tensor_t *halves[2] = {tensor_narrow(t, axis, 0, size / 2),
+                           tensor_narrow(t, axis, size / 2, size - size / 2)};
+    tensor_list both = {2, halves};
+    return halves[0] && halves[1] && tensor_exchange(both, collective);
+}
+
+bool tensor_exchange(tensor_list tensors, tensor_collective collective) {
+    for (size_t first = 0; first < tensors.count;) {
+        tensor_list run = {0, tensors.at + first};
+        int64_t elements = 0;
+        while (first + run.count < tensors.count &&
+               tensor_options_of(run.at[run.count]) == tensor_options_of(run.at[0]) &&
+               tensor_numel(run.at[run.count]) <= TENSOR_BUCKET_ELEMENTS - elements)
+            elements += tensor_numel(run.at[run.count++]);
+
+        tensor_scope scope = tensor_scope_begin();
+        bool is_done = run.count == 0 ? tensor_exchange_halves(run.at[0], collective)
+                                      : elements == 0 || tensor_exchange_together(run, elements, collective);
+        tensor_scope_end(scope);
+        if (!is_done) return false;
+        first += run.count == 0 ? 1 : run.count;
+    }
+    return true;
+}
+
+#endif
+
+/* ==== data/nccl.c ======================================================================================= */
+/* Buckets that stay on the GPU. MPI only introduces the processes to each other. */
+
+#ifdef TENSOR_NCCL
+#include <nccl.h>
+
+static struct {
+    tensor_device device;    /* TENSOR_DEFAULT until one is claimed */
+    ncclComm_t communicator; /* NULL until the first exchange */
+} tensor_nccl;
+
+static bool tensor_nccl_succeeded(ncclResult_t result) {
+    return result == ncclSuccess ||
+           tensor_world_refuse(TENSOR_ERROR_DEVICE, "NCCL failed: %s", ncclGetErrorString(result));
+}
+
+static int tensor_gpu_number(tensor_device device) {
+    int number = 0;
+    while (tensor_cuda_device(number) != device)
+        number++;
+    return number;
+}
+
+bool tensor_nccl_claim(tensor_device device) {
+    if (tensor_nccl.device == TENSOR_DEFAULT) tensor_nccl.device = device;
+    return device == tensor_nccl.device ||
+           tensor_world_refuse(TENSOR_ERROR_DEVICE, "this process uses NCCL on cuda:%d, so not on cuda:%d",
+                               tensor_gpu_number(tensor_nccl.device), tensor_gpu_number(device));
+}
+
+/* NCCL binds to the current device. */
+static bool tensor_nccl_open(void) {
+    struct {
+        ncclUniqueId id;
+        ncclResult_t result;
+    } invitation;
+    memset(&invitation, 0, sizeof invitation);
+    int rank = tensor_distributed_get_rank();
+    if (rank == 0) invitation.result = ncclGetUniqueId(&invitation.id);
+    if (!tensor_mpi_succeeded(
+            MPI_Bcast(&invitation, (int)sizeof invitation, MPI_BYTE, 0, tensor_world_communicator())) ||
+        !tensor_nccl_succeeded(invitation.result))
+        return false;
+
+    ncclComm_t made = NULL;
+    if (!tensor_nccl_succeeded(
+            ncclCommInitRank(&made, tensor_distributed_get_world_size(), invitation.id, rank)))
+        return false;
+    tensor_nccl.communicator = made;
+    return true;
+}
+
+bool tensor_nccl_exchange(tensor_t *bucket, tensor_collective collective) {
+    cudaError_t selected = cudaSetDevice(tensor_gpu_number(tensor_nccl.device));
+    if (selected != cudaSuccess)
+        return tensor_world_refuse(TENSOR_ERROR_DEVICE, "CUDA failed: %s", cudaGetErrorString(selected));
+    const tensor_cuda_stream *current = tensor_cuda_current_stream(tensor_nccl.device);
+    if (!current || (!tensor_nccl.communicator && !tensor_nccl_open())) return false;
+
+    cudaStream_t stream = (cudaStream_t)tensor_cuda_stream_native(current);
+    void *data = tensor_data_ptr(bucket);
+    size_t count = (size_t)tensor_numel(bucket);
+    size_t width = (size_t)tensor_element_size(bucket);
+    if (collective.is_broadcast)
+        return tensor_nccl_succeeded(ncclBroadcast(data, data, count * width, ncclUint8, collective.source,
+                                                   tensor_nccl.communicator, stream));
+
+    static const ncclRedOp_t ops[] = {ncclSum, ncclSum, ncclProd, ncclMin, ncclMax};
+    static const ncclDataType_t types[2][2] = {{ncclInt32, ncclInt64}, {ncclFloat32, ncclFloat64}};
+    ncclDataType_t type = types[tensor_is_floating_point(bucket)][width == 8];
+    return tensor_nccl_succeeded(
+        ncclAllReduce(data, data, count, type, ops[collective.op], tensor_nccl.communicator, stream));
+}
+
+bool tensor_nccl_close(void) {
+    bool is_clean = true;
+    if (tensor_nccl.communicator) {
+        is_clean = tensor_cuda_synchronize(tensor_nccl.device);
+        is_clean = tensor_nccl_succeeded(ncclCommDestroy(tensor_nccl.communicator)) && is_clean;
+    }
+    memset(&tensor_nccl, 0, sizeof tensor_nccl);
+    return is_clean;
+}
+
+#endif
+
+/* ==== data/collectives.c ================================================================================ */
+/* The collective calls on tensors and modules. Each checks all that it can alone, has the world agree, and
+ * only then moves data. */
+
+#ifdef TENSOR_MPI
+
+static bool tensor_check_exchangeable(tensor_t *t) {
+    if (tensor_dim(t) < 0 || !t) return false; /* in this order, as the first raises */
+    if (tensor_device_of(t) != TENSOR_CPU) {
+        if (tensor_cuda_is_capturing())
+            return tensor_world_refuse(TENSOR_ERROR_DEVICE, "it cannot be captured in a graph");
+#ifdef TENSOR_NCCL
+        if (!tensor_nccl_claim(tensor_device_of(t))) return false;
+#endif
+    }
+    if (tensor_body_of(t)->storage->is_read_only)
+        return tensor_world_refuse(TENSOR_ERROR_ARGUMENT,
+                                   "the tensor's memory is read-only: pass a tensor_clone");
+    if (tensor_is_contiguous(t)) return true;
+    /* A copy onto itself moves nothing, but refuses a layout that overlaps. Autograd does not see the alias.
+     */
+    tensor_t *alias = tensor_from_blob(tensor_data_ptr(t), tensor_shape(t), tensor_strides(t),
+                                       tensor_options_of(t), NULL, NULL);
+    return tensor_copy_(alias, alias) != NULL;
+}
+
+static bool tensor_check_source(int source) {
+    int size = tensor_distributed_get_world_size();
+    return (source >= 0 && source < size) ||
+           tensor_world_refuse(TENSOR_ERROR_ARGUMENT, "there is no rank %d among %d processes", source, size);
+}
+
+/* "float32 [2, 3] on the CPU". Each process has a GPU of its own, so the number is left out. */
+static void tensor_describe_operand(char *text, size_t size, const tensor_t *t) {
+    char shape[128];
+    tensor_snprint_dims(shape, sizeof shape, tensor_shape(t));
+    (void)snprintf(text, size, "%.8s %s on %s", tensor_dtype_name(tensor_dtype_of(t)), shape,
+                   tensor_device_of(t) == TENSOR_CPU ? "the CPU" : "a GPU");
+}
+
+/* ---- One tensor ---- */
+
+static bool tensor_check_collective(const tensor_t *t, tensor_collective collective) {
+    if (collective.is_broadcast) return tensor_check_source(collective.source);
+    if ((unsigned)collective.op > TENSOR_DISTRIBUTED_MAX)
+        return tensor_world_refuse(TENSOR_ERROR_ARGUMENT, "%d is no tensor_distributed_op",
+                                   (int)collective.op);
+    return collective.op != TENSOR_DISTRIBUTED_AVG || tensor_is_floating_point(t) ||
+           tensor_world_refuse(TENSOR_ERROR_DTYPE, "cannot average %s: convert it with tensor_float",
+                               tensor_dtype_name(tensor_dtype_of(t)));
+}
+
+static bool tensor_run_on_tensor(tensor_t *t, tensor_collective collective) {
+    static const char *const results[] = {"sum", "average", "product", "minimum", "maximum"};
+    if (!tensor_check_exchangeable(t) || !tensor_check_collective(t, collective))
+        return tensor_world_agrees(NULL);
+    char operand[160];
+    tensor_describe_operand(operand, sizeof operand, t);
+    tensor_intent intent = TENSOR_ZEROED;
+    if (collective.is_broadcast)
+        (void)snprintf(intent.text, sizeof intent.text, "from rank %d with %s", collective.source, operand);
+    else
+        (void)snprintf(intent.text, sizeof intent.text, "for the %.7s of %s", results[collective.op],
+                       operand);
+    tensor_list one = {1, &t};
+    return tensor_world_agrees(&intent) && tensor_exchange(one, collective);
+}
+
+/* ---- Modules ---- */
+
+/* Memory that lasts with the scope. */
+static void *tensor_scoped_zeros(int64_t count, size_t item_bytes) {
+    tensor_dims shape = {1, {(count + 1) * (int64_t)item_bytes}};
+    return tensor_data_ptr(tensor_zeros(shape, TENSOR_UINT8 | TENSOR_CPU));
+}
+
+/* The tensors of a module that take part in a call. */
+typedef struct {
+    tensor_t **at;
+    size_t count;
+    int64_t elements;
+    tensor_intent intent;
+} tensor_roster;
+
+/* It has room for all of `named`. */
+static bool tensor_enrol(tensor_roster *roster, const tensor_dict *named, bool for_gradients) {
+    for (int64_t i = 0; i < tensor_dict_count(named); i++) {
+        const char *name = tensor_dict_name(named, i);
+        tensor_t *t = tensor_dict_get(named, name);
+        if (!t) return false;
+        if (for_gradients && !tensor_requires_grad(t)) continue;
+        tensor_t *written = for_gradients ? tensor_grad(t) : t;
+        if (!tensor_check_exchangeable(written == TENSOR_NONE ? t : written)) return false;
+
+        char operand[160];
+        tensor_describe_operand(operand, sizeof operand, t);
+        tensor_intent_add(&roster->intent, name);
+        tensor_intent_add(&roster->intent, operand);
+        /* A change of device starts a new bucket. */
+        if (roster->count > 0 && tensor_device_of(t) != tensor_device_of(roster->at[roster->count - 1]))
+            tensor_intent_add(&roster->intent, "elsewhere");
+        roster->at[roster->count++] = t;
+        roster->elements += tensor_numel(t);
+    }
+    return true;
+}
+
+static bool tensor_agree_on_module(tensor_roster *roster, tensor_module *m, tensor_collective collective) {
+    tensor_dict *parameters = tensor_module_parameters(m);
+    tensor_dict *buffers = tensor_module_buffers(m);
+    if (parameters && buffers)
+        roster->at = (tensor_t **)tensor_scoped_zeros(
+            tensor_dict_count(parameters) + tensor_dict_count(buffers), sizeof *roster->at);
+    if (!roster->at || !tensor_enrol(roster, parameters, !collective.is_broadcast) ||
+        (collective.is_broadcast &&
+         !(tensor_enrol(roster, buffers, false) && tensor_check_source(collective.source)))) {
+        (void)tensor_world_agrees(NULL);
+        return false;
+    }
+    char source[32] = "";
+    if (collective.is_broadcast) (void)snprintf(source, sizeof source, "from rank %d ", collective.source);
+    (void)snprintf(roster->intent.text, sizeof roster->intent.text,
+                   "%swith a module of %zu tensors and %" PRId64 " elements", source, roster->count,
+                   roster->elements);
+    return tensor_world_agrees(&roster->intent);
+}
+
+/* Replaces the parameters with their gradients: zeros where only other processes have one, and nothing where
+ * none has. */
+static bool tensor_muster_gradients(tensor_roster *roster) {
+    int *is_used = (int *)tensor_scoped_zeros((int64_t)roster->count, sizeof *is_used);
+    if (!is_used) return false;
+    for (size_t i = 0; i < roster->count; i++)
+        is_used[i] = tensor_grad(roster->at[i]) != TENSOR_NONE;
+    if (!tensor_mpi_succeeded(MPI_Allreduce(MPI_IN_PLACE, is_used, (int)roster->count, MPI_INT, MPI_MAX,
+                                            tensor_world_communicator())))
+        return false;
+
+    size_t kept = 0;
+    for (size_t i = 0; i < roster->count; i++) {
+        tensor_t *parameter = roster->at[i];
+        if (!is_used[i]) continue;
+        if (tensor_grad(parameter) == TENSOR_NONE &&
+            !tensor_set_grad(parameter, tensor_zeros_like(parameter, TENSOR_DEFAULT)))
+            return false;
+        roster->at[kept] = tensor_grad(parameter);
+        if (!roster->at[kept++]) return false;
+    }
+    roster->count = kept;
+    return true;
+}
+
+static bool tensor_run_on_module(tensor_module *m, tensor_collective collective) {
+    tensor_roster roster = TENSOR_ZEROED;
+    if (!tensor_agree_on_module(&roster, m, collective)) return false;
+    if (!collective.is_broadcast && !tensor_muster_gradients(&roster)) return false;
+    tensor_list tensors = {roster.count, roster.at};
+    return tensor_exchange(tensors, collective);
+}
+
+/* ---- The calls ---- */
+
+static bool tensor_run_collective(const char *call, tensor_t *t, tensor_module *m,
+                                  tensor_collective collective) {
+    if (!tensor_world_enter(call)) return false;
+    tensor_scope scope = tensor_scope_begin();
+    bool was_enabled = tensor_set_grad_enabled(false);
+    bool is_done = m ? tensor_run_on_module(m, collective) : tensor_run_on_tensor(t, collective);
+    tensor_set_grad_enabled(was_enabled);
+    tensor_scope_end(scope);
+    return is_done;
+}
+
+bool tensor_distributed_broadcast(tensor_t *t, int src) {
+    tensor_collective broadcast = {true, src, TENSOR_DISTRIBUTED_SUM};
+    return tensor_run_collective(__func__, t, NULL, broadcast);
+}
+
+bool tensor_distributed_all_reduce(tensor_t *t, tensor_distributed_op op) {
+    tensor_collective reduction = {false, 0, op};
+    return tensor_run_collective(__func__, t, NULL, reduction);
+}
+
+bool tensor_distributed_broadcast_module(tensor_module *m, int src) {
+    tensor_collective broadcast = {true, src, TENSOR_DISTRIBUTED_SUM};
+    return tensor_run_collective(__func__, NULL, m, broadcast);
+}
+
+bool tensor_distributed_average_gradients(tensor_module *m) {
+    tensor_collective average = {false, 0, TENSOR_DISTRIBUTED_AVG};
+    return tensor_run_collective(__func__, NULL, m, average);
+}
+
+#endif
 
 #ifdef TENSOR_COMPILES_LIGHTLY
 #pragma GCC pop_options

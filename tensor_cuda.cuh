@@ -1449,7 +1449,7 @@ static bool tensor_cuda_launch(void (*kernel)(Parameters...), dim3 grid, dim3 bl
 }
 
 struct tensor_cuda_block;
-/* On the current device, for the current stream. NULL when memory runs out. */
+/* On the current device, for the current stream alone. NULL when memory runs out. */
 static tensor_cuda_block *tensor_cuda_take_block(size_t bytes);
 static void *tensor_cuda_block_data(const tensor_cuda_block *block);
 /* As soon as the work that uses it is queued. */
@@ -1739,7 +1739,8 @@ static bool tensor_cuda_wait_queue(tensor_device device, int queue, tensor_devic
  * A block is freed while work that uses it may still be queued, on any stream. So a clock ticks with each
  * free, and each stream knows a time up to which its work is done. A stream may take a block once every
  * *other* stream has passed the time of its free, since its own work stays in order. With one stream, that is
- * at once and costs no call to CUDA. The host, which writes pinned blocks, waits for all streams.
+ * at once and costs no call to CUDA. Its own scratch blocks, which no other stream has seen, it may take
+ * at any time. The host, which writes pinned blocks, waits for all streams.
  *
  * A graph uses addresses for as long as it lives, and nothing says which. So it keeps every block that is
  * freed and that was in use before its capture ended. */
@@ -1754,11 +1755,14 @@ static bool tensor_cuda_wait_queue(tensor_device device, int queue, tensor_devic
 #define TENSOR_CUDA_FINEST_STEP ((size_t)512)
 #define TENSOR_CUDA_COARSEST_STEP ((size_t)2 << 20)
 #define TENSOR_CUDA_SIZE_CLASSES (64 * 8)
+/* In place of a stream's index. */
+#define TENSOR_CUDA_NO_QUEUE (-1)
 
 struct tensor_cuda_block {
     void *data;
     size_t bytes;
     int device;
+    int only_queue; /* the one stream that uses it, if that is known */
     uint64_t taken, freed;
     uint64_t capture; /* when the capture that took it began, or 0 */
     tensor_cuda_block *next;
@@ -1824,15 +1828,20 @@ static void tensor_cuda_poll(int device, tensor_cuda_queue *queue) {
         queue->marked = tensor_cuda_clock;
 }
 
-/* Blocks that were freed by this time are safe for this thread. A graph may be replayed on any stream. */
-static uint64_t tensor_cuda_safe_time(int memory, bool polls) {
+/* The stream in whose order this thread will use a new block. A graph may be replayed on any. */
+static int tensor_cuda_own_queue(int memory) {
     bool is_ordered = memory != TENSOR_CUDA_PINNED && !tensor_cuda_open_reservation;
+    return is_ordered ? tensor_cuda_context.queues[memory] : TENSOR_CUDA_NO_QUEUE;
+}
+
+/* Blocks that were freed by this time are safe for this thread. */
+static uint64_t tensor_cuda_safe_time(int memory, bool polls) {
     uint64_t time = tensor_cuda_clock;
     for (int device = 0; device < tensor_cuda_table->device_count; device++) {
         tensor_cuda_gpu *gpu = &tensor_cuda_gpus[device];
         for (int index = 0; tensor_cuda_may_touch(device, memory) && index < gpu->queue_count; index++) {
             tensor_cuda_queue *queue = &gpu->queues[index];
-            if (is_ordered && index == tensor_cuda_context.queues[device]) continue;
+            if (index == tensor_cuda_own_queue(memory)) continue;
             if (polls && queue->passed < tensor_cuda_clock) tensor_cuda_poll(device, queue);
             if (queue->passed < time) time = queue->passed;
         }
@@ -1848,7 +1857,10 @@ static void tensor_cuda_push(tensor_cuda_block **list, tensor_cuda_block *block)
 static tensor_cuda_block *tensor_cuda_unlink(tensor_cuda_block **list, size_t bytes, uint64_t safe_time) {
     for (; *list; list = &(*list)->next) {
         tensor_cuda_block *block = *list;
-        if (block->bytes < bytes || block->bytes - bytes > bytes / 8 || block->freed > safe_time) continue;
+        if (block->bytes < bytes || block->bytes - bytes > bytes / 8) continue;
+        bool is_own = block->only_queue != TENSOR_CUDA_NO_QUEUE &&
+                      block->only_queue == tensor_cuda_own_queue(block->device);
+        if (block->freed > safe_time && !is_own) continue;
         *list = block->next;
         return block;
     }
@@ -1887,8 +1899,7 @@ static void tensor_cuda_release_cache(int memory) {
 
 static void tensor_cuda_enforce_limit(int memory) {
     const tensor_cuda_cache *cache = tensor_cuda_cache_of(memory);
-    size_t usual = memory == TENSOR_CUDA_PINNED ? TENSOR_CUDA_PINNED_LIMIT
-                                                : tensor_cuda_gpus[memory].total_bytes / 4 * 3;
+    size_t usual = memory == TENSOR_CUDA_PINNED ? TENSOR_CUDA_PINNED_LIMIT : SIZE_MAX;
     if (cache->cached_bytes > (cache->has_limit ? cache->limit : usual)) tensor_cuda_release_cache(memory);
 }
 
@@ -1941,6 +1952,7 @@ static tensor_cuda_block *tensor_cuda_find_block(int memory, size_t bytes, bool 
     if (!block) block = tensor_cuda_from_cache(memory, bytes);
     if (!block) block = tensor_cuda_from_driver(memory, bytes, status);
     if (!block) return nullptr;
+    block->only_queue = TENSOR_CUDA_NO_QUEUE;
     block->taken = tensor_cuda_clock;
     block->capture = graph ? graph->began : 0;
     return block;
@@ -1967,7 +1979,9 @@ static tensor_cuda_block *tensor_cuda_take_from(int memory, size_t bytes, bool i
 }
 
 static tensor_cuda_block *tensor_cuda_take_block(size_t bytes) {
-    return tensor_cuda_take_from(tensor_cuda_context.device, bytes, false);
+    tensor_cuda_block *block = tensor_cuda_take_from(tensor_cuda_context.device, bytes, false);
+    if (block) block->only_queue = tensor_cuda_own_queue(block->device);
+    return block;
 }
 
 static void *tensor_cuda_block_data(const tensor_cuda_block *block) {
@@ -1979,8 +1993,10 @@ static void tensor_cuda_return_block(tensor_cuda_block *block) {
     tensor_cuda_shelve(block);
 }
 
+/* This is the last chance to empty the cache until the capture ends. */
 static void tensor_cuda_begin_reservation(tensor_cuda_reservation *graph) {
     tensor_cuda_lock lock(tensor_cuda_mutex);
+    tensor_cuda_release_cache(tensor_cuda_context.device);
     *graph = {tensor_cuda_context.device, ++tensor_cuda_clock, UINT64_MAX, nullptr, nullptr,
               tensor_cuda_reservations};
     tensor_cuda_reservations = tensor_cuda_open_reservation = graph;
@@ -2067,13 +2083,15 @@ static bool tensor_cuda_refuse_fault(const tensor_cuda_fault &fault) {
 }
 
 /* A kernel on another stream may have been writing the record while it was first read, so it is read again.
- * One thread at a time does this, and a later one finds it empty. */
+ * One thread at a time does this, and a later one finds it empty. Only the flags are cleared, since such a
+ * kernel may fill in the rest as soon as they are. */
 static cudaError_t tensor_cuda_take_fault(tensor_cuda_fault *fault, cudaStream_t stream) {
     tensor_cuda_lock lock(tensor_cuda_mutex);
     tensor_cuda_fault *record = tensor_cuda_this_gpu()->fault;
     cudaError_t status = cudaMemcpyAsync(fault, record, sizeof *fault, cudaMemcpyDeviceToHost, stream);
     if (!status) status = cudaStreamSynchronize(stream);
-    if (!status && fault->is_complete) status = cudaMemsetAsync(record, 0, sizeof *record, stream);
+    if (!status && fault->is_complete)
+        status = cudaMemsetAsync(record, 0, offsetof(tensor_cuda_fault, axis), stream);
     return status ? status : cudaStreamSynchronize(stream);
 }
 

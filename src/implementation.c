@@ -258,6 +258,10 @@
 #include "data/samples.c"
 #include "data/split.c"
 #include "data/transforms.c"
+#include "data/world.c"
+#include "data/exchange.c"
+#include "data/nccl.c"
+#include "data/collectives.c"
 
 #ifdef TENSOR_COMPILES_LIGHTLY
 #pragma GCC pop_options

@@ -32,6 +32,8 @@
  *     TENSOR_NO_THREADS   no thread pool, locks or thread-local storage; for programs with one thread
  *     TENSOR_NO_STDIO     nothing that opens a file or prints
  *     TENSOR_NO_SIMD      only the portable kernels
+ *     TENSOR_MPI          adds training across processes; link with MPI
+ *     TENSOR_NCCL         with that, GPU tensors travel through NCCL
  *
  * The environment may set TENSOR_NUM_THREADS, and TENSOR_CPU_CAPABILITY (generic, avx2 or avx512).
  *

@@ -1,12 +1,17 @@
+#define _POSIX_C_SOURCE 200809L
+
 #include "program.h"
 
 #include <errno.h>
 #include <getopt.h>
+#include <libgen.h>
 #include <limits.h>
 #include <math.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 static double checked_option(const char *option, double least, bool is_whole) {
     char *end;
@@ -41,6 +46,23 @@ int exit_status(const char *program) {
     fflush(stdout);
     fprintf(stderr, "%s: %s\n", program, tensor_error());
     return EXIT_FAILURE;
+}
+
+bool are_one_file(const char *path, const char *other) {
+    struct stat first, second;
+    return stat(path, &first) == 0 && stat(other, &second) == 0 && !S_ISCHR(first.st_mode) &&
+           first.st_dev == second.st_dev && first.st_ino == second.st_ino;
+}
+
+const char *folder_of(const char *path) {
+    static char copy[FILENAME_MAX];
+    snprintf(copy, sizeof copy, "%s", path);
+    return dirname(copy);
+}
+
+bool output_check(const char *path) {
+    return access(path, W_OK) == 0 || (errno == ENOENT && access(folder_of(path), W_OK) == 0) ||
+           fail(TENSOR_ERROR_IO, "cannot write \"%s\": %s", path, strerror(errno));
 }
 
 FILE *output_open(const char *path) {

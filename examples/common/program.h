@@ -15,6 +15,13 @@ bool fail(tensor_status status, const char *format, ...) TENSOR_FORMAT(2, 3);
 /* Prints the pending error, if there is one, and gives the status for main to return. */
 int exit_status(const char *program);
 
+/* Whether both paths lead to one file or folder, which exists. Devices do not count. */
+bool are_one_file(const char *path, const char *other);
+/* The folder that a path is in. The next call overwrites it. */
+const char *folder_of(const char *path);
+
+/* Finds before a long run that `path` cannot be made. */
+bool output_check(const char *path);
 /* Both fail with an error that names the file. */
 FILE *output_open(const char *path);
 bool output_close(FILE *file, const char *path);

@@ -186,6 +186,9 @@ static double accuracy(tensor_module *model, tensor_dataset *images, const setti
 }
 
 static void run(const settings *chosen) {
+    if (tensor_distributed_get_rank() == 0 &&
+        (!output_check(chosen->curve_path) || (chosen->model_path && !output_check(chosen->model_path))))
+        return;
     tensor_dataset *training = open_part(chosen, "train");
     tensor_dataset *test = training ? open_part(chosen, "t10k") : NULL;
     if (!test) return;
@@ -203,7 +206,9 @@ static void run(const settings *chosen) {
            (long long)tensor_dataset_length(test));
     if (chosen->model_path && tensor_save_safetensors(chosen->model_path, tensor_module_state_dict(model)))
         printf("Wrote %s\n", chosen->model_path);
-    if (curve_save(chosen->curve_path, "Cross-entropy", "stretch of training", curves))
+    if (chosen->model_path && are_one_file(chosen->model_path, chosen->curve_path))
+        fail(TENSOR_ERROR_ARGUMENT, "the curve would overwrite the model, \"%s\"", chosen->model_path);
+    else if (curve_save(chosen->curve_path, "Cross-entropy", "stretch of training", curves))
         printf("Wrote %s\n", chosen->curve_path);
 }
 

@@ -8,7 +8,6 @@
 #include <getopt.h>
 #include <math.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 
 enum { FOLDS = 5, BATCH_SIZE = 64 };
 enum { TRAINING, HELD_OUT, AS_DOUBLE, AS_HALF, AS_SCALED_HALF, ERRORS };
@@ -64,12 +63,6 @@ static settings parse_arguments(int argc, char **argv) {
     chosen.sold_path = argv[optind];
     chosen.unsold_path = argv[optind + 1];
     return chosen;
-}
-
-static bool are_one_file(const char *path, const char *other) {
-    struct stat first, second;
-    return stat(path, &first) == 0 && stat(other, &second) == 0 && S_ISREG(first.st_mode) &&
-           first.st_dev == second.st_dev && first.st_ino == second.st_ino;
 }
 
 static bool check_spares_input(const settings *chosen, const char *input) {

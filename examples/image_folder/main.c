@@ -181,7 +181,8 @@ static bool fine_tune(const settings *chosen) {
     tensor_module *model = resnet18_load(pretrained.text);
     if (!model)
         errx(EXIT_FAILURE, "%s is not a folder with ResNet-18: %s", chosen->model_folder, tensor_error());
-    if (!output_prepare(chosen->output_folder, chosen->model_folder, images)) return false;
+    if (!output_prepare(chosen->output_folder, chosen->model_folder, chosen->picture_folder, images))
+        return false;
 
     printf("%lld pictures in %lld classes\n", (long long)tensor_dataset_length(images), (long long)classes);
     tensor_manual_seed((uint64_t)chosen->seed);

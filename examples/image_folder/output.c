@@ -15,20 +15,19 @@ path path_in(const char *folder, const char *name) {
     return joined;
 }
 
-static bool is_same_file(const char *first, const char *second) {
-    struct stat a, b;
-    return stat(first, &a) == 0 && stat(second, &b) == 0 && a.st_dev == b.st_dev && a.st_ino == b.st_ino;
-}
-
-bool output_prepare(const char *folder, const char *pretrained_folder, const tensor_dataset *images) {
+bool output_prepare(const char *folder, const char *pretrained_folder, const char *picture_folder,
+                    const tensor_dataset *images) {
     for (int64_t label = 0; label < tensor_dataset_class_count(images); label++) {
         const char *name = tensor_dataset_class_name(images, label);
         if (strpbrk(name, "\r\n"))
             return fail(TENSOR_ERROR_FORMAT, "the class \"%s\" has a line break in its name: rename it",
                         name);
     }
-    if (is_same_file(folder, pretrained_folder))
+    if (are_one_file(folder, pretrained_folder))
         return fail(TENSOR_ERROR_ARGUMENT, "%s holds the pretrained model: give another --output", folder);
+    if (are_one_file(folder_of(folder), picture_folder))
+        return fail(TENSOR_ERROR_ARGUMENT,
+                    "%s would be taken for a class next time: give an --output elsewhere", folder);
     path inside = path_in(folder, ".");
     if ((mkdir(folder, 0777) != 0 && errno != EEXIST) || access(inside.text, W_OK) != 0)
         return fail(TENSOR_ERROR_IO, "cannot write in \"%s\": %s", folder, strerror(errno));

@@ -11,7 +11,8 @@ typedef struct {
 path path_in(const char *folder, const char *name);
 
 /* Makes the folder, and finds before the training what would stop the saving. */
-bool output_prepare(const char *folder, const char *pretrained_folder, const tensor_dataset *images);
+bool output_prepare(const char *folder, const char *pretrained_folder, const char *picture_folder,
+                    const tensor_dataset *images);
 /* Writes model.safetensors, labels.txt and loss.svg. */
 bool output_save(const char *folder, const tensor_module *model, const tensor_dataset *images,
                  const tensor_dict *curves);

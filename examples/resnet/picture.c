@@ -1,10 +1,11 @@
 /* Decodes pictures with stb_image, and prepares them as the model's config.json says. */
-#include "picture.h"
+#include <stb/stb_image.h> /* first, for tensor_decode_with_stb */
+
 #include "../common/program.h"
+#include "picture.h"
 
 #include <errno.h>
 #include <math.h>
-#include <stb/stb_image.h>
 #include <string.h>
 
 /* The crop takes 95% of the scaled picture's shorter side. */
@@ -21,24 +22,13 @@ static bool check_size(const char *path, int64_t width, int64_t height) {
                 path, (long long)width, (long long)height, MOST_MEGAPIXELS, MOST_ELONGATION);
 }
 
-static tensor_t *decode(FILE *file, const char *path) {
-    /* The file is read twice: for its size, and then for its pixels. */
-    if ((fgetc(file) == EOF && ferror(file)) || fseek(file, 0, SEEK_SET) != 0) {
-        fail(TENSOR_ERROR_IO, "cannot read %s: %s", path,
-             errno == ESPIPE ? "it is a pipe; save the picture to a file" : strerror(errno));
-        return NULL;
-    }
+/* Reads only the header, so that a huge picture is refused at once. */
+static bool check_file(FILE *file, const char *path) {
+    if ((fgetc(file) == EOF && ferror(file)) || fseek(file, 0, SEEK_SET) != 0)
+        return fail(TENSOR_ERROR_IO, "cannot read %s: %s", path,
+                    errno == ESPIPE ? "it is a pipe; save the picture to a file" : strerror(errno));
     int width, height, channels;
-    if (stbi_info_from_file(file, &width, &height, &channels) && !check_size(path, width, height))
-        return NULL;
-    stbi_uc *data = stbi_load_from_file(file, &width, &height, &channels, 3);
-    if (!data) {
-        fail(TENSOR_ERROR_FORMAT, "cannot read %s as a JPEG or PNG: %s", path, stbi_failure_reason());
-        return NULL;
-    }
-    tensor_t *pixels = tensor_from_data(data, TENSOR_DIMS(height, width, 3), TENSOR_UINT8);
-    stbi_image_free(data);
-    return tensor_permute(pixels, TENSOR_DIMS(2, 0, 1));
+    return !stbi_info_from_file(file, &width, &height, &channels) || check_size(path, width, height);
 }
 
 tensor_t *picture_read(const char *path) {
@@ -47,9 +37,9 @@ tensor_t *picture_read(const char *path) {
         fail(TENSOR_ERROR_IO, "cannot open %s: %s", path, strerror(errno));
         return NULL;
     }
-    tensor_t *pixels = decode(file, path);
+    bool is_fit = check_file(file, path);
     fclose(file);
-    return pixels;
+    return is_fit ? tensor_image_to_rgb(tensor_decode_with_stb(path, NULL)) : NULL;
 }
 
 static tensor_t *crop(const tensor_t *t, int dim) {

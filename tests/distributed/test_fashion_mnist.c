@@ -90,6 +90,16 @@ TEST one_process_without_files_ends_them_all(void) {
     PASS();
 }
 
+TEST it_guards_its_outputs(void) {
+    ASSERT_EQ(1, run_example("fashion_mnist", "--save absent/model"));
+    ASSERT_SAYS("cannot write \"absent/model\"");
+    ASSERT_EQ(0, occurrences(output, "epoch"));
+    ASSERT_EQ(1, run_example("fashion_mnist", "--limit 8 --save both --curve ./both"));
+    ASSERT_SAYS("the curve would overwrite the model");
+    ASSERT(tensor_load_safetensors(scratch("both")));
+    PASS();
+}
+
 TEST it_explains_itself(void) {
     ASSERT_EQ(0, run_example("fashion_mnist", "--help"));
     ASSERT_SAYS("Usage: [mpirun");
@@ -104,6 +114,7 @@ SUITE(fashion_mnist) {
     RUN_TEST(it_learns_under_mpirun_and_reports_once);
     RUN_TEST(it_names_the_file_at_fault);
     RUN_TEST(one_process_without_files_ends_them_all);
+    RUN_TEST(it_guards_its_outputs);
     RUN_TEST(it_explains_itself);
 }
 

@@ -78,9 +78,11 @@ TEST one_picture_in_a_class_is_enough(void) {
     ASSERT_SAYS("holds the pretrained model");
     ASSERT_EQ(1, run_example("image_folder", "small few --output absent/model"));
     ASSERT_SAYS("cannot write in \"absent/model\"");
+    ASSERT_EQ(1, run_example("image_folder", "small few --output few/tuned"));
+    ASSERT_SAYS("would be taken for a class");
     write_scratch("few/checks/broken.png", "no picture");
     ASSERT_EQ(1, run_example("image_folder", "small few --output unfinished"));
-    ASSERT_SAYS("cannot read few/checks/broken.png");
+    ASSERT_SAYS("cannot decode \"few/checks/broken.png\"");
     ASSERT_STR_EQ("", read_scratch("unfinished/labels.txt"));
     PASS();
 }

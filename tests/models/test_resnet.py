@@ -147,14 +147,14 @@ def test_a_fine_tuned_model_with_labels_from_windows(state, picture, tmp_path):
 def test_bad_pictures_are_named_and_the_rest_go_on(picture, tmp_path):
     (tmp_path / "text.png").write_text("not a picture")
     Image.new("L", (5100, 100)).save(tmp_path / "long.png")
-    for suffix in ("jpg", "png"):
+    for suffix in ("jpg", "png", "bmp"):
         cut = tmp_path / f"cut.{suffix}"
         scene(300, 300).save(cut)
         cut.write_bytes(cut.read_bytes()[: cut.stat().st_size // 2])
     (tmp_path / "album").mkdir()
     causes = {"missing.png": "No such file", "long.png": "5100 by 100"}
     causes |= {"album": "Is a directory", "/dev/stdin": "it is a pipe"}
-    causes |= dict.fromkeys(["text.png", "cut.jpg", "cut.png"], "as a JPEG or PNG")
+    causes |= dict.fromkeys(["text.png", "cut.jpg", "cut.png", "cut.bmp"], "cannot decode")
     finished = run(
         "--save-logits", tmp_path / "logits.npy", PUBLISHED, *(tmp_path / name for name in causes), picture
     )
