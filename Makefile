@@ -118,7 +118,8 @@ check-joined: $(JOINED)
 	g++ -std=c++17 $(WARNINGS) -DTENSOR_IMPLEMENTATION -fsyntax-only -x c++ $<
 
 # All that the tests install, which each of them otherwise does on first use.
-peers: $(addprefix $(PEERS)/,torch/bin/pytest torch/bin/mypy torch/bin/transformers torchvision/installed)
+peers: $(addprefix $(PEERS)/,torch/bin/pytest torch/bin/mypy torch/bin/transformers torchvision/installed \
+	openblas/installed)
 
 clean:
 	rm -rf build

@@ -3293,7 +3293,9 @@ TENSOR_API bool tensor_distributed_average_gradients(tensor_module *m);
 
 /* The one function that tensor_cuda.cuh defines, so a program that calls it links that and CUDA. Without a
  * driver or a device it fails, and the CPU works as before. Once it has succeeded it does nothing. */
+#if !defined(TENSOR_STATIC) || defined(TENSOR_CUDA_IMPLEMENTATION)
 TENSOR_API bool tensor_cuda_init(void);
+#endif
 /* 0 until then. */
 TENSOR_API int tensor_cuda_device_count(void);
 /* Waits for every stream of the device. For the CPU it does nothing. */
@@ -18670,7 +18672,7 @@ static void tensor_map_run(void *context, char *const *data, const int64_t *stri
     const tensor_map_job *job = (const tensor_map_job *)context;
     const tensor_plan *plan = job->plan;
     tensor_map_group repeated[TENSOR_MAX_OPERANDS];
-    char *pointers[TENSOR_MAX_OPERANDS];
+    char *pointers[TENSOR_MAX_OPERANDS] = {data[0]};
     unsigned staged = 0;
     for (int k = 0; k < plan->operands; k++) {
         pointers[k] = data[k];

@@ -131,7 +131,7 @@ static void tensor_map_run(void *context, char *const *data, const int64_t *stri
     const tensor_map_job *job = (const tensor_map_job *)context;
     const tensor_plan *plan = job->plan;
     tensor_map_group repeated[TENSOR_MAX_OPERANDS];
-    char *pointers[TENSOR_MAX_OPERANDS];
+    char *pointers[TENSOR_MAX_OPERANDS] = {data[0]};
     unsigned staged = 0;
     for (int k = 0; k < plan->operands; k++) {
         pointers[k] = data[k];

@@ -49,3 +49,6 @@ $(BENCH)/openblas: tests/bench/openblas.c $(BENCH)/serve.o | $(PEERS)/openblas/i
 $(PEERS)/openblas/installed:
 	micromamba create -y -q -p $(abspath $(@D)) --override-channels -c conda-forge 'openblas=0.3.*=pthreads*'
 	@touch $@
+
+lint-tidy lint-compilers: TIDY_FLAGS += -isystem $(PEERS)/openblas/include
+lint-tidy lint-compilers: | $(PEERS)/openblas/installed

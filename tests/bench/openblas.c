@@ -3,6 +3,7 @@
 #include "contestant.h"
 
 #include <cblas.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 

@@ -5,7 +5,9 @@
 #   SHOW=20        failures to print for each entry
 
 ORACLE_PYTHON = $(PEERS)/torch/bin/python
-ORACLE = TENSOR_HEADER=$(JOINED) TENSOR_LIBRARY=$(BUILD)/libtensor.so $(ORACLE_PYTHON)
+# PyTorch's rounding follows the kernels that it picks. These keep that choice from varying with the processor.
+SAME_EVERYWHERE := ATEN_CPU_CAPABILITY=avx2 ONEDNN_MAX_CPU_ISA=AVX2 MKL_CBWR=COMPATIBLE
+ORACLE = $(SAME_EVERYWHERE) TENSOR_HEADER=$(JOINED) TENSOR_LIBRARY=$(BUILD)/libtensor.so $(ORACLE_PYTHON)
 ORACLE_NEEDS = $(JOINED) $(BUILD)/libtensor.so | $(PEERS)/torch/bin/pytest
 
 .PHONY: test-oracle test-oracle-ops test-oracle-pytest pytorch-names

@@ -10,7 +10,9 @@
 
 /* The one function that tensor_cuda.cuh defines, so a program that calls it links that and CUDA. Without a
  * driver or a device it fails, and the CPU works as before. Once it has succeeded it does nothing. */
+#if !defined(TENSOR_STATIC) || defined(TENSOR_CUDA_IMPLEMENTATION)
 TENSOR_API bool tensor_cuda_init(void);
+#endif
 /* 0 until then. */
 TENSOR_API int tensor_cuda_device_count(void);
 /* Waits for every stream of the device. For the CPU it does nothing. */
