@@ -1,4 +1,5 @@
 /* Fixtures and comparisons for the suites. */
+#define _POSIX_C_SOURCE 200809L
 #include "support.h"
 
 const tensor_dtype all_dtypes[10] = {TENSOR_BOOL,    TENSOR_UINT8,  TENSOR_INT8,    TENSOR_INT16,

@@ -1,6 +1,5 @@
 /* The smooth activations, with their derivatives. */
 #include "ops/api/activations.h"
-#include "ops/api/copy.h"
 
 #include "autograd/api/mode.h"
 #include "core/constants.h"
