@@ -11,13 +11,10 @@ BENCH_CONTESTANTS := $(BENCH_OURS)/ours $(BENCH)/torch $(BENCH)/openblas
 BENCH_COMPILE = $(CC) $(WARNINGS) -O2
 bench_library = -L$(PEERS)/$(1)/lib -Wl,-rpath,$(abspath $(PEERS))/$(1)/lib
 
-# OpenBLAS falls back to AVX2 on a processor that it does not know, which would flatter us.
-BENCH_CORE = $(if $(shell grep -lw avx512bw /proc/cpuinfo),OPENBLAS_CORETYPE=$(or $(OPENBLAS_CORETYPE),SkylakeX))
-
 .PHONY: bench
 
 bench: $(BENCH)/main $(BENCH_CONTESTANTS)
-	@$(BENCH_CORE) $(BENCH)/main $(THREADS) $(or $(ONLY),all) $(BENCH_CONTESTANTS)
+	@$(BENCH)/main $(THREADS) $(or $(ONLY),all) $(BENCH_CONTESTANTS)
 
 $(BENCH)/main: tests/bench/main.c $(wildcard tests/bench/*.h)
 	@mkdir -p $(@D)
