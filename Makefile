@@ -33,7 +33,7 @@ endif
 
 TOURS := $(patsubst %.c,$(BUILD)/%,$(wildcard examples/*.c))
 CHAR_LSTM := $(BUILD)/examples/char_lstm
-CHAR_LSTM_SOURCES := $(wildcard examples/char_lstm/*.c)
+CHAR_LSTM_SOURCES := $(wildcard examples/char_lstm/*.c) examples/common/program.c examples/common/progress.c
 SUITES ?= $(patsubst tests/test_%.c,%,$(wildcard tests/test_*.c)) examples
 TESTS := $(patsubst %,$(BUILD)/tests/test_%,$(filter-out examples,$(SUITES)))
 EXAMPLE_TESTS := $(if $(filter examples,$(SUITES)),tests/examples.sh)

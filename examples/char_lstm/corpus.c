@@ -1,9 +1,9 @@
 /* Reads the text, numbers its characters, and sets passages aside. */
 #include "corpus.h"
+#include "../common/program.h"
 
 #include <errno.h>
 #include <locale.h>
-#include <stdarg.h>
 #include <string.h>
 #include <wchar.h>
 
@@ -18,15 +18,6 @@ enum {
     LAST_CHARACTER = 0x10FFFF
 };
 
-static bool refuse(tensor_status status, const char *format, ...) {
-    char message[1024];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(message, sizeof message, format, arguments);
-    va_end(arguments);
-    return tensor_fail(status, message) != NULL;
-}
-
 /* An int32 vector, of which the first `count` elements are in use. */
 typedef struct {
     tensor_t *room;
@@ -36,8 +27,8 @@ typedef struct {
 
 static bool append(characters *text, int32_t character) {
     if (text->count == MOST_CHARACTERS)
-        return refuse(TENSOR_ERROR_ARGUMENT, "the text has over %d characters: give a part of it",
-                      MOST_CHARACTERS);
+        return fail(TENSOR_ERROR_ARGUMENT, "the text has over %d characters: give a part of it",
+                    MOST_CHARACTERS);
     if (text->count == text->capacity) {
         text->capacity = text->capacity ? 2 * text->capacity : 1 << 16;
         tensor_t *room = tensor_empty(TENSOR_DIMS(text->capacity), TENSOR_INT32 | TENSOR_CPU);
@@ -61,16 +52,16 @@ static bool decode(characters *text, FILE *file, const char *path) {
         if (!append(text, character == L'\r' ? L'\n' : (int32_t)character)) return false;
     }
     if (character != WEOF || errno == EILSEQ)
-        return refuse(TENSOR_ERROR_FORMAT,
-                      "%s is not UTF-8 text, at line %lld: convert it first, as with iconv", path,
-                      (long long)line);
-    if (ferror(file)) return refuse(TENSOR_ERROR_IO, "cannot read %s: %s", path, strerror(errno));
-    return text->count > start || refuse(TENSOR_ERROR_FORMAT, "%s is empty", path);
+        return fail(TENSOR_ERROR_FORMAT,
+                    "%s is not UTF-8 text, at line %lld: convert it first, as with iconv", path,
+                    (long long)line);
+    if (ferror(file)) return fail(TENSOR_ERROR_IO, "cannot read %s: %s", path, strerror(errno));
+    return text->count > start || fail(TENSOR_ERROR_FORMAT, "%s is empty", path);
 }
 
 static bool read_file(characters *text, const char *path) {
     FILE *file = fopen(path, "r");
-    if (!file) return refuse(TENSOR_ERROR_IO, "cannot open %s: %s", path, strerror(errno));
+    if (!file) return fail(TENSOR_ERROR_IO, "cannot open %s: %s", path, strerror(errno));
     bool decoded = decode(text, file, path);
     fclose(file);
     return decoded;
@@ -119,14 +110,14 @@ static void split(corpus *text, const tensor_t *numbered) {
 }
 
 bool corpus_read(corpus *text, char *const *paths, int count) {
-    if (!setlocale(LC_CTYPE, "C.UTF-8")) return refuse(TENSOR_ERROR_IO, "this system has no C.UTF-8 locale");
+    if (!setlocale(LC_CTYPE, "C.UTF-8")) return fail(TENSOR_ERROR_IO, "this system has no C.UTF-8 locale");
     characters read = {0};
     for (int i = 0; i < count; i++)
         if (!read_file(&read, paths[i])) return false;
     if (read.count < FEWEST_CHARACTERS)
-        return refuse(TENSOR_ERROR_ARGUMENT,
-                      "the text is too short to learn from: it has %lld characters, and needs %d",
-                      (long long)read.count, FEWEST_CHARACTERS);
+        return fail(TENSOR_ERROR_ARGUMENT,
+                    "the text is too short to learn from: it has %lld characters, and needs %d",
+                    (long long)read.count, FEWEST_CHARACTERS);
 
     text->characters = read.count;
     tensor_t *numbered = number_characters(text, tensor_narrow(read.room, 0, 0, read.count));

@@ -1,5 +1,6 @@
 /* Trains a character-level LSTM on text, casts it to half precision, saves it, loads it again and lets it
  * write. `make run` builds and starts it; `make run DEVICE=cuda` defines ON_GPU and adds gpu.cu. */
+#include "../common/program.h"
 #include "corpus.h"
 #include "model.h"
 #include "train.h"
@@ -8,7 +9,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { SAMPLE_LENGTH = 500, MISUSE = 2 };
+enum { SAMPLE_LENGTH = 500 };
 
 static const char usage[] = "Usage: char_lstm [options] FILE...\n"
                             "Trains a character-level LSTM on UTF-8 text of at least 1,000 characters.\n"
@@ -33,7 +34,7 @@ static double number_argument(const char *option, double least, bool is_whole) {
         return value;
     fprintf(stderr, "char_lstm: %s needs a %snumber from %g to %d, not \"%s\"\n", option,
             is_whole ? "whole " : "", least, INT32_MAX, optarg);
-    exit(MISUSE);
+    exit(EXIT_MISUSE);
 }
 
 /* Leaves optind at the first file. */
@@ -56,7 +57,7 @@ static settings parse_arguments(int argc, char **argv) {
     }
     if (option == '?' || optind == argc) {
         fputs(usage, stderr);
-        exit(MISUSE);
+        exit(EXIT_MISUSE);
     }
     return chosen;
 }

@@ -1,51 +1,31 @@
 /* Trains with AdamW for a given time, and shows how it goes. */
-#define _POSIX_C_SOURCE 200809L
-
 #include "train.h"
+#include "../common/progress.h"
 #include "model.h"
 
 #include <math.h>
-#include <time.h>
-#include <unistd.h>
 
 enum {
     BATCH_SIZE = 32,
     BATCH_LENGTH = 64,
     STEP_CHARACTERS = BATCH_SIZE * BATCH_LENGTH,
     CHECK_INTERVAL = 50, /* in steps; less for a short text, which is checked at each pass */
-    PATIENCE = 200,      /* steps without a better validation loss */
-    BAR_WIDTH = 24,
-    PLAIN_LINES = 10
+    PATIENCE = 200       /* steps without a better validation loss */
 };
 static const double peak_rate = 0.01, weight_decay = 0.1, gradient_limit = 1;
-
-static double seconds_now(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
-}
 
 typedef struct {
     long step;
     double seconds, done; /* `done` is the share of the budget that is spent */
     double loss;          /* smoothed over recent steps */
-    int lines_shown;
-} progress;
+    progress bar;
+} run_state;
 
-/* A bar that redraws itself on a terminal, and otherwise a few plain lines. */
-static void show(progress *run, bool is_last) {
-    bool is_terminal = isatty(STDOUT_FILENO);
-    if (is_terminal) {
-        int filled = (int)(run->done * BAR_WIDTH);
-        printf("\r[%-*.*s] ", BAR_WIDTH, filled, "========================");
-    } else if (is_last || run->done * PLAIN_LINES >= run->lines_shown + 1) {
-        run->lines_shown = (int)(run->done * PLAIN_LINES);
-    } else {
-        return;
-    }
-    printf("%3.0f%%  step %5ld  loss %6.3f  %7.0f chars/s%s", 100 * run->done, run->step, run->loss,
-           (double)run->step * STEP_CHARACTERS / run->seconds, is_last || !is_terminal ? "\n" : "");
-    fflush(stdout);
+static void show(run_state *run, bool is_last) {
+    if (is_last) progress_force(&run->bar);
+    progress_show(&run->bar, run->done, "step %5ld  loss %6.3f  %7.0f chars/s", run->step, run->loss,
+                  (double)run->step * STEP_CHARACTERS / run->seconds);
+    if (is_last) progress_break(&run->bar);
 }
 
 static double take_step(tensor_module *model, tensor_optim *optimizer, const corpus *text, double rate) {
@@ -74,7 +54,7 @@ bool train(tensor_module *model, const corpus *text, budget limit) {
     double best_loss = INFINITY, start = seconds_now();
     long best_step = 0,
          interval = (long)fmin(CHECK_INTERVAL, ceil((double)text->characters / STEP_CHARACTERS));
-    progress run = {0};
+    run_state run = {0};
 
     for (bool is_last = false; !is_last && !tensor_error();) {
         /* The rate holds for two thirds of the budget, and then falls to nothing. */

@@ -35,6 +35,11 @@ void progress_show(progress *bar, double done, const char *format, ...) {
     fflush(stdout);
 }
 
+void progress_force(progress *bar) {
+    bar->drawn_at = 0;
+    bar->lines_shown = -1;
+}
+
 void progress_break(progress *bar) {
     if (bar->is_open) putchar('\n');
     bar->is_open = false;

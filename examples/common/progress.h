@@ -16,6 +16,8 @@ typedef struct {
 
 /* `done` is from 0 to 1, where the line ends. */
 void progress_show(progress *bar, double done, const char *format, ...) TENSOR_FORMAT(3, 4);
+/* Makes the next progress_show print, however recent the last was. */
+void progress_force(progress *bar);
 /* Ends the line early, so that something else can be printed. */
 void progress_break(progress *bar);
 

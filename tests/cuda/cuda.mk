@@ -118,6 +118,8 @@ $(GPU)/test_backend: $(GPU_LIBRARY) $(GPU)/probe.o $(BACKEND_SUITE) $(BUILD)/tes
 $(GPU)/test_%: $(GPU)/test_%.o $(GPU_LIBRARY) $(BUILD)/tests/support.o
 	@$(GPU_LINK)
 
+$(EMULATED)/test_char_lstm $(GPU)/test_char_lstm: $(BUILD)/objects/examples/common/program.o
+
 # ---- PyTorch's own test inputs, on the emulated device. It takes the settings of test-oracle. ----
 
 .PHONY: test-emulated-oracle
