@@ -12,8 +12,6 @@ FILES ?= $(sort $(shell find src tests examples -name '*.[ch]' -o -name '*.inc' 
 # declarations as parts, and TENSOR_IMPLEMENTED spares each of them the implementation.
 TIDY_FILES = $(filter-out src/implementation.c,$(filter %.c,$(FILES)))
 TIDY_FLAGS = -std=c99 $(WARNINGS) -Isrc -DTENSOR_IMPLEMENTED
-# Steps that the static analyser spends on a function. Its default of 225,000 takes three times as long.
-ANALYSER_LIMIT := -Xclang -analyzer-config -Xclang max-nodes=40000
 TYPED_PYTHON = $(shell find examples .ci -name '*.py')
 
 LINTS := lint-stale lint-layers lint-format lint-python lint-compilers lint-switches lint-names lint-tidy
@@ -38,7 +36,7 @@ lint-format:
 
 lint-tidy:
 	@printf '%s\n' $(TIDY_FILES) | xargs -P "$$(nproc)" -I FILE \
-		clang-tidy --quiet FILE -- $(TIDY_FLAGS) $(ANALYSER_LIMIT) -fno-caret-diagnostics
+		clang-tidy --quiet FILE -- $(TIDY_FLAGS) -fno-caret-diagnostics
 
 lint-python: | $(LINT_TOOLS)/mypy
 	@$(LINT_TOOLS)/ruff check --quiet .
@@ -48,12 +46,12 @@ lint-python: | $(LINT_TOOLS)/mypy
 $(LINT_TOOLS)/mypy: | $(PEERS)/torch/installed
 	$(LINT_TOOLS)/python -m pip install -q ruff mypy types-cffi
 
-# With -O2, since some of gcc's warnings come from the optimiser.
+# With -O2, since some warnings come from the optimiser.
 $(LINT)/gcc.o: $(LINT)/tensor.h
 	gcc -std=c99 -O2 $(STRICT) -x c -c $< -o $@
 
 lint-compilers: $(LINT)/tensor.h $(LINT)/gcc.o
-	clang -std=c99 $(STRICT) -x c -c $< -o /dev/null
+	clang -std=c99 -O2 $(STRICT) -x c -c $< -o /dev/null
 	g++ -std=c++17 -O2 $(STRICT) -x c++ -c $< -o /dev/null
 	@for file in $(filter-out src/%,$(TIDY_FILES)); do gcc $(TIDY_FLAGS) -Werror -fsyntax-only $$file || exit 1; done
 
