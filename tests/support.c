@@ -108,6 +108,10 @@ tensor_t *counting(tensor_dims shape, tensor_options options) {
     return tensor_to(tensor_clone(numbers), options);
 }
 
+void count_call(void *calls) {
+    ++*(int *)calls;
+}
+
 /* ---- Comparisons ---- */
 
 static bool report_failed_call(void) {

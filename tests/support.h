@@ -48,6 +48,9 @@ tensor_t *random_variable(tensor_dims shape);
 /* 0, 1, 2, ... in row-major order. */
 tensor_t *counting(tensor_dims shape, tensor_options options);
 
+/* A callback that adds one to the int at `calls`. */
+void count_call(void *calls);
+
 /* Each of these says what is wrong before it returns false. Values match if they are equal, both NaN, or
  * within `tolerance` times (1 + |expected|). Shapes and dtypes must be the same. */
 bool tensors_match(const tensor_t *expected, const tensor_t *got, double tolerance);

@@ -154,10 +154,6 @@ static tensor_t *misbehave(const tensor_t *grad, void *reshape) {
     return reshape ? tensor_unsqueeze(grad, 0) : NULL;
 }
 
-static void count_call(void *user) {
-    ++*(int *)user;
-}
-
 TEST hooks_see_and_replace_whole_gradients(void) {
     tensor_t *x = variable("3");
     tensor_t *y = tensor_mul(x, tensor_scalar(2));

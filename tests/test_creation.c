@@ -139,10 +139,6 @@ TEST the_flag_makes_a_leaf(void) {
     PASS();
 }
 
-static void count_call(void *calls) {
-    ++*(int *)calls;
-}
-
 TEST data_is_copied_and_a_blob_is_shared(void) {
     int32_t data[] = {1, 2, 3, 4, 5, 6};
     int calls = 0;

@@ -37,10 +37,6 @@ static tensor_dict *add_one(tensor_dict *sample, void *user) {
     return tensor_dict_set(sample, "x", more) ? sample : NULL;
 }
 
-static void count_call(void *calls) {
-    ++*(int *)calls;
-}
-
 TEST a_sample_is_a_row_of_each_column(void) {
     tensor_dict *columns = pair("x", floats("[[1, 2], [3, 4], [5, 6]]"), "y", int64s("[7, 8, 9]"));
     tensor_dataset *dataset = tensor_dataset_from_tensors(columns);

@@ -120,10 +120,6 @@ TEST a_mismatch_names_both_files(void) {
     PASS();
 }
 
-static void count_call(void *calls) {
-    ++*(int *)calls;
-}
-
 TEST a_folder_survives_running_out_of_memory(void) {
     write_scratch("lean/a/deep/1.png", "[[[1]]]");
     write_scratch("lean/b/1.png", "[[[1]]]");

@@ -179,10 +179,6 @@ TEST the_allocator_cannot_change_under_live_objects(void) {
     PASS();
 }
 
-static void count_call(void *user) {
-    ++*(int *)user;
-}
-
 TEST borrowed_memory_is_handed_back_once(void) {
     float data[4] = {1, 2, 3, 4};
     int calls = 0;

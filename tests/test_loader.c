@@ -217,10 +217,6 @@ static tensor_dict *list_with_a_draw(tensor_dict *const *samples, int64_t count,
     return batch;
 }
 
-static void count_call(void *calls) {
-    ++*(int *)calls;
-}
-
 TEST a_collate_function_makes_the_batch(void) {
     int destroyed = 0;
     tensor_t *draws[COUNT_OF(crews)];

@@ -52,16 +52,12 @@ TEST a_hook_may_remove_itself(void) {
     PASS();
 }
 
-static void count_destruction(void *user) {
-    ++*(int *)user;
-}
-
 TEST a_hook_ends_with_its_module(void) {
     int destroyed = 0;
     tensor_module *relu = tensor_nn_relu();
-    tensor_hook *hook = tensor_module_register_forward_pre_hook(relu, add_one, &destroyed, count_destruction);
-    tensor_release(tensor_module_register_forward_hook(relu, times_input, &destroyed, count_destruction));
-    ASSERT_FAILS(tensor_module_register_forward_hook(relu, NULL, &destroyed, count_destruction),
+    tensor_hook *hook = tensor_module_register_forward_pre_hook(relu, add_one, &destroyed, count_call);
+    tensor_release(tensor_module_register_forward_hook(relu, times_input, &destroyed, count_call));
+    ASSERT_FAILS(tensor_module_register_forward_hook(relu, NULL, &destroyed, count_call),
                  TENSOR_ERROR_ARGUMENT, "hook is NULL");
     ASSERT_EQ(0, destroyed);
     tensor_release(relu);
