@@ -62,6 +62,7 @@ bool error_matches(tensor_status status, const char *words);
 #define ASSERT_CLOSE(literal, dtype, got, tolerance) \
     ASSERT_MATCH(tensor_literal(literal, dtype), got, tolerance)
 #define ASSERT_TENSOR(literal, dtype, got) ASSERT_CLOSE(literal, dtype, got, 0)
+#define ASSERT_NEAR(literal, got) ASSERT_CLOSE(literal, TENSOR_FLOAT32, got, 1e-5)
 #define ASSERT_SHAPE(t, ...) ASSERTm(#t, dims_match(TENSOR_DIMS(__VA_ARGS__), tensor_shape(t)))
 #define ASSERT_STRIDES(t, ...) ASSERTm(#t, dims_match(TENSOR_DIMS(__VA_ARGS__), tensor_strides(t)))
 /* `call` gives NULL or false, with such an error. */

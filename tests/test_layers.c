@@ -1,8 +1,6 @@
 /* Linear, Embedding, BatchNorm1d and dropout. The values are PyTorch 2.13's, after torch.manual_seed(0). */
 #include "support.h"
 
-#define ASSERT_NEAR(literal, got) ASSERT_CLOSE(literal, TENSOR_FLOAT32, got, 1e-5)
-
 TEST linear_starts_as_pytorchs(void) {
     tensor_module *linear = tensor_nn_linear(3, 2, true);
     ASSERT_NEAR("[[-0.00432252, 0.309716, -0.475185], [-0.424895, -0.222369, 0.154821]]",

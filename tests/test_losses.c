@@ -1,7 +1,6 @@
 /* Losses. The values are PyTorch 2.13's. */
 #include "support.h"
 
-#define ASSERT_NEAR(literal, got) ASSERT_CLOSE(literal, TENSOR_FLOAT32, got, 1e-5)
 #define LOGITS "[[1, 2, 3], [0.5, -1, 0], [2, 2, -2]]"
 #define CLASSES "[2, 0, 1]"
 #define WEIGHTS "[1, 2, 0.5]"

@@ -1,8 +1,6 @@
 /* The norms, and the layers that only apply a function. Expected values follow from the definitions. */
 #include "support.h"
 
-#define ASSERT_NEAR(literal, got) ASSERT_CLOSE(literal, TENSOR_FLOAT32, got, 1e-5)
-
 TEST each_norm_has_its_own_axes(void) {
     tensor_t *x = floats("[[[0, 2], [6, 8]], [[7, 1], [1, 7]]]");
     tensor_t *y = tensor_module_forward(tensor_nn_layer_norm(TENSOR_DIMS(2), NULL), x);

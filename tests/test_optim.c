@@ -1,8 +1,6 @@
 /* Optimizers and gradient clipping. The values are PyTorch 2.13's. */
 #include "support.h"
 
-#define ASSERT_NEAR(literal, got) ASSERT_CLOSE(literal, TENSOR_FLOAT32, got, 1e-5)
-
 static tensor_dict *dict_of(tensor_list tensors) {
     tensor_dict *dict = tensor_dict_new();
     for (size_t i = 0; i < tensors.count; i++)

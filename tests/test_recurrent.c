@@ -1,8 +1,6 @@
 /* RNN, GRU, the cells and the projected LSTM. The values are PyTorch 2.13's, after torch.manual_seed(0). */
 #include "support.h"
 
-#define ASSERT_NEAR(literal, got) ASSERT_CLOSE(literal, TENSOR_FLOAT32, got, 1e-5)
-
 static tensor_t *noise(tensor_dims shape) {
     return tensor_randn(shape, TENSOR_FLOAT32);
 }
