@@ -1,8 +1,6 @@
 /* Saving and resuming a run: the states of optimizers, schedulers, scalers and generators. */
 #define _POSIX_C_SOURCE 200809L
-#include "support.h"
-
-#include <unistd.h>
+#include "scratch.h"
 
 #define SAMPLES 12
 #define BATCH 4
@@ -87,8 +85,7 @@ static bool resume(const run *job, const tensor_dict *all) {
 
 /* A copy that shares no memory. */
 static tensor_dict *through_a_file(const tensor_dict *dict) {
-    char path[] = "/tmp/tensor-checkpoint-XXXXXX";
-    close(mkstemp(path));
+    const char *path = scratch("checkpoint");
     tensor_dict *loaded = tensor_save_safetensors(path, dict) ? tensor_load_safetensors(path) : NULL;
     remove(path);
     return loaded;
