@@ -135,21 +135,21 @@ static tensor_dict *load_as(tensor_dtype dtype) {
 }
 
 TEST a_load_casts_the_floating_tensors_and_no_others(void) {
-    const tensor_dtype floating[] = {TENSOR_FLOAT16, TENSOR_BFLOAT16, TENSOR_FLOAT32, TENSOR_FLOAT64};
     tensor_t *values = tensor_randn(TENSOR_DIMS(3, 50001), TENSOR_FLOAT64); /* two pieces and a part */
     tensor_dict *dict = dict_of("steps", int64s("[16777217]"));
     tensor_dict_set(dict, "mask", tensor_literal("[1, 0, 1]", TENSOR_BOOL));
     tensor_dict_set(dict, "number", floats("0.1"));
     tensor_dict_set(dict, "empty", tensor_zeros(TENSOR_DIMS(2, 0), TENSOR_FLOAT32));
-    for (int i = 0; i < COUNT_OF(floating); i++)
-        tensor_dict_set(dict, tensor_dtype_name(floating[i]), tensor_to(values, floating[i]));
+    for (int i = 0; i < COUNT_OF(floating_dtypes); i++)
+        tensor_dict_set(dict, tensor_dtype_name(floating_dtypes[i]), tensor_to(values, floating_dtypes[i]));
     ASSERT(tensor_save_safetensors(path, dict));
-    for (int i = 0; i < COUNT_OF(floating); i++) {
-        tensor_dict *loaded = load_as(floating[i]);
+    for (int i = 0; i < COUNT_OF(floating_dtypes); i++) {
+        tensor_dict *loaded = load_as(floating_dtypes[i]);
         for (int64_t entry = 0; entry < tensor_dict_count(dict); entry++) {
             const char *name = tensor_dict_name(dict, entry);
             tensor_t *saved = tensor_dict_get(dict, name), *back = tensor_dict_get(loaded, name);
-            tensor_t *expected = tensor_is_floating_point(saved) ? tensor_to(saved, floating[i]) : saved;
+            tensor_t *expected =
+                tensor_is_floating_point(saved) ? tensor_to(saved, floating_dtypes[i]) : saved;
             ASSERT_EQ(tensor_dtype_of(expected), tensor_dtype_of(back));
             ASSERT(tensor_equal(expected, back));
         }
