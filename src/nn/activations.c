@@ -1,8 +1,7 @@
-/* The layers that apply one function: activations, changes of shape and dropout of channels. */
+/* The layers that apply one function: activations and changes of shape. */
 #include "nn/api/activations.h"
 #include "nn/module.h"
 #include "ops/api/creation.h"
-#include "ops/api/layers.h"
 #include "ops/api/maths.h"
 #include "ops/api/rearrange.h"
 #include "ops/api/scans.h"
@@ -290,32 +289,4 @@ tensor_module *tensor_nn_pixel_unshuffle(int64_t downscale_factor) {
     tensor_module *m = tensor_layer_new("PixelUnshuffle", tensor_pixel_unshuffle_layer_forward,
                                         &downscale_factor, sizeof downscale_factor);
     return (tensor_module *)tensor_leave(tensor_describe(m, "downscale_factor=%" PRId64, downscale_factor));
-}
-
-/* ---- Dropout of channels ---- */
-
-static tensor_t *tensor_dropout1d_forward(tensor_module *self, const tensor_t *input, void *user) {
-    return tensor_dropout1d(input, *(const double *)user, tensor_module_is_training(self));
-}
-
-static tensor_t *tensor_dropout2d_forward(tensor_module *self, const tensor_t *input, void *user) {
-    return tensor_dropout2d(input, *(const double *)user, tensor_module_is_training(self));
-}
-
-static tensor_module *tensor_make_channel_dropout(const char *type_name, tensor_forward_fn *forward,
-                                                  double p) {
-    if (!TENSOR_REQUIRE(p >= 0 && p <= 1, TENSOR_ERROR_ARGUMENT,
-                        "the probability must be from 0 to 1, not %g", p))
-        return NULL;
-    return tensor_describe_float(tensor_layer_new(type_name, forward, &p, sizeof p), "p", p);
-}
-
-tensor_module *tensor_nn_dropout1d(double p) {
-    return TENSOR_CALL_AS(tensor_module,
-                          tensor_make_channel_dropout("Dropout1d", tensor_dropout1d_forward, p));
-}
-
-tensor_module *tensor_nn_dropout2d(double p) {
-    return TENSOR_CALL_AS(tensor_module,
-                          tensor_make_channel_dropout("Dropout2d", tensor_dropout2d_forward, p));
 }

@@ -1,5 +1,6 @@
 /* The simple layers, and what all layers share. */
 #include "nn/api/layers.h"
+#include "nn/api/activations.h"
 #include "nn/module.h"
 #include "ops/api/activations.h"
 #include "ops/api/copy.h"
@@ -132,14 +133,29 @@ static tensor_t *tensor_dropout_forward(tensor_module *self, const tensor_t *inp
     return tensor_dropout(input, *(const double *)settings, tensor_module_is_training(self));
 }
 
-static tensor_module *tensor_make_dropout(double p) {
+static tensor_t *tensor_dropout1d_forward(tensor_module *self, const tensor_t *input, void *settings) {
+    return tensor_dropout1d(input, *(const double *)settings, tensor_module_is_training(self));
+}
+
+static tensor_t *tensor_dropout2d_forward(tensor_module *self, const tensor_t *input, void *settings) {
+    return tensor_dropout2d(input, *(const double *)settings, tensor_module_is_training(self));
+}
+
+static tensor_module *tensor_make_dropout(const char *type_name, tensor_forward_fn *forward, double p) {
     if (!TENSOR_REQUIRE(p >= 0 && p <= 1, TENSOR_ERROR_ARGUMENT,
                         "the probability must be from 0 to 1, not %g", p))
         return NULL;
-    tensor_module *m = tensor_layer_new("Dropout", tensor_dropout_forward, &p, sizeof p);
-    return tensor_describe_float(m, "p", p);
+    return tensor_describe_float(tensor_layer_new(type_name, forward, &p, sizeof p), "p", p);
 }
 
 tensor_module *tensor_nn_dropout(double p) {
-    return TENSOR_CALL_AS(tensor_module, tensor_make_dropout(p));
+    return TENSOR_CALL_AS(tensor_module, tensor_make_dropout("Dropout", tensor_dropout_forward, p));
+}
+
+tensor_module *tensor_nn_dropout1d(double p) {
+    return TENSOR_CALL_AS(tensor_module, tensor_make_dropout("Dropout1d", tensor_dropout1d_forward, p));
+}
+
+tensor_module *tensor_nn_dropout2d(double p) {
+    return TENSOR_CALL_AS(tensor_module, tensor_make_dropout("Dropout2d", tensor_dropout2d_forward, p));
 }
