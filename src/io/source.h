@@ -34,7 +34,7 @@ TENSOR_PRIVATE char *tensor_source_read_header(tensor_source *source, int64_t po
 TENSOR_PRIVATE tensor_t *tensor_source_read_tensor(tensor_source *source, int64_t position,
                                                    const tensor_dims *shape, tensor_dtype dtype,
                                                    bool is_big_endian);
-/* Reads little-endian elements of the dtype `stored`, and never holds more than a few of those. */
+/* Reads little-endian elements of the dtype `stored`, and holds only one piece of those at a time. */
 TENSOR_PRIVATE tensor_t *tensor_source_cast_tensor(tensor_source *source, int64_t position,
                                                    const tensor_dims *shape, tensor_dtype stored,
                                                    tensor_dtype dtype);
