@@ -5,7 +5,6 @@
 #include "picture.h"
 
 #include <errno.h>
-#include <math.h>
 #include <string.h>
 
 /* The crop takes 95% of the scaled picture's shorter side. */
@@ -42,10 +41,6 @@ tensor_t *picture_read(const char *path) {
     return is_fit ? tensor_image_to_rgb(tensor_decode_with_stb(path, NULL)) : NULL;
 }
 
-static tensor_t *crop(const tensor_t *t, int dim) {
-    return tensor_narrow(t, dim, lrint((double)(tensor_size(t, dim) - CROPPED_SIDE) / 2), CROPPED_SIDE);
-}
-
 tensor_t *picture_prepare(const tensor_t *pixels) {
     if (!pixels) return NULL;
     int64_t height = tensor_size(pixels, 1), width = tensor_size(pixels, 2),
@@ -56,8 +51,8 @@ tensor_t *picture_prepare(const tensor_t *pixels) {
         .antialias = true,
     };
     tensor_t *scaled = tensor_select(tensor_interpolate(tensor_unsqueeze(pixels, 0), &scaling), 0, 0);
-    tensor_t *square = tensor_div(tensor_float(crop(crop(scaled, 1), 2)), tensor_scalar(255));
-    tensor_t *mean = tensor_literal("[[[0.485]], [[0.456]], [[0.406]]]", TENSOR_FLOAT32);
-    tensor_t *deviation = tensor_literal("[[[0.229]], [[0.224]], [[0.225]]]", TENSOR_FLOAT32);
-    return tensor_div(tensor_sub(square, mean), deviation);
+    tensor_t *square = tensor_image_to_float(tensor_image_center_crop(scaled, CROPPED_SIDE, CROPPED_SIDE));
+    tensor_t *mean = tensor_literal("[0.485, 0.456, 0.406]", TENSOR_FLOAT32);
+    tensor_t *deviation = tensor_literal("[0.229, 0.224, 0.225]", TENSOR_FLOAT32);
+    return tensor_image_normalize(square, mean, deviation);
 }

@@ -8,7 +8,8 @@
  * error names the file. */
 tensor_t *picture_read(const char *path);
 
-/* Scales such a picture, cuts a square from its middle and normalises it, to float32 [3, 224, 224]. */
+/* Scales such a picture, cuts a square from its middle and normalises it, to [3, 224, 224] in the default
+ * dtype. */
 tensor_t *picture_prepare(const tensor_t *pixels);
 
 #endif
