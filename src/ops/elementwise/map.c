@@ -286,7 +286,7 @@ static TENSOR_COLD bool tensor_map_autocast(tensor_map_call *call) {
         TENSOR_MAP_ERFINV, TENSOR_MAP_SOFTPLUS};
     tensor_map op = call->recipe->op;
     bool widens = false;
-    for (size_t i = 0; i < sizeof always / sizeof *always; i++)
+    for (size_t i = 0; i < TENSOR_COUNT_OF(always); i++)
         widens |= always[i] == op;
     if (op == TENSOR_MAP_ATAN2 || op == TENSOR_MAP_ADDCMUL || op == TENSOR_MAP_ADDCDIV)
         for (size_t k = 0; k < call->inputs.count; k++)
