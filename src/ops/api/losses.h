@@ -11,7 +11,7 @@ typedef enum {
     TENSOR_REDUCTION_MEAN,
     TENSOR_REDUCTION_SUM,
     TENSOR_REDUCTION_NONE,
-    TENSOR_REDUCTION_BATCHMEAN /* the sum over the input's first size; only for tensor_kl_div_with */
+    TENSOR_REDUCTION_BATCHMEAN /* the sum divided by the input's first size; only for tensor_kl_div_with */
 } tensor_loss_reduction;
 
 /* For numbers. The two broadcast, so a target of [n] beside an input of [n, 1] compares every pair. */
