@@ -60,11 +60,12 @@ static void TENSOR_NAME(tensor_norm_moments)(tensor_norm_block *given) {
 static void TENSOR_NAME(tensor_norm_apply)(tensor_norm_block *given) {
     if (TENSOR_LANES == 1) return;
     const tensor_norm_block block = *given;
-    TENSOR_FOR_NORM_VECTORS(block)
-    tensor_norm_store(&block, (tensor_lane *)block.result + run, at,
-                      tensor_v_fma(tensor_norm_standard(&block, run, at),
-                                   tensor_norm_factor(&block, block.weights, block.weight, at),
-                                   tensor_norm_factor(&block, block.biases, block.bias, at)));
+    TENSOR_FOR_NORM_VECTORS(block) {
+        tensor_norm_store(&block, (tensor_lane *)block.result + run, at,
+                          tensor_v_fma(tensor_norm_standard(&block, run, at),
+                                       tensor_norm_factor(&block, block.weights, block.weight, at),
+                                       tensor_norm_factor(&block, block.biases, block.bias, at)));
+    }
 }
 
 static void TENSOR_NAME(tensor_norm_gradient_sums)(tensor_norm_block *given) {

@@ -52,11 +52,13 @@ TENSOR_INLINE void TENSOR_NAME(tensor_sweep_window)(tensor_sweep_kind kind, cons
         const tensor_lane *from =
             (const tensor_lane *)row->staged + (row->origin + top * row->pitch + left) * TENSOR_SWEEP_WIDTH;
         int64_t tap = (row->taps.first + y) * across->kernel + taps.first;
-        for (int64_t x = 0, step = 0; x < taps.count; x++, step += across->dilation)
-            TENSOR_NAME(tensor_sweep_tap)
-        (kind, from + step * TENSOR_SWEEP_WIDTH,
-         (tensor_lane *)row->weight + (kind >= TENSOR_SWEEP_MAX ? 0 : tap + x) * TENSOR_SWEEP_WIDTH,
-         top * across->size + left + step, values, indices);
+        for (int64_t x = 0, step = 0; x < taps.count; x++, step += across->dilation) {
+            const tensor_lane *input = from + step * TENSOR_SWEEP_WIDTH;
+            tensor_lane *weight =
+                (tensor_lane *)row->weight + (kind >= TENSOR_SWEEP_MAX ? 0 : tap + x) * TENSOR_SWEEP_WIDTH;
+            int64_t index = top * across->size + left + step;
+            TENSOR_NAME(tensor_sweep_tap)(kind, input, weight, index, values, indices);
+        }
     }
     TENSOR_FOR_SWEEP_VECTORS(v) {
         if (kind != TENSOR_SWEEP_WEIGHT) tensor_v_store(own + v * TENSOR_LANES, values[v]);
