@@ -73,8 +73,11 @@ void tensor_stage_planes(tensor_matrix staged, const int64_t strides[3], const t
         tensor_matrix to = tensor_matrix_from(staged, 0, sample * strides[0]);
         tensor_matrix from = {part->data + sample * own[0] * tensor_dtype_bytes(part->dtype), own[1], own[3],
                               part->dtype};
-        if (widens_planes) tensor_stage_dense_planes(to, strides, from, shape);
-        for (int64_t row = 0; row < shape[2] && !widens_planes; row++) {
+        if (widens_planes) {
+            tensor_stage_dense_planes(to, strides, from, shape);
+            continue;
+        }
+        for (int64_t row = 0; row < shape[2]; row++) {
             tensor_matrix line = from;
             line.data += row * own[2] * tensor_dtype_bytes(part->dtype);
             tensor_gemm_move(loops, tensor_matrix_from(to, 0, row * strides[2]), line, shape[1], shape[3]);
