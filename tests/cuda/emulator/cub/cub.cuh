@@ -1,4 +1,4 @@
-/* Stands in for CUB's device-wide sorts, scans and selection. As there, a call without temporary storage only
+/* Stands in for CUB's device-wide radix sort and prefix sum. As there, a call without temporary storage only
  * says how much it needs, and too little is an error. */
 #ifndef EMULATOR_CUB_CUH
 #define EMULATOR_CUB_CUH
@@ -92,45 +92,8 @@ struct DeviceRadixSort {
     }
 };
 
-struct DeviceSegmentedRadixSort {
-    template <typename Key, typename Value, typename Offsets>
-    static cudaError_t SortPairs(void *storage, size_t &bytes, const Key *keys, Key *sorted_keys,
-                                 const Value *values, Value *sorted_values, int count, int segments,
-                                 Offsets begins, Offsets ends, int begin_bit = 0,
-                                 int end_bit = 8 * sizeof(Key), cudaStream_t stream = nullptr) {
-        auto task = emulator::sort_of(keys, sorted_keys, values, sorted_values, begin_bit, end_bit);
-        return emulator::with_storage(storage, bytes, count, stream, [=] {
-            emulator::require_items(begins, segments);
-            emulator::require_items(ends, segments);
-            for (int segment = 0; segment < segments; segment++) {
-                if (ends[segment] > count) emulator::fault("a segment given to CUB ends past its items");
-                emulator::sort_range(task, begins[segment], ends[segment]);
-            }
-        });
-    }
-};
-
 /* The totals have the type of the input's elements, whatever the output's. */
 struct DeviceScan {
-    template <typename Input, typename Output, typename Combine, typename Count>
-    static cudaError_t InclusiveScan(void *storage, size_t &bytes, Input input, Output output,
-                                     Combine combine, Count count, cudaStream_t stream = nullptr) {
-        return emulator::with_storage(storage, bytes, count, stream, [=] {
-            emulator::require_items(input, count);
-            emulator::require_items(output, count);
-            std::decay_t<decltype(input[0])> total = {};
-            for (Count index = 0; index < count; index++)
-                output[index] = total = index ? combine(total, input[index]) : input[index];
-        });
-    }
-
-    template <typename Input, typename Output, typename Count>
-    static cudaError_t InclusiveSum(void *storage, size_t &bytes, Input input, Output output, Count count,
-                                    cudaStream_t stream = nullptr) {
-        return InclusiveScan(
-            storage, bytes, input, output, [](auto a, auto b) { return a + b; }, count, stream);
-    }
-
     template <typename Input, typename Output, typename Count>
     static cudaError_t ExclusiveSum(void *storage, size_t &bytes, Input input, Output output, Count count,
                                     cudaStream_t stream = nullptr) {
@@ -140,23 +103,6 @@ struct DeviceScan {
             std::decay_t<decltype(input[0])> total = {};
             for (Count index = 0; index < count; index++)
                 output[index] = std::exchange(total, total + input[index]);
-        });
-    }
-};
-
-struct DeviceSelect {
-    template <typename Input, typename Flags, typename Output, typename Selected>
-    static cudaError_t Flagged(void *storage, size_t &bytes, Input input, Flags flags, Output output,
-                               Selected selected, int64_t count, cudaStream_t stream = nullptr) {
-        return emulator::with_storage(storage, bytes, count, stream, [=] {
-            emulator::require_items(input, count);
-            emulator::require_items(flags, count);
-            emulator::require_items(selected, 1);
-            int64_t kept = 0;
-            for (int64_t index = 0; index < count; index++)
-                if (flags[index]) output[kept++] = input[index];
-            emulator::require_items(output, kept);
-            *selected = kept;
         });
     }
 };
