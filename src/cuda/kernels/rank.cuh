@@ -92,7 +92,7 @@ template <typename Word> static bool tensor_cuda_rank_long_lines(const tensor_cu
 static bool tensor_cuda_rank(const tensor_rank_task *task) {
     const tensor_cuda_ranking job = tensor_cuda_ranking_of(*task);
     if (job.length <= TENSOR_CUDA_SORT_ROOM) return tensor_cuda_rank_short_lines(job);
-    if (tensor_cuda_can_select(job)) return tensor_cuda_select(job, nullptr, job.length);
+    if (tensor_cuda_can_select(job)) return tensor_cuda_select_ranks(job, nullptr, job.length);
     return job.bytes == 8 || job.walk.count * job.length > INT32_MAX
                ? tensor_cuda_rank_long_lines<uint64_t>(job)
                : tensor_cuda_rank_long_lines<uint32_t>(job);

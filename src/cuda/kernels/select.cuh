@@ -132,7 +132,8 @@ static bool tensor_cuda_can_select(const tensor_cuda_ranking &job) {
 }
 
 /* The last segment also takes what is left over, so each has enough candidates. */
-static bool tensor_cuda_select(const tensor_cuda_ranking &job, const uint32_t *candidates, int64_t length) {
+static bool tensor_cuda_select_ranks(const tensor_cuda_ranking &job, const uint32_t *candidates,
+                                     int64_t length) {
     const int64_t wanted = job.first + job.count, lines = job.walk.count;
     const int64_t segments =
         lines < TENSOR_CUDA_ENOUGH_BLOCKS ? tensor_greater(length / TENSOR_CUDA_SELECT_SEGMENT, 1) : 1;
@@ -146,7 +147,7 @@ static bool tensor_cuda_select(const tensor_cuda_ranking &job, const uint32_t *c
     tensor_cuda_scratch winners(tensor_cuda_room(lines * segments * wanted, sizeof(uint32_t)));
     round.winners = winners.as<uint32_t>();
     return winners && tensor_cuda_run_blocks(kernel, lines * segments, job, round, room) &&
-           tensor_cuda_select(job, round.winners, segments * wanted);
+           tensor_cuda_select_ranks(job, round.winners, segments * wanted);
 }
 
 #endif
