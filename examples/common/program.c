@@ -2,6 +2,7 @@
 
 #include "program.h"
 
+#include <err.h>
 #include <errno.h>
 #include <getopt.h>
 #include <libgen.h>
@@ -29,6 +30,13 @@ double number_option(const char *option, double least) {
 
 int whole_option(const char *option, int least) {
     return (int)checked_option(option, least, true);
+}
+
+tensor_dtype dtype_option(void) {
+    static const tensor_dtype floating[] = {TENSOR_FLOAT32, TENSOR_BFLOAT16, TENSOR_FLOAT16, TENSOR_FLOAT64};
+    for (size_t i = 0; i < sizeof floating / sizeof *floating; i++)
+        if (strcmp(optarg, tensor_dtype_name(floating[i])) == 0) return floating[i];
+    errx(EXIT_MISUSE, "--dtype needs float32, bfloat16, float16 or float64, not \"%s\"", optarg);
 }
 
 bool fail(tensor_status status, const char *format, ...) {

@@ -9,6 +9,7 @@ enum { EXIT_MISUSE = 2 };
 /* The argument of the option that getopt_long has just found. Exits with a message if it is not such. */
 double number_option(const char *option, double least);
 int whole_option(const char *option, int least);
+tensor_dtype dtype_option(void);
 
 /* tensor_fail, with a format. Returns false. */
 bool fail(tensor_status status, const char *format, ...) TENSOR_FORMAT(2, 3);

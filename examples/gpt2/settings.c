@@ -22,13 +22,6 @@ static const char usage[] =
     "  --save-logits PATH   write the logits behind each new token, as .npy\n"
     "  --help               show this\n";
 
-static tensor_dtype dtype_named(const char *name) {
-    static const tensor_dtype floating[] = {TENSOR_FLOAT32, TENSOR_BFLOAT16, TENSOR_FLOAT16, TENSOR_FLOAT64};
-    for (size_t i = 0; i < sizeof floating / sizeof *floating; i++)
-        if (strcmp(name, tensor_dtype_name(floating[i])) == 0) return floating[i];
-    errx(EXIT_MISUSE, "--dtype needs float32, bfloat16, float16 or float64, not \"%s\"", name);
-}
-
 settings settings_parse(int argc, char **argv) {
     static const struct option options[] = {
         {"dtype", required_argument, NULL, 'd'},
@@ -47,7 +40,7 @@ settings settings_parse(int argc, char **argv) {
     int option;
     while ((option = getopt_long(argc, argv, "h", options, NULL)) != -1 && option != '?') {
         switch (option) {
-        case 'd': chosen.dtype = dtype_named(optarg); break;
+        case 'd': chosen.dtype = dtype_option(); break;
         case 'n': chosen.max_new_tokens = whole_option("--max-new-tokens", 0); break;
         case 't': chosen.temperature = number_option("--temperature", 0); break;
         case 'k': chosen.top_k = whole_option("--top-k", 0); break;

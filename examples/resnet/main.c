@@ -29,13 +29,6 @@ typedef struct {
     int picture_count;
 } settings;
 
-static tensor_dtype dtype_option(void) {
-    static const tensor_dtype floating[] = {TENSOR_FLOAT32, TENSOR_BFLOAT16, TENSOR_FLOAT16, TENSOR_FLOAT64};
-    for (size_t i = 0; i < sizeof floating / sizeof *floating; i++)
-        if (strcmp(optarg, tensor_dtype_name(floating[i])) == 0) return floating[i];
-    errx(EXIT_MISUSE, "--dtype needs float32, bfloat16, float16 or float64, not \"%s\"", optarg);
-}
-
 static settings parse_arguments(int argc, char **argv) {
     static const struct option options[] = {
         {"dtype", required_argument, NULL, 'd'}, {"labels", required_argument, NULL, 'l'},
