@@ -106,7 +106,7 @@ static tensor_t *own_forward(int kind, tensor_module *m, const tensor_t *x) {
 }
 
 TEST hooks_run_once_in_a_layers_own_call(void) {
-    tensor_module *layers[] = {tensor_nn_lstm(4, 2, NULL), tensor_nn_gru_cell(4, 2, NULL),
+    tensor_module *layers[] = {tensor_nn_lstm(4, 2, NULL), tensor_nn_gru_cell(4, 2, false),
                                tensor_nn_transformer_encoder_layer(4, 2, NULL),
                                tensor_nn_multihead_attention(4, 2, NULL)};
     tensor_t *x = tensor_randn(TENSOR_DIMS(3, 4), TENSOR_FLOAT32), *shifted = add_one(NULL, x, NULL);

@@ -78,15 +78,11 @@ def takes_numbers(case: Case, binding: Binding, ours: Outcome, theirs: Outcome) 
     """A number may stand for either operand of any binary op, and acts as a 0-dim tensor."""
     if (case.op.name, case.form) == ("where", "out") and "must be Tensor" in str(theirs.error):
         return _agrees(case, binding, ours, CopiedIn(case, binding).run())
-    count = 2 if isinstance(case.op, BinaryUfuncInfo) else 0
-    if (
-        ours.error
-        or not theirs.error
-        or all(isinstance(operand, torch.Tensor) for operand in case.args[:count])
-    ):
+    if ours.error or not theirs.error or not isinstance(case.op, BinaryUfuncInfo):
         return False
-    args = (*map(torch.as_tensor, case.args[:count]), *case.args[count:])
-    wrapped = PyTorch(case.but(args=args), binding).run()
+    if all(isinstance(operand, torch.Tensor) for operand in case.args[:2]):
+        return False
+    wrapped = PyTorch(case.but(args=(*map(torch.as_tensor, case.args[:2]), *case.args[2:])), binding).run()
     if wrapped.error:
         return False
     got, expected = ours.results[0].values, wrapped.results[0].values
