@@ -216,8 +216,8 @@ static void tensor_map_rows(void *context, char *const *data, const int64_t *row
     const tensor_plan *plan = ((const tensor_map_job *)context)->plan;
     double room[TENSOR_MAP_ROOM(TENSOR_MAP_TILE_BYTES)];
     char *tiles = tensor_map_align(room);
-    char *pointers[TENSOR_MAX_OPERANDS];
-    int64_t strides[TENSOR_MAX_OPERANDS];
+    char *pointers[TENSOR_MAX_OPERANDS] = {NULL};
+    int64_t strides[TENSOR_MAX_OPERANDS] = {0};
     int64_t columns = plan->sizes[0], capacity = tensor_map_tile_rows(plan);
 
     for (int64_t done = 0; done < count; done += capacity) {
