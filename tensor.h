@@ -2146,7 +2146,7 @@ typedef enum {
     TENSOR_REDUCTION_MEAN,
     TENSOR_REDUCTION_SUM,
     TENSOR_REDUCTION_NONE,
-    TENSOR_REDUCTION_BATCHMEAN /* the sum over the input's first size; only for tensor_kl_div_with */
+    TENSOR_REDUCTION_BATCHMEAN /* the sum divided by the input's first size; only for tensor_kl_div_with */
 } tensor_loss_reduction;
 
 /* For numbers. The two broadcast, so a target of [n] beside an input of [n, 1] compares every pair. */
@@ -18757,8 +18757,8 @@ static void tensor_map_rows(void *context, char *const *data, const int64_t *row
     const tensor_plan *plan = ((const tensor_map_job *)context)->plan;
     double room[TENSOR_MAP_ROOM(TENSOR_MAP_TILE_BYTES)];
     char *tiles = tensor_map_align(room);
-    char *pointers[TENSOR_MAX_OPERANDS];
-    int64_t strides[TENSOR_MAX_OPERANDS];
+    char *pointers[TENSOR_MAX_OPERANDS] = {NULL};
+    int64_t strides[TENSOR_MAX_OPERANDS] = {0};
     int64_t columns = plan->sizes[0], capacity = tensor_map_tile_rows(plan);
 
     for (int64_t done = 0; done < count; done += capacity) {
@@ -28374,11 +28374,12 @@ static void TENSOR_NAME(tensor_norm_moments)(tensor_norm_block *given) {
 static void TENSOR_NAME(tensor_norm_apply)(tensor_norm_block *given) {
     if (TENSOR_LANES == 1) return;
     const tensor_norm_block block = *given;
-    TENSOR_FOR_NORM_VECTORS(block)
-    tensor_norm_store(&block, (tensor_lane *)block.result + run, at,
-                      tensor_v_fma(tensor_norm_standard(&block, run, at),
-                                   tensor_norm_factor(&block, block.weights, block.weight, at),
-                                   tensor_norm_factor(&block, block.biases, block.bias, at)));
+    TENSOR_FOR_NORM_VECTORS(block) {
+        tensor_norm_store(&block, (tensor_lane *)block.result + run, at,
+                          tensor_v_fma(tensor_norm_standard(&block, run, at),
+                                       tensor_norm_factor(&block, block.weights, block.weight, at),
+                                       tensor_norm_factor(&block, block.biases, block.bias, at)));
+    }
 }
 
 static void TENSOR_NAME(tensor_norm_gradient_sums)(tensor_norm_block *given) {
@@ -28500,11 +28501,12 @@ static void TENSOR_NAME(tensor_norm_moments)(tensor_norm_block *given) {
 static void TENSOR_NAME(tensor_norm_apply)(tensor_norm_block *given) {
     if (TENSOR_LANES == 1) return;
     const tensor_norm_block block = *given;
-    TENSOR_FOR_NORM_VECTORS(block)
-    tensor_norm_store(&block, (tensor_lane *)block.result + run, at,
-                      tensor_v_fma(tensor_norm_standard(&block, run, at),
-                                   tensor_norm_factor(&block, block.weights, block.weight, at),
-                                   tensor_norm_factor(&block, block.biases, block.bias, at)));
+    TENSOR_FOR_NORM_VECTORS(block) {
+        tensor_norm_store(&block, (tensor_lane *)block.result + run, at,
+                          tensor_v_fma(tensor_norm_standard(&block, run, at),
+                                       tensor_norm_factor(&block, block.weights, block.weight, at),
+                                       tensor_norm_factor(&block, block.biases, block.bias, at)));
+    }
 }
 
 static void TENSOR_NAME(tensor_norm_gradient_sums)(tensor_norm_block *given) {
@@ -28626,11 +28628,12 @@ static void TENSOR_NAME(tensor_norm_moments)(tensor_norm_block *given) {
 static void TENSOR_NAME(tensor_norm_apply)(tensor_norm_block *given) {
     if (TENSOR_LANES == 1) return;
     const tensor_norm_block block = *given;
-    TENSOR_FOR_NORM_VECTORS(block)
-    tensor_norm_store(&block, (tensor_lane *)block.result + run, at,
-                      tensor_v_fma(tensor_norm_standard(&block, run, at),
-                                   tensor_norm_factor(&block, block.weights, block.weight, at),
-                                   tensor_norm_factor(&block, block.biases, block.bias, at)));
+    TENSOR_FOR_NORM_VECTORS(block) {
+        tensor_norm_store(&block, (tensor_lane *)block.result + run, at,
+                          tensor_v_fma(tensor_norm_standard(&block, run, at),
+                                       tensor_norm_factor(&block, block.weights, block.weight, at),
+                                       tensor_norm_factor(&block, block.biases, block.bias, at)));
+    }
 }
 
 static void TENSOR_NAME(tensor_norm_gradient_sums)(tensor_norm_block *given) {
@@ -28759,11 +28762,12 @@ static void TENSOR_NAME(tensor_norm_moments)(tensor_norm_block *given) {
 static void TENSOR_NAME(tensor_norm_apply)(tensor_norm_block *given) {
     if (TENSOR_LANES == 1) return;
     const tensor_norm_block block = *given;
-    TENSOR_FOR_NORM_VECTORS(block)
-    tensor_norm_store(&block, (tensor_lane *)block.result + run, at,
-                      tensor_v_fma(tensor_norm_standard(&block, run, at),
-                                   tensor_norm_factor(&block, block.weights, block.weight, at),
-                                   tensor_norm_factor(&block, block.biases, block.bias, at)));
+    TENSOR_FOR_NORM_VECTORS(block) {
+        tensor_norm_store(&block, (tensor_lane *)block.result + run, at,
+                          tensor_v_fma(tensor_norm_standard(&block, run, at),
+                                       tensor_norm_factor(&block, block.weights, block.weight, at),
+                                       tensor_norm_factor(&block, block.biases, block.bias, at)));
+    }
 }
 
 static void TENSOR_NAME(tensor_norm_gradient_sums)(tensor_norm_block *given) {
@@ -28885,11 +28889,12 @@ static void TENSOR_NAME(tensor_norm_moments)(tensor_norm_block *given) {
 static void TENSOR_NAME(tensor_norm_apply)(tensor_norm_block *given) {
     if (TENSOR_LANES == 1) return;
     const tensor_norm_block block = *given;
-    TENSOR_FOR_NORM_VECTORS(block)
-    tensor_norm_store(&block, (tensor_lane *)block.result + run, at,
-                      tensor_v_fma(tensor_norm_standard(&block, run, at),
-                                   tensor_norm_factor(&block, block.weights, block.weight, at),
-                                   tensor_norm_factor(&block, block.biases, block.bias, at)));
+    TENSOR_FOR_NORM_VECTORS(block) {
+        tensor_norm_store(&block, (tensor_lane *)block.result + run, at,
+                          tensor_v_fma(tensor_norm_standard(&block, run, at),
+                                       tensor_norm_factor(&block, block.weights, block.weight, at),
+                                       tensor_norm_factor(&block, block.biases, block.bias, at)));
+    }
 }
 
 static void TENSOR_NAME(tensor_norm_gradient_sums)(tensor_norm_block *given) {
@@ -29011,11 +29016,12 @@ static void TENSOR_NAME(tensor_norm_moments)(tensor_norm_block *given) {
 static void TENSOR_NAME(tensor_norm_apply)(tensor_norm_block *given) {
     if (TENSOR_LANES == 1) return;
     const tensor_norm_block block = *given;
-    TENSOR_FOR_NORM_VECTORS(block)
-    tensor_norm_store(&block, (tensor_lane *)block.result + run, at,
-                      tensor_v_fma(tensor_norm_standard(&block, run, at),
-                                   tensor_norm_factor(&block, block.weights, block.weight, at),
-                                   tensor_norm_factor(&block, block.biases, block.bias, at)));
+    TENSOR_FOR_NORM_VECTORS(block) {
+        tensor_norm_store(&block, (tensor_lane *)block.result + run, at,
+                          tensor_v_fma(tensor_norm_standard(&block, run, at),
+                                       tensor_norm_factor(&block, block.weights, block.weight, at),
+                                       tensor_norm_factor(&block, block.biases, block.bias, at)));
+    }
 }
 
 static void TENSOR_NAME(tensor_norm_gradient_sums)(tensor_norm_block *given) {
@@ -30211,8 +30217,11 @@ void tensor_stage_planes(tensor_matrix staged, const int64_t strides[3], const t
         tensor_matrix to = tensor_matrix_from(staged, 0, sample * strides[0]);
         tensor_matrix from = {part->data + sample * own[0] * tensor_dtype_bytes(part->dtype), own[1], own[3],
                               part->dtype};
-        if (widens_planes) tensor_stage_dense_planes(to, strides, from, shape);
-        for (int64_t row = 0; row < shape[2] && !widens_planes; row++) {
+        if (widens_planes) {
+            tensor_stage_dense_planes(to, strides, from, shape);
+            continue;
+        }
+        for (int64_t row = 0; row < shape[2]; row++) {
             tensor_matrix line = from;
             line.data += row * own[2] * tensor_dtype_bytes(part->dtype);
             tensor_gemm_move(loops, tensor_matrix_from(to, 0, row * strides[2]), line, shape[1], shape[3]);
@@ -30323,11 +30332,13 @@ TENSOR_INLINE void TENSOR_NAME(tensor_sweep_window)(tensor_sweep_kind kind, cons
         const tensor_lane *from =
             (const tensor_lane *)row->staged + (row->origin + top * row->pitch + left) * TENSOR_SWEEP_WIDTH;
         int64_t tap = (row->taps.first + y) * across->kernel + taps.first;
-        for (int64_t x = 0, step = 0; x < taps.count; x++, step += across->dilation)
-            TENSOR_NAME(tensor_sweep_tap)
-        (kind, from + step * TENSOR_SWEEP_WIDTH,
-         (tensor_lane *)row->weight + (kind >= TENSOR_SWEEP_MAX ? 0 : tap + x) * TENSOR_SWEEP_WIDTH,
-         top * across->size + left + step, values, indices);
+        for (int64_t x = 0, step = 0; x < taps.count; x++, step += across->dilation) {
+            const tensor_lane *input = from + step * TENSOR_SWEEP_WIDTH;
+            tensor_lane *weight =
+                (tensor_lane *)row->weight + (kind >= TENSOR_SWEEP_MAX ? 0 : tap + x) * TENSOR_SWEEP_WIDTH;
+            int64_t index = top * across->size + left + step;
+            TENSOR_NAME(tensor_sweep_tap)(kind, input, weight, index, values, indices);
+        }
     }
     TENSOR_FOR_SWEEP_VECTORS(v) {
         if (kind != TENSOR_SWEEP_WEIGHT) tensor_v_store(own + v * TENSOR_LANES, values[v]);
@@ -30418,11 +30429,13 @@ TENSOR_INLINE void TENSOR_NAME(tensor_sweep_window)(tensor_sweep_kind kind, cons
         const tensor_lane *from =
             (const tensor_lane *)row->staged + (row->origin + top * row->pitch + left) * TENSOR_SWEEP_WIDTH;
         int64_t tap = (row->taps.first + y) * across->kernel + taps.first;
-        for (int64_t x = 0, step = 0; x < taps.count; x++, step += across->dilation)
-            TENSOR_NAME(tensor_sweep_tap)
-        (kind, from + step * TENSOR_SWEEP_WIDTH,
-         (tensor_lane *)row->weight + (kind >= TENSOR_SWEEP_MAX ? 0 : tap + x) * TENSOR_SWEEP_WIDTH,
-         top * across->size + left + step, values, indices);
+        for (int64_t x = 0, step = 0; x < taps.count; x++, step += across->dilation) {
+            const tensor_lane *input = from + step * TENSOR_SWEEP_WIDTH;
+            tensor_lane *weight =
+                (tensor_lane *)row->weight + (kind >= TENSOR_SWEEP_MAX ? 0 : tap + x) * TENSOR_SWEEP_WIDTH;
+            int64_t index = top * across->size + left + step;
+            TENSOR_NAME(tensor_sweep_tap)(kind, input, weight, index, values, indices);
+        }
     }
     TENSOR_FOR_SWEEP_VECTORS(v) {
         if (kind != TENSOR_SWEEP_WEIGHT) tensor_v_store(own + v * TENSOR_LANES, values[v]);
@@ -30513,11 +30526,13 @@ TENSOR_INLINE void TENSOR_NAME(tensor_sweep_window)(tensor_sweep_kind kind, cons
         const tensor_lane *from =
             (const tensor_lane *)row->staged + (row->origin + top * row->pitch + left) * TENSOR_SWEEP_WIDTH;
         int64_t tap = (row->taps.first + y) * across->kernel + taps.first;
-        for (int64_t x = 0, step = 0; x < taps.count; x++, step += across->dilation)
-            TENSOR_NAME(tensor_sweep_tap)
-        (kind, from + step * TENSOR_SWEEP_WIDTH,
-         (tensor_lane *)row->weight + (kind >= TENSOR_SWEEP_MAX ? 0 : tap + x) * TENSOR_SWEEP_WIDTH,
-         top * across->size + left + step, values, indices);
+        for (int64_t x = 0, step = 0; x < taps.count; x++, step += across->dilation) {
+            const tensor_lane *input = from + step * TENSOR_SWEEP_WIDTH;
+            tensor_lane *weight =
+                (tensor_lane *)row->weight + (kind >= TENSOR_SWEEP_MAX ? 0 : tap + x) * TENSOR_SWEEP_WIDTH;
+            int64_t index = top * across->size + left + step;
+            TENSOR_NAME(tensor_sweep_tap)(kind, input, weight, index, values, indices);
+        }
     }
     TENSOR_FOR_SWEEP_VECTORS(v) {
         if (kind != TENSOR_SWEEP_WEIGHT) tensor_v_store(own + v * TENSOR_LANES, values[v]);
@@ -30615,11 +30630,13 @@ TENSOR_INLINE void TENSOR_NAME(tensor_sweep_window)(tensor_sweep_kind kind, cons
         const tensor_lane *from =
             (const tensor_lane *)row->staged + (row->origin + top * row->pitch + left) * TENSOR_SWEEP_WIDTH;
         int64_t tap = (row->taps.first + y) * across->kernel + taps.first;
-        for (int64_t x = 0, step = 0; x < taps.count; x++, step += across->dilation)
-            TENSOR_NAME(tensor_sweep_tap)
-        (kind, from + step * TENSOR_SWEEP_WIDTH,
-         (tensor_lane *)row->weight + (kind >= TENSOR_SWEEP_MAX ? 0 : tap + x) * TENSOR_SWEEP_WIDTH,
-         top * across->size + left + step, values, indices);
+        for (int64_t x = 0, step = 0; x < taps.count; x++, step += across->dilation) {
+            const tensor_lane *input = from + step * TENSOR_SWEEP_WIDTH;
+            tensor_lane *weight =
+                (tensor_lane *)row->weight + (kind >= TENSOR_SWEEP_MAX ? 0 : tap + x) * TENSOR_SWEEP_WIDTH;
+            int64_t index = top * across->size + left + step;
+            TENSOR_NAME(tensor_sweep_tap)(kind, input, weight, index, values, indices);
+        }
     }
     TENSOR_FOR_SWEEP_VECTORS(v) {
         if (kind != TENSOR_SWEEP_WEIGHT) tensor_v_store(own + v * TENSOR_LANES, values[v]);
@@ -30710,11 +30727,13 @@ TENSOR_INLINE void TENSOR_NAME(tensor_sweep_window)(tensor_sweep_kind kind, cons
         const tensor_lane *from =
             (const tensor_lane *)row->staged + (row->origin + top * row->pitch + left) * TENSOR_SWEEP_WIDTH;
         int64_t tap = (row->taps.first + y) * across->kernel + taps.first;
-        for (int64_t x = 0, step = 0; x < taps.count; x++, step += across->dilation)
-            TENSOR_NAME(tensor_sweep_tap)
-        (kind, from + step * TENSOR_SWEEP_WIDTH,
-         (tensor_lane *)row->weight + (kind >= TENSOR_SWEEP_MAX ? 0 : tap + x) * TENSOR_SWEEP_WIDTH,
-         top * across->size + left + step, values, indices);
+        for (int64_t x = 0, step = 0; x < taps.count; x++, step += across->dilation) {
+            const tensor_lane *input = from + step * TENSOR_SWEEP_WIDTH;
+            tensor_lane *weight =
+                (tensor_lane *)row->weight + (kind >= TENSOR_SWEEP_MAX ? 0 : tap + x) * TENSOR_SWEEP_WIDTH;
+            int64_t index = top * across->size + left + step;
+            TENSOR_NAME(tensor_sweep_tap)(kind, input, weight, index, values, indices);
+        }
     }
     TENSOR_FOR_SWEEP_VECTORS(v) {
         if (kind != TENSOR_SWEEP_WEIGHT) tensor_v_store(own + v * TENSOR_LANES, values[v]);
@@ -30805,11 +30824,13 @@ TENSOR_INLINE void TENSOR_NAME(tensor_sweep_window)(tensor_sweep_kind kind, cons
         const tensor_lane *from =
             (const tensor_lane *)row->staged + (row->origin + top * row->pitch + left) * TENSOR_SWEEP_WIDTH;
         int64_t tap = (row->taps.first + y) * across->kernel + taps.first;
-        for (int64_t x = 0, step = 0; x < taps.count; x++, step += across->dilation)
-            TENSOR_NAME(tensor_sweep_tap)
-        (kind, from + step * TENSOR_SWEEP_WIDTH,
-         (tensor_lane *)row->weight + (kind >= TENSOR_SWEEP_MAX ? 0 : tap + x) * TENSOR_SWEEP_WIDTH,
-         top * across->size + left + step, values, indices);
+        for (int64_t x = 0, step = 0; x < taps.count; x++, step += across->dilation) {
+            const tensor_lane *input = from + step * TENSOR_SWEEP_WIDTH;
+            tensor_lane *weight =
+                (tensor_lane *)row->weight + (kind >= TENSOR_SWEEP_MAX ? 0 : tap + x) * TENSOR_SWEEP_WIDTH;
+            int64_t index = top * across->size + left + step;
+            TENSOR_NAME(tensor_sweep_tap)(kind, input, weight, index, values, indices);
+        }
     }
     TENSOR_FOR_SWEEP_VECTORS(v) {
         if (kind != TENSOR_SWEEP_WEIGHT) tensor_v_store(own + v * TENSOR_LANES, values[v]);
@@ -33899,7 +33920,7 @@ static TENSOR_COLD bool tensor_map_autocast(tensor_map_call *call) {
         TENSOR_MAP_ERFINV, TENSOR_MAP_SOFTPLUS};
     tensor_map op = call->recipe->op;
     bool widens = false;
-    for (size_t i = 0; i < sizeof always / sizeof *always; i++)
+    for (size_t i = 0; i < TENSOR_COUNT_OF(always); i++)
         widens |= always[i] == op;
     if (op == TENSOR_MAP_ATAN2 || op == TENSOR_MAP_ADDCMUL || op == TENSOR_MAP_ADDCDIV)
         for (size_t k = 0; k < call->inputs.count; k++)
@@ -47123,7 +47144,7 @@ TENSOR_PRIVATE char *tensor_source_read_header(tensor_source *source, int64_t po
 TENSOR_PRIVATE tensor_t *tensor_source_read_tensor(tensor_source *source, int64_t position,
                                                    const tensor_dims *shape, tensor_dtype dtype,
                                                    bool is_big_endian);
-/* Reads little-endian elements of the dtype `stored`, and never holds more than a few of those. */
+/* Reads little-endian elements of the dtype `stored`, and holds only one piece of those at a time. */
 TENSOR_PRIVATE tensor_t *tensor_source_cast_tensor(tensor_source *source, int64_t position,
                                                    const tensor_dims *shape, tensor_dtype stored,
                                                    tensor_dtype dtype);
@@ -49480,16 +49501,31 @@ static tensor_t *tensor_dropout_forward(tensor_module *self, const tensor_t *inp
     return tensor_dropout(input, *(const double *)settings, tensor_module_is_training(self));
 }
 
-static tensor_module *tensor_make_dropout(double p) {
+static tensor_t *tensor_dropout1d_forward(tensor_module *self, const tensor_t *input, void *settings) {
+    return tensor_dropout1d(input, *(const double *)settings, tensor_module_is_training(self));
+}
+
+static tensor_t *tensor_dropout2d_forward(tensor_module *self, const tensor_t *input, void *settings) {
+    return tensor_dropout2d(input, *(const double *)settings, tensor_module_is_training(self));
+}
+
+static tensor_module *tensor_make_dropout(const char *type_name, tensor_forward_fn *forward, double p) {
     if (!TENSOR_REQUIRE(p >= 0 && p <= 1, TENSOR_ERROR_ARGUMENT,
                         "the probability must be from 0 to 1, not %g", p))
         return NULL;
-    tensor_module *m = tensor_layer_new("Dropout", tensor_dropout_forward, &p, sizeof p);
-    return tensor_describe_float(m, "p", p);
+    return tensor_describe_float(tensor_layer_new(type_name, forward, &p, sizeof p), "p", p);
 }
 
 tensor_module *tensor_nn_dropout(double p) {
-    return TENSOR_CALL_AS(tensor_module, tensor_make_dropout(p));
+    return TENSOR_CALL_AS(tensor_module, tensor_make_dropout("Dropout", tensor_dropout_forward, p));
+}
+
+tensor_module *tensor_nn_dropout1d(double p) {
+    return TENSOR_CALL_AS(tensor_module, tensor_make_dropout("Dropout1d", tensor_dropout1d_forward, p));
+}
+
+tensor_module *tensor_nn_dropout2d(double p) {
+    return TENSOR_CALL_AS(tensor_module, tensor_make_dropout("Dropout2d", tensor_dropout2d_forward, p));
 }
 
 /* ==== nn/norms.h ======================================================================================== */
@@ -49678,7 +49714,7 @@ tensor_lstm_cell_result tensor_nn_lstm_cell_forward(tensor_module *cell, const t
 }
 
 /* ==== nn/activations.c ================================================================================== */
-/* The layers that apply one function: activations, changes of shape and dropout of channels. */
+/* The layers that apply one function: activations and changes of shape. */
 
 /* ---- Without settings ---- */
 
@@ -49962,34 +49998,6 @@ tensor_module *tensor_nn_pixel_unshuffle(int64_t downscale_factor) {
     tensor_module *m = tensor_layer_new("PixelUnshuffle", tensor_pixel_unshuffle_layer_forward,
                                         &downscale_factor, sizeof downscale_factor);
     return (tensor_module *)tensor_leave(tensor_describe(m, "downscale_factor=%" PRId64, downscale_factor));
-}
-
-/* ---- Dropout of channels ---- */
-
-static tensor_t *tensor_dropout1d_forward(tensor_module *self, const tensor_t *input, void *user) {
-    return tensor_dropout1d(input, *(const double *)user, tensor_module_is_training(self));
-}
-
-static tensor_t *tensor_dropout2d_forward(tensor_module *self, const tensor_t *input, void *user) {
-    return tensor_dropout2d(input, *(const double *)user, tensor_module_is_training(self));
-}
-
-static tensor_module *tensor_make_channel_dropout(const char *type_name, tensor_forward_fn *forward,
-                                                  double p) {
-    if (!TENSOR_REQUIRE(p >= 0 && p <= 1, TENSOR_ERROR_ARGUMENT,
-                        "the probability must be from 0 to 1, not %g", p))
-        return NULL;
-    return tensor_describe_float(tensor_layer_new(type_name, forward, &p, sizeof p), "p", p);
-}
-
-tensor_module *tensor_nn_dropout1d(double p) {
-    return TENSOR_CALL_AS(tensor_module,
-                          tensor_make_channel_dropout("Dropout1d", tensor_dropout1d_forward, p));
-}
-
-tensor_module *tensor_nn_dropout2d(double p) {
-    return TENSOR_CALL_AS(tensor_module,
-                          tensor_make_channel_dropout("Dropout2d", tensor_dropout2d_forward, p));
 }
 
 /* ==== nn/convolution.c ================================================================================== */

@@ -5368,7 +5368,8 @@ static bool tensor_cuda_can_select(const tensor_cuda_ranking &job) {
 }
 
 /* The last segment also takes what is left over, so each has enough candidates. */
-static bool tensor_cuda_select(const tensor_cuda_ranking &job, const uint32_t *candidates, int64_t length) {
+static bool tensor_cuda_select_ranks(const tensor_cuda_ranking &job, const uint32_t *candidates,
+                                     int64_t length) {
     const int64_t wanted = job.first + job.count, lines = job.walk.count;
     const int64_t segments =
         lines < TENSOR_CUDA_ENOUGH_BLOCKS ? tensor_greater(length / TENSOR_CUDA_SELECT_SEGMENT, 1) : 1;
@@ -5382,7 +5383,7 @@ static bool tensor_cuda_select(const tensor_cuda_ranking &job, const uint32_t *c
     tensor_cuda_scratch winners(tensor_cuda_room(lines * segments * wanted, sizeof(uint32_t)));
     round.winners = winners.as<uint32_t>();
     return winners && tensor_cuda_run_blocks(kernel, lines * segments, job, round, room) &&
-           tensor_cuda_select(job, round.winners, segments * wanted);
+           tensor_cuda_select_ranks(job, round.winners, segments * wanted);
 }
 
 /* ==== cuda/kernels/rank.cuh ============================================================================= */
@@ -5475,7 +5476,7 @@ template <typename Word> static bool tensor_cuda_rank_long_lines(const tensor_cu
 static bool tensor_cuda_rank(const tensor_rank_task *task) {
     const tensor_cuda_ranking job = tensor_cuda_ranking_of(*task);
     if (job.length <= TENSOR_CUDA_SORT_ROOM) return tensor_cuda_rank_short_lines(job);
-    if (tensor_cuda_can_select(job)) return tensor_cuda_select(job, nullptr, job.length);
+    if (tensor_cuda_can_select(job)) return tensor_cuda_select_ranks(job, nullptr, job.length);
     return job.bytes == 8 || job.walk.count * job.length > INT32_MAX
                ? tensor_cuda_rank_long_lines<uint64_t>(job)
                : tensor_cuda_rank_long_lines<uint32_t>(job);
