@@ -8,6 +8,7 @@
 #include "base/memory.c"
 #include "base/object.c"
 #include "base/machine.c"
+#include "base/cores.c"
 #include "base/pool.c"
 #include "base/cursor.c"
 

@@ -1,4 +1,4 @@
-/* What this machine offers: its instruction sets and its cores. */
+/* The instructions that this machine offers. */
 #ifndef TENSOR_BASE_MACHINE_H
 #define TENSOR_BASE_MACHINE_H
 
@@ -11,11 +11,16 @@ typedef enum {
     TENSOR_ISA_COUNT
 } tensor_isa;
 
+/* What a machine may have beyond TENSOR_ISA_AVX512. Each implies those before it. */
+typedef enum {
+    TENSOR_FEATURE_BF16, /* AVX-512's conversions and dot products of bfloat16 */
+    TENSOR_FEATURE_AMX   /* tiles, and their products of bfloat16 */
+} tensor_feature;
+
 /* The best that the CPU, the system, the build and TENSOR_CPU_CAPABILITY all allow. */
 TENSOR_PRIVATE tensor_isa tensor_machine_isa(void);
-#ifndef TENSOR_NO_THREADS
-/* The cores that this process may keep busy. */
-TENSOR_PRIVATE int tensor_machine_cores(void);
-#endif
+/* Whether they all allow a feature. The first question about AMX has Linux enlarge the signal frames of the
+ * whole process, so ask it only when there is work for the tiles. */
+TENSOR_PRIVATE bool tensor_machine_has(tensor_feature feature);
 
 #endif

@@ -2,7 +2,7 @@
  * in the meantime, so a worker that is asleep or has no core holds nobody up. */
 #include "base/pool.h"
 #include "base/call.h"
-#include "base/machine.h"
+#include "base/cores.h"
 #include "base/memory.h"
 #include "base/threads.h"
 
