@@ -3,6 +3,7 @@
 /* clang-format off */
 /* base */
 #include "base/platform.c"
+#include "base/version.c"
 #include "base/error.c"
 #include "base/system_memory.c"
 #include "base/memory.c"

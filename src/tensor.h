@@ -44,6 +44,7 @@
 
 /* clang-format off */
 #include "base/api/linkage.h"
+#include "base/api/version.h"
 #include "base/api/lifetime.h"
 #include "base/api/errors.h"
 #include "base/api/runtime.h"

@@ -54,9 +54,10 @@ TEST totals_neither_stall_nor_wrap(void) {
 
 TEST the_result_dtype_casts_first(void) {
     tensor_reduce_options to_int = {TENSOR_INT32}, to_double = {TENSOR_FLOAT64};
-    ASSERT_TENSOR("2", TENSOR_INT32, tensor_sum_with(floats("[1.9, 1.9]"), TENSOR_NO_DIMS, false, &to_int));
+    ASSERT_TENSOR("2", TENSOR_INT32,
+                  tensor_sum_dim_with(floats("[1.9, 1.9]"), TENSOR_NO_DIMS, false, &to_int));
     ASSERT_TENSOR("1.5", TENSOR_FLOAT64,
-                  tensor_mean_with(int64s("[1, 2]"), TENSOR_NO_DIMS, false, &to_double));
+                  tensor_mean_dim_with(int64s("[1, 2]"), TENSOR_NO_DIMS, false, &to_double));
     tensor_t *out = tensor_empty(TENSOR_DIMS(0), TENSOR_FLOAT64);
     ASSERT_EQ(out, tensor_sum_dim_out(out, floats("[[16777216, 1]]"), TENSOR_DIMS(1), false));
     ASSERT_TENSOR("[16777217]", TENSOR_FLOAT64, out);

@@ -106,7 +106,7 @@ static tensor_dataset_body *tensor_picked_dataset(const tensor_dataset *whole, c
     return dataset;
 }
 
-tensor_dataset *tensor_dataset_subset(tensor_dataset *dataset, const tensor_t *indices) {
+tensor_dataset *tensor_dataset_subset(const tensor_dataset *dataset, const tensor_t *indices) {
     return TENSOR_CALL_DATASET(tensor_picked_dataset(dataset, indices));
 }
 
@@ -122,7 +122,7 @@ static tensor_dataset_body *tensor_mapped_dataset(const tensor_dataset *plain, t
     return dataset;
 }
 
-tensor_dataset *tensor_dataset_map(tensor_dataset *dataset, tensor_transform_fn *transform, void *user,
+tensor_dataset *tensor_dataset_map(const tensor_dataset *dataset, tensor_transform_fn *transform, void *user,
                                    tensor_destroy_fn *destroy) {
     return TENSOR_CALL_DATASET(tensor_mapped_dataset(dataset, transform, user, destroy));
 }

@@ -43,7 +43,7 @@ static bool tensor_split_sizes(const double *lengths, size_t count, int64_t tota
 }
 
 /* The handles of the parts, in the type that tensor_leave_with takes. */
-static tensor_t **tensor_split_dataset(tensor_dataset *dataset, const double *lengths, size_t count,
+static tensor_t **tensor_split_dataset(const tensor_dataset *dataset, const double *lengths, size_t count,
                                        const tensor_random_options *random) {
     int64_t total = tensor_dataset_length(dataset);
     if (total < 0 || !TENSOR_REQUIRE(lengths && count > 0, TENSOR_ERROR_ARGUMENT, "give at least one length"))
@@ -70,13 +70,13 @@ static bool tensor_leave_with_parts(tensor_dataset **parts, tensor_t *const *mad
     return true;
 }
 
-bool tensor_dataset_random_split_with(tensor_dataset *dataset, const double *lengths, size_t count,
+bool tensor_dataset_random_split_with(const tensor_dataset *dataset, const double *lengths, size_t count,
                                       tensor_dataset **parts, const tensor_random_options *random) {
     tensor_enter(__func__);
     return tensor_leave_with_parts(parts, tensor_split_dataset(dataset, lengths, count, random), count);
 }
 
-bool tensor_dataset_random_split(tensor_dataset *dataset, const double *lengths, size_t count,
+bool tensor_dataset_random_split(const tensor_dataset *dataset, const double *lengths, size_t count,
                                  tensor_dataset **parts) {
     tensor_enter(__func__);
     return tensor_leave_with_parts(parts, tensor_split_dataset(dataset, lengths, count, NULL), count);

@@ -12,7 +12,7 @@
 /* The norm of a float16 gradient may well overflow float16. */
 static tensor_t *tensor_gradient_norm(const tensor_t *grad, double order) {
     tensor_reduce_options wide = {tensor_compute_dtype(tensor_dtype_of(grad))};
-    return tensor_norm_with(grad, order, TENSOR_NO_DIMS, false, &wide);
+    return tensor_norm_dim_with(grad, order, TENSOR_NO_DIMS, false, &wide);
 }
 
 static tensor_t *tensor_clip_by_norm(const tensor_dict *parameters, double max_norm,

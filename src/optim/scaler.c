@@ -106,7 +106,7 @@ static const tensor_table *tensor_optim_parameters(const tensor_optim_body *opti
 static tensor_t *tensor_gradient_total(const tensor_t *grad, double unused) {
     (void)unused;
     tensor_reduce_options widest = {TENSOR_FLOAT64};
-    return tensor_sum_with(grad, TENSOR_NO_DIMS, false, &widest);
+    return tensor_sum_dim_with(grad, TENSOR_NO_DIMS, false, &widest);
 }
 
 static bool tensor_divide_gradients(const tensor_optim_body *optim, double scale, bool *overflowed) {

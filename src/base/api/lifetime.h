@@ -4,7 +4,7 @@
  * (tensor_dict_get, tensor_grad, a cast to the same dtype). The handle belongs to this thread's innermost
  * open scope, or to the caller when none is open. An object lives while a handle or another object refers
  * to it. A call that changes its first argument (a name ending in _ or _out, a module's casts and train)
- * returns that very argument instead. The exception is tensor_clip_grad_norm_, which returns the norm.
+ * returns that very argument instead. The calls that clip gradients are the exceptions.
  *
  * A handle in a scope is released by its own thread; a kept one by any. The calls below pass NULL and
  * TENSOR_NONE through, and keeping twice is keeping once. */

@@ -55,16 +55,16 @@ typedef struct {
 /* clang-format off */
 #define TENSOR_GIVEN(value) {true, (double)(value)}
 #ifdef __cplusplus
-template <typename... Sizes> inline tensor_dims tensor_dims_from(Sizes... sizes) {
+template <typename... Sizes> inline tensor_dims tensor_private_dims(Sizes... sizes) {
     static_assert(sizeof...(sizes) <= TENSOR_MAX_DIMS, "too many dimensions");
     return tensor_dims{(int)sizeof...(sizes), {(int64_t)sizes...}};
 }
-template <size_t Count> inline tensor_list tensor_list_from(const tensor_t *const (&tensors)[Count]) {
+template <size_t Count> inline tensor_list tensor_private_list(const tensor_t *const (&tensors)[Count]) {
     return tensor_list{Count, const_cast<tensor_t *const *>(tensors)};
 }
-#define TENSOR_DIMS(...) (tensor_dims_from(__VA_ARGS__))
+#define TENSOR_DIMS(...) (tensor_private_dims(__VA_ARGS__))
 #define TENSOR_NO_DIMS (tensor_dims{0, {0}})
-#define TENSOR_LIST(...) (tensor_list_from({__VA_ARGS__}))
+#define TENSOR_LIST(...) (tensor_private_list({__VA_ARGS__}))
 #define TENSOR_NO_TENSORS (tensor_list{0, NULL})
 
 /* These spare C++ the cast from void *. */
@@ -78,10 +78,10 @@ template <typename Object> inline Object *tensor_scope_return(tensor_scope scope
     return static_cast<Object *>(tensor_scope_return(scope, static_cast<void *>(handle)));
 }
 #else
-#define TENSOR_DIMS_COUNT(...) (sizeof((int64_t[]){__VA_ARGS__}) / sizeof(int64_t))
+#define TENSOR_PRIVATE_COUNT(...) (sizeof((int64_t[]){__VA_ARGS__}) / sizeof(int64_t))
 #define TENSOR_DIMS(...) \
-    ((tensor_dims){(int)sizeof(char[TENSOR_DIMS_COUNT(__VA_ARGS__) <= TENSOR_MAX_DIMS \
-                                        ? (int)TENSOR_DIMS_COUNT(__VA_ARGS__) : -1]), {__VA_ARGS__}})
+    ((tensor_dims){(int)sizeof(char[TENSOR_PRIVATE_COUNT(__VA_ARGS__) <= TENSOR_MAX_DIMS \
+                                        ? (int)TENSOR_PRIVATE_COUNT(__VA_ARGS__) : -1]), {__VA_ARGS__}})
 #define TENSOR_NO_DIMS ((tensor_dims){0, {0}})
 #define TENSOR_LIST(...) \
     ((tensor_list){sizeof((const tensor_t *[]){__VA_ARGS__}) / sizeof(tensor_t *), \

@@ -22,16 +22,17 @@ TENSOR_API tensor_dataset *tensor_dataset_new(int64_t length, tensor_get_item_fn
 TENSOR_API tensor_dataset *tensor_dataset_from_tensors(const tensor_dict *columns);
 TENSOR_API tensor_dataset *tensor_dataset_concat(tensor_dataset *first, tensor_dataset *second);
 /* `indices` is a vector of integers, and is copied. */
-TENSOR_API tensor_dataset *tensor_dataset_subset(tensor_dataset *dataset, const tensor_t *indices);
+TENSOR_API tensor_dataset *tensor_dataset_subset(const tensor_dataset *dataset, const tensor_t *indices);
 /* Each sample goes through `transform` whenever it is read. */
-TENSOR_API tensor_dataset *tensor_dataset_map(tensor_dataset *dataset, tensor_transform_fn *transform,
+TENSOR_API tensor_dataset *tensor_dataset_map(const tensor_dataset *dataset, tensor_transform_fn *transform,
                                               void *user, tensor_destroy_fn *destroy);
 /* Fills `parts` with `count` subsets. `lengths` are whole numbers that add up to the dataset's length, or
  * fractions that add up to 1. A seed gives the split that it gives in PyTorch. On failure each is NULL. */
-TENSOR_API bool tensor_dataset_random_split(tensor_dataset *dataset, const double *lengths, size_t count,
-                                            tensor_dataset **parts);
-TENSOR_API bool tensor_dataset_random_split_with(tensor_dataset *dataset, const double *lengths, size_t count,
-                                                 tensor_dataset **parts, const tensor_random_options *random);
+TENSOR_API bool tensor_dataset_random_split(const tensor_dataset *dataset, const double *lengths,
+                                            size_t count, tensor_dataset **parts);
+TENSOR_API bool tensor_dataset_random_split_with(const tensor_dataset *dataset, const double *lengths,
+                                                 size_t count, tensor_dataset **parts,
+                                                 const tensor_random_options *random);
 
 TENSOR_API int64_t tensor_dataset_length(const tensor_dataset *dataset);
 TENSOR_API tensor_dict *tensor_dataset_get(const tensor_dataset *dataset, int64_t index);

@@ -19,10 +19,10 @@ typedef struct {
 
 /* clang-format off */
 #ifdef __cplusplus
-template <size_t Count> inline tensor_module_list tensor_modules_from(tensor_module *const (&modules)[Count]) {
+template <size_t Count> inline tensor_module_list tensor_private_modules(tensor_module *const (&modules)[Count]) {
     return tensor_module_list{Count, modules};
 }
-#define TENSOR_MODULES(...) (tensor_modules_from({__VA_ARGS__}))
+#define TENSOR_MODULES(...) (tensor_private_modules({__VA_ARGS__}))
 #else
 #define TENSOR_MODULES(...) \
     ((tensor_module_list){sizeof((tensor_module *[]){__VA_ARGS__}) / sizeof(tensor_module *), \

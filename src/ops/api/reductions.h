@@ -14,29 +14,29 @@ typedef struct {
 /* Bool and integer inputs give int64. These _out forms compute in the dtype of `out`. */
 TENSOR_API tensor_t *tensor_sum(const tensor_t *t);
 TENSOR_API tensor_t *tensor_sum_dim(const tensor_t *t, tensor_dims dims, bool keepdim);
-TENSOR_API tensor_t *tensor_sum_with(const tensor_t *t, tensor_dims dims, bool keepdim,
-                                     const tensor_reduce_options *options);
+TENSOR_API tensor_t *tensor_sum_dim_with(const tensor_t *t, tensor_dims dims, bool keepdim,
+                                         const tensor_reduce_options *options);
 TENSOR_API tensor_t *tensor_sum_dim_out(tensor_t *out, const tensor_t *t, tensor_dims dims, bool keepdim);
 TENSOR_API tensor_t *tensor_nansum(const tensor_t *t);
 TENSOR_API tensor_t *tensor_nansum_dim(const tensor_t *t, tensor_dims dims, bool keepdim);
-TENSOR_API tensor_t *tensor_nansum_with(const tensor_t *t, tensor_dims dims, bool keepdim,
-                                        const tensor_reduce_options *options);
+TENSOR_API tensor_t *tensor_nansum_dim_with(const tensor_t *t, tensor_dims dims, bool keepdim,
+                                            const tensor_reduce_options *options);
 TENSOR_API tensor_t *tensor_nansum_dim_out(tensor_t *out, const tensor_t *t, tensor_dims dims, bool keepdim);
 TENSOR_API tensor_t *tensor_prod(const tensor_t *t);
 TENSOR_API tensor_t *tensor_prod_dim(const tensor_t *t, tensor_dims dims, bool keepdim);
-TENSOR_API tensor_t *tensor_prod_with(const tensor_t *t, tensor_dims dims, bool keepdim,
-                                      const tensor_reduce_options *options);
+TENSOR_API tensor_t *tensor_prod_dim_with(const tensor_t *t, tensor_dims dims, bool keepdim,
+                                          const tensor_reduce_options *options);
 TENSOR_API tensor_t *tensor_prod_dim_out(tensor_t *out, const tensor_t *t, tensor_dims dims, bool keepdim);
 /* The result must be floating. The mean of nothing is NaN. */
 TENSOR_API tensor_t *tensor_mean(const tensor_t *t);
 TENSOR_API tensor_t *tensor_mean_dim(const tensor_t *t, tensor_dims dims, bool keepdim);
-TENSOR_API tensor_t *tensor_mean_with(const tensor_t *t, tensor_dims dims, bool keepdim,
-                                      const tensor_reduce_options *options);
+TENSOR_API tensor_t *tensor_mean_dim_with(const tensor_t *t, tensor_dims dims, bool keepdim,
+                                          const tensor_reduce_options *options);
 TENSOR_API tensor_t *tensor_mean_dim_out(tensor_t *out, const tensor_t *t, tensor_dims dims, bool keepdim);
 TENSOR_API tensor_t *tensor_nanmean(const tensor_t *t);
 TENSOR_API tensor_t *tensor_nanmean_dim(const tensor_t *t, tensor_dims dims, bool keepdim);
-TENSOR_API tensor_t *tensor_nanmean_with(const tensor_t *t, tensor_dims dims, bool keepdim,
-                                         const tensor_reduce_options *options);
+TENSOR_API tensor_t *tensor_nanmean_dim_with(const tensor_t *t, tensor_dims dims, bool keepdim,
+                                             const tensor_reduce_options *options);
 TENSOR_API tensor_t *tensor_nanmean_dim_out(tensor_t *out, const tensor_t *t, tensor_dims dims, bool keepdim);
 /* Undoes a broadcast: sums to `shape`, which expands to the shape of `t`. */
 TENSOR_API tensor_t *tensor_sum_to_size(const tensor_t *t, tensor_dims shape);
@@ -114,8 +114,8 @@ TENSOR_API tensor_std_mean_result tensor_std_mean_dim(const tensor_t *t, tensor_
  * least magnitude. The Frobenius norm is p = 2. */
 TENSOR_API tensor_t *tensor_norm(const tensor_t *t, double p);
 TENSOR_API tensor_t *tensor_norm_dim(const tensor_t *t, double p, tensor_dims dims, bool keepdim);
-TENSOR_API tensor_t *tensor_norm_with(const tensor_t *t, double p, tensor_dims dims, bool keepdim,
-                                      const tensor_reduce_options *options);
+TENSOR_API tensor_t *tensor_norm_dim_with(const tensor_t *t, double p, tensor_dims dims, bool keepdim,
+                                          const tensor_reduce_options *options);
 TENSOR_API tensor_t *tensor_norm_dim_out(tensor_t *out, const tensor_t *t, double p, tensor_dims dims,
                                          bool keepdim);
 TENSOR_API tensor_t *tensor_linalg_vector_norm(const tensor_t *t, double ord, tensor_dims dims, bool keepdim);

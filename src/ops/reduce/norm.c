@@ -70,8 +70,8 @@ tensor_t *tensor_norm_dim(const tensor_t *t, double p, tensor_dims dims, bool ke
     return TENSOR_CALL(tensor_measure(t, p, dims, keepdim, NULL));
 }
 
-tensor_t *tensor_norm_with(const tensor_t *t, double p, tensor_dims dims, bool keepdim,
-                           const tensor_reduce_options *options) {
+tensor_t *tensor_norm_dim_with(const tensor_t *t, double p, tensor_dims dims, bool keepdim,
+                               const tensor_reduce_options *options) {
     return TENSOR_CALL(tensor_measure(t, p, dims, keepdim, options));
 }
 

@@ -195,20 +195,20 @@ static tensor_t *tensor_multiply_up(const tensor_t *t, tensor_dims *dims, bool k
 }
 
 tensor_t *tensor_prod(const tensor_t *t) {
-    return TENSOR_CALL(tensor_prod_with(tensor_raised(t), TENSOR_NO_DIMS, false, NULL));
+    return TENSOR_CALL(tensor_prod_dim_with(tensor_raised(t), TENSOR_NO_DIMS, false, NULL));
 }
 
 tensor_t *tensor_prod_dim(const tensor_t *t, tensor_dims dims, bool keepdim) {
-    return TENSOR_CALL(tensor_prod_with(tensor_raised(t), dims, keepdim, NULL));
+    return TENSOR_CALL(tensor_prod_dim_with(tensor_raised(t), dims, keepdim, NULL));
 }
 
-tensor_t *tensor_prod_with(const tensor_t *t, tensor_dims dims, bool keepdim,
-                           const tensor_reduce_options *options) {
+tensor_t *tensor_prod_dim_with(const tensor_t *t, tensor_dims dims, bool keepdim,
+                               const tensor_reduce_options *options) {
     return TENSOR_CALL(tensor_multiply_up(t, &dims, keepdim, tensor_total_dtype(t, options)));
 }
 
 tensor_t *tensor_prod_dim_out(tensor_t *out, const tensor_t *t, tensor_dims dims, bool keepdim) {
-    return TENSOR_CALL(tensor_reduce_to_out(out, tensor_prod_with, t, &dims, keepdim));
+    return TENSOR_CALL(tensor_reduce_to_out(out, tensor_prod_dim_with, t, &dims, keepdim));
 }
 
 /* ---- Running extremes ---- */

@@ -37,13 +37,13 @@ tensor_t *tensor_sum_dim(const tensor_t *t, tensor_dims dims, bool keepdim) {
     return TENSOR_CALL(tensor_add_up(t, &dims, keepdim, tensor_total_dtype(t, NULL), false));
 }
 
-tensor_t *tensor_sum_with(const tensor_t *t, tensor_dims dims, bool keepdim,
-                          const tensor_reduce_options *options) {
+tensor_t *tensor_sum_dim_with(const tensor_t *t, tensor_dims dims, bool keepdim,
+                              const tensor_reduce_options *options) {
     return TENSOR_CALL(tensor_add_up(t, &dims, keepdim, tensor_total_dtype(t, options), false));
 }
 
 tensor_t *tensor_sum_dim_out(tensor_t *out, const tensor_t *t, tensor_dims dims, bool keepdim) {
-    return TENSOR_CALL(tensor_reduce_to_out(out, tensor_sum_with, t, &dims, keepdim));
+    return TENSOR_CALL(tensor_reduce_to_out(out, tensor_sum_dim_with, t, &dims, keepdim));
 }
 
 static tensor_dtype tensor_mean_dtype(const tensor_t *t, const tensor_reduce_options *options) {
@@ -54,20 +54,20 @@ static tensor_dtype tensor_mean_dtype(const tensor_t *t, const tensor_reduce_opt
 }
 
 tensor_t *tensor_mean(const tensor_t *t) {
-    return TENSOR_CALL(tensor_mean_with(t, TENSOR_NO_DIMS, false, NULL));
+    return TENSOR_CALL(tensor_mean_dim_with(t, TENSOR_NO_DIMS, false, NULL));
 }
 
 tensor_t *tensor_mean_dim(const tensor_t *t, tensor_dims dims, bool keepdim) {
-    return TENSOR_CALL(tensor_mean_with(t, dims, keepdim, NULL));
+    return TENSOR_CALL(tensor_mean_dim_with(t, dims, keepdim, NULL));
 }
 
-tensor_t *tensor_mean_with(const tensor_t *t, tensor_dims dims, bool keepdim,
-                           const tensor_reduce_options *options) {
+tensor_t *tensor_mean_dim_with(const tensor_t *t, tensor_dims dims, bool keepdim,
+                               const tensor_reduce_options *options) {
     return TENSOR_CALL(tensor_add_up(t, &dims, keepdim, tensor_mean_dtype(t, options), true));
 }
 
 tensor_t *tensor_mean_dim_out(tensor_t *out, const tensor_t *t, tensor_dims dims, bool keepdim) {
-    return TENSOR_CALL(tensor_reduce_to_out(out, tensor_mean_with, t, &dims, keepdim));
+    return TENSOR_CALL(tensor_reduce_to_out(out, tensor_mean_dim_with, t, &dims, keepdim));
 }
 
 /* ---- Skipping NaN ---- */
@@ -77,20 +77,20 @@ static const tensor_t *tensor_without_nan(const tensor_t *t) {
 }
 
 tensor_t *tensor_nansum(const tensor_t *t) {
-    return TENSOR_CALL(tensor_nansum_with(t, TENSOR_NO_DIMS, false, NULL));
+    return TENSOR_CALL(tensor_nansum_dim_with(t, TENSOR_NO_DIMS, false, NULL));
 }
 
 tensor_t *tensor_nansum_dim(const tensor_t *t, tensor_dims dims, bool keepdim) {
-    return TENSOR_CALL(tensor_nansum_with(t, dims, keepdim, NULL));
+    return TENSOR_CALL(tensor_nansum_dim_with(t, dims, keepdim, NULL));
 }
 
-tensor_t *tensor_nansum_with(const tensor_t *t, tensor_dims dims, bool keepdim,
-                             const tensor_reduce_options *options) {
-    return TENSOR_CALL(tensor_sum_with(tensor_without_nan(t), dims, keepdim, options));
+tensor_t *tensor_nansum_dim_with(const tensor_t *t, tensor_dims dims, bool keepdim,
+                                 const tensor_reduce_options *options) {
+    return TENSOR_CALL(tensor_sum_dim_with(tensor_without_nan(t), dims, keepdim, options));
 }
 
 tensor_t *tensor_nansum_dim_out(tensor_t *out, const tensor_t *t, tensor_dims dims, bool keepdim) {
-    return TENSOR_CALL(tensor_reduce_to_out(out, tensor_nansum_with, t, &dims, keepdim));
+    return TENSOR_CALL(tensor_reduce_to_out(out, tensor_nansum_dim_with, t, &dims, keepdim));
 }
 
 static tensor_t *tensor_average_numbers(const tensor_t *t, const tensor_dims *dims, bool keepdim,
@@ -98,25 +98,25 @@ static tensor_t *tensor_average_numbers(const tensor_t *t, const tensor_dims *di
     if (!dtype || !tensor_check_dtype_in(tensor_array_of(t)->dtype, TENSOR_FLOATS, "the input")) return NULL;
     /* The total may overflow a half where the mean does not. */
     tensor_reduce_options wide = {tensor_compute_dtype(dtype)};
-    tensor_t *total = tensor_nansum_with(t, *dims, keepdim, &wide);
+    tensor_t *total = tensor_nansum_dim_with(t, *dims, keepdim, &wide);
     return tensor_to(tensor_div(total, tensor_sum_dim(tensor_eq(t, t), *dims, keepdim)), dtype);
 }
 
 tensor_t *tensor_nanmean(const tensor_t *t) {
-    return TENSOR_CALL(tensor_nanmean_with(t, TENSOR_NO_DIMS, false, NULL));
+    return TENSOR_CALL(tensor_nanmean_dim_with(t, TENSOR_NO_DIMS, false, NULL));
 }
 
 tensor_t *tensor_nanmean_dim(const tensor_t *t, tensor_dims dims, bool keepdim) {
-    return TENSOR_CALL(tensor_nanmean_with(t, dims, keepdim, NULL));
+    return TENSOR_CALL(tensor_nanmean_dim_with(t, dims, keepdim, NULL));
 }
 
-tensor_t *tensor_nanmean_with(const tensor_t *t, tensor_dims dims, bool keepdim,
-                              const tensor_reduce_options *options) {
+tensor_t *tensor_nanmean_dim_with(const tensor_t *t, tensor_dims dims, bool keepdim,
+                                  const tensor_reduce_options *options) {
     return TENSOR_CALL(tensor_average_numbers(t, &dims, keepdim, tensor_mean_dtype(t, options)));
 }
 
 tensor_t *tensor_nanmean_dim_out(tensor_t *out, const tensor_t *t, tensor_dims dims, bool keepdim) {
-    return TENSOR_CALL(tensor_reduce_to_out(out, tensor_nanmean_with, t, &dims, keepdim));
+    return TENSOR_CALL(tensor_reduce_to_out(out, tensor_nanmean_dim_with, t, &dims, keepdim));
 }
 
 /* ---- Sums of particular shapes ---- */
