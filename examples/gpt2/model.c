@@ -73,6 +73,10 @@ tensor_t *gpt2_forward(gpt2 *model, const tensor_t *tokens) {
     return tensor_float(tensor_linear(last, model->lm_head, TENSOR_NONE));
 }
 
+void gpt2_rewind(gpt2 *model, int64_t tokens) {
+    model->past = tokens;
+}
+
 /* ---- Loading ---- */
 
 static int64_t whole_number(const json_t *config, const char *name, int64_t least) {

@@ -21,5 +21,7 @@ void gpt2_free(gpt2 *model);
 /* Reads tokens, and gives float32 logits for the next. The first call takes any number, and later ones one.
  */
 tensor_t *gpt2_forward(gpt2 *model, const tensor_t *tokens);
+/* Forgets all but the first `tokens` that it has read. */
+void gpt2_rewind(gpt2 *model, int64_t tokens);
 
 #endif
