@@ -12,7 +12,7 @@ override CFLAGS += -O1 -g1 -DSANITIZE -fsanitize=address,undefined -fno-sanitize
 endif
 BUILD ?= build$(if $(PARTS),/parts)$(if $(SANITIZE),/sanitize)$(if $(GREATEST),/greatest)
 
-SOURCES := $(shell find src -type f)
+SOURCES := $(shell find src -type f ! -path "src/package/*")
 COMPILE = $(CC) $(WARNINGS) $(CFLAGS) -I$(INCLUDE) -MMD -MP
 
 # The library is the joined header, compiled as a user compiles it. With PARTS=1 it is the parts, each compiled
@@ -141,6 +141,9 @@ help:
 	@echo "make check-cuda   compile with nvcc, without a GPU; make test-emulated needs neither,"
 	@echo "                  nor does make test-emulated-nccl"
 	@echo "make lint         formatters, linters and compilers' warnings"
+	@echo "make api          record new public names, and rewrite docs/reference.md"
+	@echo "make install      copy the headers and a pkg-config file under PREFIX ($(PREFIX))"
+	@echo "make dist         a tarball of the last commit; make test-package tries it, and CMake"
 	@echo "make clean        remove build/"
 	@echo
 	@echo "SUITES='a b'      only tests/test_a.c and tests/test_b.c"
@@ -149,5 +152,5 @@ help:
 	@echo "PARTS=1           compile src/ part by part: quick to rebuild, slower to run"
 	@echo "PEERS=dir         where PyTorch and OpenBLAS are installed from conda-forge ($(PEERS))"
 
--include $(wildcard tests/*/*.mk examples/*/*.mk) .ci/lint.mk
+include src/package/package.mk $(wildcard tests/*/*.mk examples/*/*.mk) .ci/lint.mk .ci/api/api.mk
 -include $(shell find $(BUILD) -name '*.d' 2>/dev/null)

@@ -70,13 +70,26 @@
 #define TENSOR_FORMAT(position, first)
 #endif
 
+/* ---- The version ---------------------------------------------------------------------------------------
+ *
+ * A program that builds against one release builds and works against every later one, and each release opens
+ * the files that earlier ones saved. Option structs grow at their end, so recompile after an upgrade. */
+
+#define TENSOR_VERSION "1.0.0"
+#define TENSOR_VERSION_MAJOR 1
+#define TENSOR_VERSION_MINOR 0
+#define TENSOR_VERSION_PATCH 0
+
+/* TENSOR_VERSION, as it was where the implementation was compiled. */
+TENSOR_API const char *tensor_version(void);
+
 /* ---- Lifetime: one rule for every kind of object -------------------------------------------------------
  *
  * A call that returns an object returns a fresh handle to it, even when nothing was copied
  * (tensor_dict_get, tensor_grad, a cast to the same dtype). The handle belongs to this thread's innermost
  * open scope, or to the caller when none is open. An object lives while a handle or another object refers
  * to it. A call that changes its first argument (a name ending in _ or _out, a module's casts and train)
- * returns that very argument instead. The exception is tensor_clip_grad_norm_, which returns the norm.
+ * returns that very argument instead. The calls that clip gradients are the exceptions.
  *
  * A handle in a scope is released by its own thread; a kept one by any. The calls below pass NULL and
  * TENSOR_NONE through, and keeping twice is keeping once. */
@@ -218,16 +231,16 @@ typedef struct {
  * In C++ a TENSOR_LIST lasts to the end of its statement, so write it in the call. */
 #define TENSOR_GIVEN(value) {true, (double)(value)}
 #ifdef __cplusplus
-template <typename... Sizes> inline tensor_dims tensor_dims_from(Sizes... sizes) {
+template <typename... Sizes> inline tensor_dims tensor_private_dims(Sizes... sizes) {
     static_assert(sizeof...(sizes) <= TENSOR_MAX_DIMS, "too many dimensions");
     return tensor_dims{(int)sizeof...(sizes), {(int64_t)sizes...}};
 }
-template <size_t Count> inline tensor_list tensor_list_from(const tensor_t *const (&tensors)[Count]) {
+template <size_t Count> inline tensor_list tensor_private_list(const tensor_t *const (&tensors)[Count]) {
     return tensor_list{Count, const_cast<tensor_t *const *>(tensors)};
 }
-#define TENSOR_DIMS(...) (tensor_dims_from(__VA_ARGS__))
+#define TENSOR_DIMS(...) (tensor_private_dims(__VA_ARGS__))
 #define TENSOR_NO_DIMS (tensor_dims{0, {0}})
-#define TENSOR_LIST(...) (tensor_list_from({__VA_ARGS__}))
+#define TENSOR_LIST(...) (tensor_private_list({__VA_ARGS__}))
 #define TENSOR_NO_TENSORS (tensor_list{0, NULL})
 
 /* These spare C++ the cast from void *. */
@@ -241,10 +254,10 @@ template <typename Object> inline Object *tensor_scope_return(tensor_scope scope
     return static_cast<Object *>(tensor_scope_return(scope, static_cast<void *>(handle)));
 }
 #else
-#define TENSOR_DIMS_COUNT(...) (sizeof((int64_t[]){__VA_ARGS__}) / sizeof(int64_t))
+#define TENSOR_PRIVATE_COUNT(...) (sizeof((int64_t[]){__VA_ARGS__}) / sizeof(int64_t))
 #define TENSOR_DIMS(...) \
-    ((tensor_dims){(int)sizeof(char[TENSOR_DIMS_COUNT(__VA_ARGS__) <= TENSOR_MAX_DIMS \
-                                        ? (int)TENSOR_DIMS_COUNT(__VA_ARGS__) : -1]), {__VA_ARGS__}})
+    ((tensor_dims){(int)sizeof(char[TENSOR_PRIVATE_COUNT(__VA_ARGS__) <= TENSOR_MAX_DIMS \
+                                        ? (int)TENSOR_PRIVATE_COUNT(__VA_ARGS__) : -1]), {__VA_ARGS__}})
 #define TENSOR_NO_DIMS ((tensor_dims){0, {0}})
 #define TENSOR_LIST(...) \
     ((tensor_list){sizeof((const tensor_t *[]){__VA_ARGS__}) / sizeof(tensor_t *), \
@@ -1352,29 +1365,29 @@ typedef struct {
 /* Bool and integer inputs give int64. These _out forms compute in the dtype of `out`. */
 TENSOR_API tensor_t *tensor_sum(const tensor_t *t);
 TENSOR_API tensor_t *tensor_sum_dim(const tensor_t *t, tensor_dims dims, bool keepdim);
-TENSOR_API tensor_t *tensor_sum_with(const tensor_t *t, tensor_dims dims, bool keepdim,
-                                     const tensor_reduce_options *options);
+TENSOR_API tensor_t *tensor_sum_dim_with(const tensor_t *t, tensor_dims dims, bool keepdim,
+                                         const tensor_reduce_options *options);
 TENSOR_API tensor_t *tensor_sum_dim_out(tensor_t *out, const tensor_t *t, tensor_dims dims, bool keepdim);
 TENSOR_API tensor_t *tensor_nansum(const tensor_t *t);
 TENSOR_API tensor_t *tensor_nansum_dim(const tensor_t *t, tensor_dims dims, bool keepdim);
-TENSOR_API tensor_t *tensor_nansum_with(const tensor_t *t, tensor_dims dims, bool keepdim,
-                                        const tensor_reduce_options *options);
+TENSOR_API tensor_t *tensor_nansum_dim_with(const tensor_t *t, tensor_dims dims, bool keepdim,
+                                            const tensor_reduce_options *options);
 TENSOR_API tensor_t *tensor_nansum_dim_out(tensor_t *out, const tensor_t *t, tensor_dims dims, bool keepdim);
 TENSOR_API tensor_t *tensor_prod(const tensor_t *t);
 TENSOR_API tensor_t *tensor_prod_dim(const tensor_t *t, tensor_dims dims, bool keepdim);
-TENSOR_API tensor_t *tensor_prod_with(const tensor_t *t, tensor_dims dims, bool keepdim,
-                                      const tensor_reduce_options *options);
+TENSOR_API tensor_t *tensor_prod_dim_with(const tensor_t *t, tensor_dims dims, bool keepdim,
+                                          const tensor_reduce_options *options);
 TENSOR_API tensor_t *tensor_prod_dim_out(tensor_t *out, const tensor_t *t, tensor_dims dims, bool keepdim);
 /* The result must be floating. The mean of nothing is NaN. */
 TENSOR_API tensor_t *tensor_mean(const tensor_t *t);
 TENSOR_API tensor_t *tensor_mean_dim(const tensor_t *t, tensor_dims dims, bool keepdim);
-TENSOR_API tensor_t *tensor_mean_with(const tensor_t *t, tensor_dims dims, bool keepdim,
-                                      const tensor_reduce_options *options);
+TENSOR_API tensor_t *tensor_mean_dim_with(const tensor_t *t, tensor_dims dims, bool keepdim,
+                                          const tensor_reduce_options *options);
 TENSOR_API tensor_t *tensor_mean_dim_out(tensor_t *out, const tensor_t *t, tensor_dims dims, bool keepdim);
 TENSOR_API tensor_t *tensor_nanmean(const tensor_t *t);
 TENSOR_API tensor_t *tensor_nanmean_dim(const tensor_t *t, tensor_dims dims, bool keepdim);
-TENSOR_API tensor_t *tensor_nanmean_with(const tensor_t *t, tensor_dims dims, bool keepdim,
-                                         const tensor_reduce_options *options);
+TENSOR_API tensor_t *tensor_nanmean_dim_with(const tensor_t *t, tensor_dims dims, bool keepdim,
+                                             const tensor_reduce_options *options);
 TENSOR_API tensor_t *tensor_nanmean_dim_out(tensor_t *out, const tensor_t *t, tensor_dims dims, bool keepdim);
 /* Undoes a broadcast: sums to `shape`, which expands to the shape of `t`. */
 TENSOR_API tensor_t *tensor_sum_to_size(const tensor_t *t, tensor_dims shape);
@@ -1452,8 +1465,8 @@ TENSOR_API tensor_std_mean_result tensor_std_mean_dim(const tensor_t *t, tensor_
  * least magnitude. The Frobenius norm is p = 2. */
 TENSOR_API tensor_t *tensor_norm(const tensor_t *t, double p);
 TENSOR_API tensor_t *tensor_norm_dim(const tensor_t *t, double p, tensor_dims dims, bool keepdim);
-TENSOR_API tensor_t *tensor_norm_with(const tensor_t *t, double p, tensor_dims dims, bool keepdim,
-                                      const tensor_reduce_options *options);
+TENSOR_API tensor_t *tensor_norm_dim_with(const tensor_t *t, double p, tensor_dims dims, bool keepdim,
+                                          const tensor_reduce_options *options);
 TENSOR_API tensor_t *tensor_norm_dim_out(tensor_t *out, const tensor_t *t, double p, tensor_dims dims,
                                          bool keepdim);
 TENSOR_API tensor_t *tensor_linalg_vector_norm(const tensor_t *t, double ord, tensor_dims dims, bool keepdim);
@@ -2386,10 +2399,10 @@ typedef struct {
 } tensor_module_list;
 
 #ifdef __cplusplus
-template <size_t Count> inline tensor_module_list tensor_modules_from(tensor_module *const (&modules)[Count]) {
+template <size_t Count> inline tensor_module_list tensor_private_modules(tensor_module *const (&modules)[Count]) {
     return tensor_module_list{Count, modules};
 }
-#define TENSOR_MODULES(...) (tensor_modules_from({__VA_ARGS__}))
+#define TENSOR_MODULES(...) (tensor_private_modules({__VA_ARGS__}))
 #else
 #define TENSOR_MODULES(...) \
     ((tensor_module_list){sizeof((tensor_module *[]){__VA_ARGS__}) / sizeof(tensor_module *), \
@@ -3015,16 +3028,17 @@ TENSOR_API tensor_dataset *tensor_dataset_new(int64_t length, tensor_get_item_fn
 TENSOR_API tensor_dataset *tensor_dataset_from_tensors(const tensor_dict *columns);
 TENSOR_API tensor_dataset *tensor_dataset_concat(tensor_dataset *first, tensor_dataset *second);
 /* `indices` is a vector of integers, and is copied. */
-TENSOR_API tensor_dataset *tensor_dataset_subset(tensor_dataset *dataset, const tensor_t *indices);
+TENSOR_API tensor_dataset *tensor_dataset_subset(const tensor_dataset *dataset, const tensor_t *indices);
 /* Each sample goes through `transform` whenever it is read. */
-TENSOR_API tensor_dataset *tensor_dataset_map(tensor_dataset *dataset, tensor_transform_fn *transform,
+TENSOR_API tensor_dataset *tensor_dataset_map(const tensor_dataset *dataset, tensor_transform_fn *transform,
                                               void *user, tensor_destroy_fn *destroy);
 /* Fills `parts` with `count` subsets. `lengths` are whole numbers that add up to the dataset's length, or
  * fractions that add up to 1. A seed gives the split that it gives in PyTorch. On failure each is NULL. */
-TENSOR_API bool tensor_dataset_random_split(tensor_dataset *dataset, const double *lengths, size_t count,
-                                            tensor_dataset **parts);
-TENSOR_API bool tensor_dataset_random_split_with(tensor_dataset *dataset, const double *lengths, size_t count,
-                                                 tensor_dataset **parts, const tensor_random_options *random);
+TENSOR_API bool tensor_dataset_random_split(const tensor_dataset *dataset, const double *lengths,
+                                            size_t count, tensor_dataset **parts);
+TENSOR_API bool tensor_dataset_random_split_with(const tensor_dataset *dataset, const double *lengths,
+                                                 size_t count, tensor_dataset **parts,
+                                                 const tensor_random_options *random);
 
 TENSOR_API int64_t tensor_dataset_length(const tensor_dataset *dataset);
 TENSOR_API tensor_dict *tensor_dataset_get(const tensor_dataset *dataset, int64_t index);
@@ -3564,6 +3578,13 @@ void tensor_unlock(tensor_lock_id lock) {
 }
 
 #endif
+
+/* ==== base/version.c ==================================================================================== */
+/* The version, for callers that cannot see macros. */
+
+const char *tensor_version(void) {
+    return TENSOR_VERSION;
+}
 
 /* ==== base/error.h ====================================================================================== */
 /* Raising errors. The name of the public call in progress (see base/call.h) goes before each message. */
@@ -4457,7 +4478,7 @@ void *tensor_callback_end(tensor_callback callback, const void *result, const ch
 }
 
 /* ==== base/machine.h ==================================================================================== */
-/* What this machine offers: its instruction sets and its cores. */
+/* The instructions that this machine offers. */
 
 typedef enum {
     TENSOR_ISA_GENERIC,
@@ -4466,77 +4487,134 @@ typedef enum {
     TENSOR_ISA_COUNT
 } tensor_isa;
 
+/* What a machine may have beyond TENSOR_ISA_AVX512. Each implies those before it. */
+typedef enum {
+    TENSOR_FEATURE_BF16, /* AVX-512's conversions and dot products of bfloat16 */
+    TENSOR_FEATURE_AMX   /* tiles, and their products of bfloat16 */
+} tensor_feature;
+
 /* The best that the CPU, the system, the build and TENSOR_CPU_CAPABILITY all allow. */
 TENSOR_PRIVATE tensor_isa tensor_machine_isa(void);
-#ifndef TENSOR_NO_THREADS
-/* The cores that this process may keep busy. */
-TENSOR_PRIVATE int tensor_machine_cores(void);
-#endif
+/* Whether they all allow a feature. The first question about AMX has Linux enlarge the signal frames of the
+ * whole process, so ask it only when there is work for the tiles. */
+TENSOR_PRIVATE bool tensor_machine_has(tensor_feature feature);
 
 /* ==== base/machine.c ==================================================================================== */
-/* Asks the CPU and the system what they offer. */
+/* Asks the CPU and the system which instructions may run. The answer is a rung of one ladder: first the
+ * instruction sets, then the features. */
+
+#define TENSOR_FEATURE_RUNG(feature) ((int)TENSOR_ISA_COUNT + (int)(feature))
 
 #ifdef TENSOR_X86_KERNELS
 #include <cpuid.h>
-#endif
-#ifndef TENSOR_NO_THREADS
-#include <fcntl.h>
-#include <unistd.h>
-#endif
 
-static const char *const tensor_isa_names[TENSOR_ISA_COUNT] = {"generic", "avx2", "avx512"};
+static const char *const tensor_rung_names[] = {"generic", "avx2", "avx512", "avx512_bf16", "amx"};
 
-#ifdef TENSOR_X86_KERNELS
+typedef struct {
+    unsigned eax, ebx, ecx, edx;
+} tensor_cpu_leaf;
+
+/* A leaf that the CPU lacks is all zeros. */
+static tensor_cpu_leaf tensor_read_cpu_leaf(unsigned number, unsigned part) {
+    tensor_cpu_leaf leaf = TENSOR_ZEROED;
+    (void)__get_cpuid_count(number, part, &leaf.eax, &leaf.ebx, &leaf.ecx, &leaf.edx);
+    return leaf;
+}
+
 static bool tensor_has_all(unsigned bits, unsigned wanted) {
     return (bits & wanted) == wanted;
 }
 
-static tensor_isa tensor_detect_isa(void) {
-    const unsigned ymm_state = 0x06;
-    const unsigned zmm_state = 0xe6;
-    unsigned eax = 0;
-    unsigned ebx = 0;
-    unsigned ecx = 0;
-    unsigned edx = 0;
-    if (!__get_cpuid(1, &eax, &ebx, &ecx, &edx) ||
-        !tensor_has_all(ecx, bit_OSXSAVE | bit_AVX | bit_FMA | bit_F16C))
+static int tensor_detect_rung(void) {
+    const unsigned ymm_state = 0x06, zmm_state = 0xe6, tile_state = 0x60000;
+    const unsigned avx512 = bit_AVX512F | bit_AVX512DQ | bit_AVX512BW | (unsigned)bit_AVX512VL;
+    const unsigned amx_bf16 = 1u << 22, amx_tile = 1u << 24; /* which gcc and clang name differently */
+    if (!tensor_has_all(tensor_read_cpu_leaf(1, 0).ecx, bit_OSXSAVE | bit_AVX | bit_FMA | bit_F16C))
         return TENSOR_ISA_GENERIC;
     /* The system, too, has to save the wide registers. */
-    unsigned saved = 0;
-    __asm__("xgetbv" : "=a"(saved), "=d"(edx) : "c"(0));
-    if (!__get_cpuid_count(7, 0, &eax, &ebx, &ecx, &edx) || !tensor_has_all(saved, ymm_state) ||
-        !tensor_has_all(ebx, bit_AVX2 | bit_BMI | bit_BMI2))
+    unsigned saved = 0, unused = 0;
+    __asm__ volatile("xgetbv" : "=a"(saved), "=d"(unused) : "c"(0));
+    tensor_cpu_leaf extended = tensor_read_cpu_leaf(7, 0);
+    if (!tensor_has_all(saved, ymm_state) || !tensor_has_all(extended.ebx, bit_AVX2 | bit_BMI | bit_BMI2))
         return TENSOR_ISA_GENERIC;
-    bool has_avx512 = tensor_has_all(saved, zmm_state) &&
-                      tensor_has_all(ebx, bit_AVX512F | bit_AVX512DQ | bit_AVX512BW | (unsigned)bit_AVX512VL);
-    return has_avx512 ? TENSOR_ISA_AVX512 : TENSOR_ISA_AVX2;
+    if (!tensor_has_all(saved, zmm_state) || !tensor_has_all(extended.ebx, avx512)) return TENSOR_ISA_AVX2;
+    if (!tensor_has_all(tensor_read_cpu_leaf(7, 1).eax, bit_AVX512BF16)) return TENSOR_ISA_AVX512;
+    bool has_amx = tensor_has_all(saved, tile_state) && tensor_has_all(extended.edx, amx_bf16 | amx_tile);
+    return TENSOR_FEATURE_RUNG(has_amx ? TENSOR_FEATURE_AMX : TENSOR_FEATURE_BF16);
 }
 #else
-static tensor_isa tensor_detect_isa(void) {
+static const char *const tensor_rung_names[] = {"generic"};
+
+static int tensor_detect_rung(void) {
     return TENSOR_ISA_GENERIC;
 }
 #endif
 
-static TENSOR_COLD int tensor_choose_isa(void) {
-    int best = (int)tensor_detect_isa();
+#if defined(TENSOR_X86_KERNELS) && defined(__linux__)
+/* Linux ends a process that touches the tiles without leave, and refuses leave if a signal stack is too small
+ * for them. This is arch_prctl(ARCH_REQ_XCOMP_PERM, XFEATURE_XTILEDATA), which libc does not declare. */
+static bool tensor_request_tiles(void) {
+    const long arch_prctl = 158, request_permission = 0x1023, tile_data = 18;
+    long status = 0;
+    __asm__ volatile("syscall"
+                     : "=a"(status)
+                     : "a"(arch_prctl), "D"(request_permission), "S"(tile_data)
+                     : "rcx", "r11", "memory");
+    return status == 0;
+}
+#else
+static bool tensor_request_tiles(void) {
+    return true;
+}
+#endif
+
+static TENSOR_COLD int tensor_choose_rung(void) {
+    int best = tensor_detect_rung();
     const char *wanted = getenv("TENSOR_CPU_CAPABILITY");
-    for (int isa = 0; wanted && isa < best; isa++)
-        if (strcmp(wanted, tensor_isa_names[isa]) == 0) return isa;
+    for (int rung = 0; wanted && rung < best; rung++)
+        if (strcmp(wanted, tensor_rung_names[rung]) == 0) return rung;
     return best;
 }
 
-tensor_isa tensor_machine_isa(void) {
+TENSOR_INLINE int tensor_machine_rung(void) {
     static int chosen = -1;
-    int isa = TENSOR_ATOMIC_LOAD(&chosen);
-    if (TENSOR_LIKELY(isa >= 0)) return (tensor_isa)isa;
-    isa = tensor_choose_isa();
-    TENSOR_ATOMIC_STORE(&chosen, isa);
-    return (tensor_isa)isa;
+    int rung = TENSOR_ATOMIC_LOAD(&chosen);
+    if (TENSOR_LIKELY(rung >= 0)) return rung;
+    rung = tensor_choose_rung();
+    TENSOR_ATOMIC_STORE(&chosen, rung);
+    return rung;
+}
+
+tensor_isa tensor_machine_isa(void) {
+    return (tensor_isa)tensor_lesser(tensor_machine_rung(), TENSOR_ISA_AVX512);
+}
+
+bool tensor_machine_has(tensor_feature feature) {
+    static int tiles_granted = -1;
+    if (tensor_machine_rung() < TENSOR_FEATURE_RUNG(feature)) return false;
+    if (feature != TENSOR_FEATURE_AMX) return true;
+    if (TENSOR_ATOMIC_LOAD(&tiles_granted) < 0) TENSOR_ATOMIC_STORE(&tiles_granted, tensor_request_tiles());
+    return TENSOR_ATOMIC_LOAD(&tiles_granted) != 0;
 }
 
 const char *tensor_cpu_capability(void) {
-    return tensor_isa_names[tensor_machine_isa()];
+    return tensor_rung_names[tensor_machine_isa()];
 }
+
+/* ==== base/cores.h ====================================================================================== */
+/* The cores that this process may keep busy. */
+
+#ifndef TENSOR_NO_THREADS
+TENSOR_PRIVATE int tensor_machine_cores(void);
+#endif
+
+/* ==== base/cores.c ====================================================================================== */
+/* Asks the system how many cores this process may use. */
+
+#ifndef TENSOR_NO_THREADS
+#include <fcntl.h>
+#include <unistd.h>
+#endif
 
 #if !defined(TENSOR_NO_THREADS) && defined(__linux__) && defined(__GNUC__)
 
@@ -38639,13 +38717,13 @@ tensor_t *tensor_sum_dim(const tensor_t *t, tensor_dims dims, bool keepdim) {
     return TENSOR_CALL(tensor_add_up(t, &dims, keepdim, tensor_total_dtype(t, NULL), false));
 }
 
-tensor_t *tensor_sum_with(const tensor_t *t, tensor_dims dims, bool keepdim,
-                          const tensor_reduce_options *options) {
+tensor_t *tensor_sum_dim_with(const tensor_t *t, tensor_dims dims, bool keepdim,
+                              const tensor_reduce_options *options) {
     return TENSOR_CALL(tensor_add_up(t, &dims, keepdim, tensor_total_dtype(t, options), false));
 }
 
 tensor_t *tensor_sum_dim_out(tensor_t *out, const tensor_t *t, tensor_dims dims, bool keepdim) {
-    return TENSOR_CALL(tensor_reduce_to_out(out, tensor_sum_with, t, &dims, keepdim));
+    return TENSOR_CALL(tensor_reduce_to_out(out, tensor_sum_dim_with, t, &dims, keepdim));
 }
 
 static tensor_dtype tensor_mean_dtype(const tensor_t *t, const tensor_reduce_options *options) {
@@ -38656,20 +38734,20 @@ static tensor_dtype tensor_mean_dtype(const tensor_t *t, const tensor_reduce_opt
 }
 
 tensor_t *tensor_mean(const tensor_t *t) {
-    return TENSOR_CALL(tensor_mean_with(t, TENSOR_NO_DIMS, false, NULL));
+    return TENSOR_CALL(tensor_mean_dim_with(t, TENSOR_NO_DIMS, false, NULL));
 }
 
 tensor_t *tensor_mean_dim(const tensor_t *t, tensor_dims dims, bool keepdim) {
-    return TENSOR_CALL(tensor_mean_with(t, dims, keepdim, NULL));
+    return TENSOR_CALL(tensor_mean_dim_with(t, dims, keepdim, NULL));
 }
 
-tensor_t *tensor_mean_with(const tensor_t *t, tensor_dims dims, bool keepdim,
-                           const tensor_reduce_options *options) {
+tensor_t *tensor_mean_dim_with(const tensor_t *t, tensor_dims dims, bool keepdim,
+                               const tensor_reduce_options *options) {
     return TENSOR_CALL(tensor_add_up(t, &dims, keepdim, tensor_mean_dtype(t, options), true));
 }
 
 tensor_t *tensor_mean_dim_out(tensor_t *out, const tensor_t *t, tensor_dims dims, bool keepdim) {
-    return TENSOR_CALL(tensor_reduce_to_out(out, tensor_mean_with, t, &dims, keepdim));
+    return TENSOR_CALL(tensor_reduce_to_out(out, tensor_mean_dim_with, t, &dims, keepdim));
 }
 
 /* ---- Skipping NaN ---- */
@@ -38679,20 +38757,20 @@ static const tensor_t *tensor_without_nan(const tensor_t *t) {
 }
 
 tensor_t *tensor_nansum(const tensor_t *t) {
-    return TENSOR_CALL(tensor_nansum_with(t, TENSOR_NO_DIMS, false, NULL));
+    return TENSOR_CALL(tensor_nansum_dim_with(t, TENSOR_NO_DIMS, false, NULL));
 }
 
 tensor_t *tensor_nansum_dim(const tensor_t *t, tensor_dims dims, bool keepdim) {
-    return TENSOR_CALL(tensor_nansum_with(t, dims, keepdim, NULL));
+    return TENSOR_CALL(tensor_nansum_dim_with(t, dims, keepdim, NULL));
 }
 
-tensor_t *tensor_nansum_with(const tensor_t *t, tensor_dims dims, bool keepdim,
-                             const tensor_reduce_options *options) {
-    return TENSOR_CALL(tensor_sum_with(tensor_without_nan(t), dims, keepdim, options));
+tensor_t *tensor_nansum_dim_with(const tensor_t *t, tensor_dims dims, bool keepdim,
+                                 const tensor_reduce_options *options) {
+    return TENSOR_CALL(tensor_sum_dim_with(tensor_without_nan(t), dims, keepdim, options));
 }
 
 tensor_t *tensor_nansum_dim_out(tensor_t *out, const tensor_t *t, tensor_dims dims, bool keepdim) {
-    return TENSOR_CALL(tensor_reduce_to_out(out, tensor_nansum_with, t, &dims, keepdim));
+    return TENSOR_CALL(tensor_reduce_to_out(out, tensor_nansum_dim_with, t, &dims, keepdim));
 }
 
 static tensor_t *tensor_average_numbers(const tensor_t *t, const tensor_dims *dims, bool keepdim,
@@ -38700,25 +38778,25 @@ static tensor_t *tensor_average_numbers(const tensor_t *t, const tensor_dims *di
     if (!dtype || !tensor_check_dtype_in(tensor_array_of(t)->dtype, TENSOR_FLOATS, "the input")) return NULL;
     /* The total may overflow a half where the mean does not. */
     tensor_reduce_options wide = {tensor_compute_dtype(dtype)};
-    tensor_t *total = tensor_nansum_with(t, *dims, keepdim, &wide);
+    tensor_t *total = tensor_nansum_dim_with(t, *dims, keepdim, &wide);
     return tensor_to(tensor_div(total, tensor_sum_dim(tensor_eq(t, t), *dims, keepdim)), dtype);
 }
 
 tensor_t *tensor_nanmean(const tensor_t *t) {
-    return TENSOR_CALL(tensor_nanmean_with(t, TENSOR_NO_DIMS, false, NULL));
+    return TENSOR_CALL(tensor_nanmean_dim_with(t, TENSOR_NO_DIMS, false, NULL));
 }
 
 tensor_t *tensor_nanmean_dim(const tensor_t *t, tensor_dims dims, bool keepdim) {
-    return TENSOR_CALL(tensor_nanmean_with(t, dims, keepdim, NULL));
+    return TENSOR_CALL(tensor_nanmean_dim_with(t, dims, keepdim, NULL));
 }
 
-tensor_t *tensor_nanmean_with(const tensor_t *t, tensor_dims dims, bool keepdim,
-                              const tensor_reduce_options *options) {
+tensor_t *tensor_nanmean_dim_with(const tensor_t *t, tensor_dims dims, bool keepdim,
+                                  const tensor_reduce_options *options) {
     return TENSOR_CALL(tensor_average_numbers(t, &dims, keepdim, tensor_mean_dtype(t, options)));
 }
 
 tensor_t *tensor_nanmean_dim_out(tensor_t *out, const tensor_t *t, tensor_dims dims, bool keepdim) {
-    return TENSOR_CALL(tensor_reduce_to_out(out, tensor_nanmean_with, t, &dims, keepdim));
+    return TENSOR_CALL(tensor_reduce_to_out(out, tensor_nanmean_dim_with, t, &dims, keepdim));
 }
 
 /* ---- Sums of particular shapes ---- */
@@ -39141,8 +39219,8 @@ tensor_t *tensor_norm_dim(const tensor_t *t, double p, tensor_dims dims, bool ke
     return TENSOR_CALL(tensor_measure(t, p, dims, keepdim, NULL));
 }
 
-tensor_t *tensor_norm_with(const tensor_t *t, double p, tensor_dims dims, bool keepdim,
-                           const tensor_reduce_options *options) {
+tensor_t *tensor_norm_dim_with(const tensor_t *t, double p, tensor_dims dims, bool keepdim,
+                               const tensor_reduce_options *options) {
     return TENSOR_CALL(tensor_measure(t, p, dims, keepdim, options));
 }
 
@@ -39403,20 +39481,20 @@ static tensor_t *tensor_multiply_up(const tensor_t *t, tensor_dims *dims, bool k
 }
 
 tensor_t *tensor_prod(const tensor_t *t) {
-    return TENSOR_CALL(tensor_prod_with(tensor_raised(t), TENSOR_NO_DIMS, false, NULL));
+    return TENSOR_CALL(tensor_prod_dim_with(tensor_raised(t), TENSOR_NO_DIMS, false, NULL));
 }
 
 tensor_t *tensor_prod_dim(const tensor_t *t, tensor_dims dims, bool keepdim) {
-    return TENSOR_CALL(tensor_prod_with(tensor_raised(t), dims, keepdim, NULL));
+    return TENSOR_CALL(tensor_prod_dim_with(tensor_raised(t), dims, keepdim, NULL));
 }
 
-tensor_t *tensor_prod_with(const tensor_t *t, tensor_dims dims, bool keepdim,
-                           const tensor_reduce_options *options) {
+tensor_t *tensor_prod_dim_with(const tensor_t *t, tensor_dims dims, bool keepdim,
+                               const tensor_reduce_options *options) {
     return TENSOR_CALL(tensor_multiply_up(t, &dims, keepdim, tensor_total_dtype(t, options)));
 }
 
 tensor_t *tensor_prod_dim_out(tensor_t *out, const tensor_t *t, tensor_dims dims, bool keepdim) {
-    return TENSOR_CALL(tensor_reduce_to_out(out, tensor_prod_with, t, &dims, keepdim));
+    return TENSOR_CALL(tensor_reduce_to_out(out, tensor_prod_dim_with, t, &dims, keepdim));
 }
 
 /* ---- Running extremes ---- */
@@ -52305,7 +52383,7 @@ TENSOR_PRIVATE bool tensor_scale_gradients(tensor_list grads, const tensor_t *fa
 /* The norm of a float16 gradient may well overflow float16. */
 static tensor_t *tensor_gradient_norm(const tensor_t *grad, double order) {
     tensor_reduce_options wide = {tensor_compute_dtype(tensor_dtype_of(grad))};
-    return tensor_norm_with(grad, order, TENSOR_NO_DIMS, false, &wide);
+    return tensor_norm_dim_with(grad, order, TENSOR_NO_DIMS, false, &wide);
 }
 
 static tensor_t *tensor_clip_by_norm(const tensor_dict *parameters, double max_norm,
@@ -52877,7 +52955,7 @@ static const tensor_table *tensor_optim_parameters(const tensor_optim_body *opti
 static tensor_t *tensor_gradient_total(const tensor_t *grad, double unused) {
     (void)unused;
     tensor_reduce_options widest = {TENSOR_FLOAT64};
-    return tensor_sum_with(grad, TENSOR_NO_DIMS, false, &widest);
+    return tensor_sum_dim_with(grad, TENSOR_NO_DIMS, false, &widest);
 }
 
 static bool tensor_divide_gradients(const tensor_optim_body *optim, double scale, bool *overflowed) {
@@ -53909,7 +53987,7 @@ static tensor_dataset_body *tensor_picked_dataset(const tensor_dataset *whole, c
     return dataset;
 }
 
-tensor_dataset *tensor_dataset_subset(tensor_dataset *dataset, const tensor_t *indices) {
+tensor_dataset *tensor_dataset_subset(const tensor_dataset *dataset, const tensor_t *indices) {
     return TENSOR_CALL_DATASET(tensor_picked_dataset(dataset, indices));
 }
 
@@ -53925,7 +54003,7 @@ static tensor_dataset_body *tensor_mapped_dataset(const tensor_dataset *plain, t
     return dataset;
 }
 
-tensor_dataset *tensor_dataset_map(tensor_dataset *dataset, tensor_transform_fn *transform, void *user,
+tensor_dataset *tensor_dataset_map(const tensor_dataset *dataset, tensor_transform_fn *transform, void *user,
                                    tensor_destroy_fn *destroy) {
     return TENSOR_CALL_DATASET(tensor_mapped_dataset(dataset, transform, user, destroy));
 }
@@ -54895,7 +54973,7 @@ static bool tensor_split_sizes(const double *lengths, size_t count, int64_t tota
 }
 
 /* The handles of the parts, in the type that tensor_leave_with takes. */
-static tensor_t **tensor_split_dataset(tensor_dataset *dataset, const double *lengths, size_t count,
+static tensor_t **tensor_split_dataset(const tensor_dataset *dataset, const double *lengths, size_t count,
                                        const tensor_random_options *random) {
     int64_t total = tensor_dataset_length(dataset);
     if (total < 0 || !TENSOR_REQUIRE(lengths && count > 0, TENSOR_ERROR_ARGUMENT, "give at least one length"))
@@ -54922,13 +55000,13 @@ static bool tensor_leave_with_parts(tensor_dataset **parts, tensor_t *const *mad
     return true;
 }
 
-bool tensor_dataset_random_split_with(tensor_dataset *dataset, const double *lengths, size_t count,
+bool tensor_dataset_random_split_with(const tensor_dataset *dataset, const double *lengths, size_t count,
                                       tensor_dataset **parts, const tensor_random_options *random) {
     tensor_enter(__func__);
     return tensor_leave_with_parts(parts, tensor_split_dataset(dataset, lengths, count, random), count);
 }
 
-bool tensor_dataset_random_split(tensor_dataset *dataset, const double *lengths, size_t count,
+bool tensor_dataset_random_split(const tensor_dataset *dataset, const double *lengths, size_t count,
                                  tensor_dataset **parts) {
     tensor_enter(__func__);
     return tensor_leave_with_parts(parts, tensor_split_dataset(dataset, lengths, count, NULL), count);
