@@ -26,17 +26,6 @@ typedef struct {
     const char *save_path;
 } settings;
 
-static double number_argument(const char *option, double least, bool is_whole) {
-    char *end;
-    double value = strtod(optarg, &end);
-    if (end != optarg && !*end && value >= least && value <= INT32_MAX &&
-        (!is_whole || value == floor(value)))
-        return value;
-    fprintf(stderr, "char_lstm: %s needs a %snumber from %g to %d, not \"%s\"\n", option,
-            is_whole ? "whole " : "", least, INT32_MAX, optarg);
-    exit(EXIT_MISUSE);
-}
-
 /* Leaves optind at the first file. */
 static settings parse_arguments(int argc, char **argv) {
     static const struct option options[] = {
@@ -48,9 +37,9 @@ static settings parse_arguments(int argc, char **argv) {
     int option;
     while ((option = getopt_long(argc, argv, "h", options, NULL)) != -1 && option != '?') {
         switch (option) {
-        case 't': chosen.limit.seconds = number_argument("--seconds", 0.1, false); break;
-        case 'n': chosen.limit.steps = (long)number_argument("--steps", 1, true); break;
-        case 'r': chosen.seed = (uint64_t)number_argument("--seed", 0, true); break;
+        case 't': chosen.limit.seconds = number_option("--seconds", 0.1); break;
+        case 'n': chosen.limit.steps = whole_option("--steps", 1); break;
+        case 'r': chosen.seed = (uint64_t)whole_option("--seed", 0); break;
         case 'o': chosen.save_path = optarg; break;
         default: fputs(usage, stdout); exit(EXIT_SUCCESS);
         }
@@ -117,9 +106,7 @@ static bool run(const settings *chosen, char *const *paths, int count) {
 int main(int argc, char **argv) {
     settings chosen = parse_arguments(argc, argv);
     tensor_scope program = tensor_scope_begin();
-    bool succeeded = run(&chosen, argv + optind, argc - optind) && !tensor_error();
-    fflush(stdout);
-    if (!succeeded) fprintf(stderr, "char_lstm: %s\n", tensor_error());
+    if (output_check(chosen.save_path)) run(&chosen, argv + optind, argc - optind);
     tensor_scope_end(program);
-    return succeeded ? EXIT_SUCCESS : EXIT_FAILURE;
+    return exit_status("char_lstm");
 }

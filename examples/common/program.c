@@ -73,6 +73,25 @@ bool output_check(const char *path) {
            fail(TENSOR_ERROR_IO, "cannot write \"%s\": %s", path, strerror(errno));
 }
 
+static const char *name_of(const char *path) {
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+/* Whether both paths will lead to one file, once it is made. */
+static bool are_one_place(const char *path, const char *other) {
+    if (access(path, F_OK) == 0) return are_one_file(path, other);
+    char folder[FILENAME_MAX];
+    snprintf(folder, sizeof folder, "%s", folder_of(path));
+    return strcmp(name_of(path), name_of(other)) == 0 && are_one_file(folder, folder_of(other));
+}
+
+bool output_check_both(const char *path, const char *other) {
+    if (!output_check(path) || !output_check(other)) return false;
+    return !are_one_place(path, other) ||
+           fail(TENSOR_ERROR_ARGUMENT, "\"%s\" would overwrite \"%s\": give two files", other, path);
+}
+
 FILE *output_open(const char *path) {
     FILE *file = fopen(path, "w");
     if (!file) fail(TENSOR_ERROR_IO, "cannot write \"%s\": %s", path, strerror(errno));

@@ -23,6 +23,8 @@ const char *folder_of(const char *path);
 
 /* Finds before a long run that `path` cannot be made. */
 bool output_check(const char *path);
+/* The same for two, and that neither would overwrite the other. */
+bool output_check_both(const char *path, const char *other);
 /* Both fail with an error that names the file. */
 FILE *output_open(const char *path);
 bool output_close(FILE *file, const char *path);

@@ -152,7 +152,7 @@ static bool train(const settings *chosen) {
 int main(int argc, char **argv) {
     settings chosen = parse_arguments(argc, argv);
     tensor_scope program = tensor_scope_begin();
-    if (train(&chosen)) printf("Wrote %s\n", chosen.curve_path);
+    if (output_check(chosen.curve_path) && train(&chosen)) printf("Wrote %s\n", chosen.curve_path);
     tensor_scope_end(program);
     return exit_status("detection_batches");
 }

@@ -185,10 +185,13 @@ static double accuracy(tensor_module *model, tensor_dataset *images, const setti
     return tensor_item(right) / (double)count;
 }
 
+static bool check_outputs(const settings *chosen) {
+    if (chosen->model_path) return output_check_both(chosen->model_path, chosen->curve_path);
+    return output_check(chosen->curve_path);
+}
+
 static void run(const settings *chosen) {
-    if (tensor_distributed_get_rank() == 0 &&
-        (!output_check(chosen->curve_path) || (chosen->model_path && !output_check(chosen->model_path))))
-        return;
+    if (tensor_distributed_get_rank() == 0 && !check_outputs(chosen)) return;
     tensor_dataset *training = open_part(chosen, "train");
     tensor_dataset *test = training ? open_part(chosen, "t10k") : NULL;
     if (!test) return;
@@ -206,9 +209,7 @@ static void run(const settings *chosen) {
            (long long)tensor_dataset_length(test));
     if (chosen->model_path && tensor_save_safetensors(chosen->model_path, tensor_module_state_dict(model)))
         printf("Wrote %s\n", chosen->model_path);
-    if (chosen->model_path && are_one_file(chosen->model_path, chosen->curve_path))
-        fail(TENSOR_ERROR_ARGUMENT, "the curve would overwrite the model, \"%s\"", chosen->model_path);
-    else if (curve_save(chosen->curve_path, "Cross-entropy", "stretch of training", curves))
+    if (curve_save(chosen->curve_path, "Cross-entropy", "stretch of training", curves))
         printf("Wrote %s\n", chosen->curve_path);
 }
 

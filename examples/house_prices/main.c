@@ -204,9 +204,6 @@ static bool predict(const settings *chosen, const sheet *sold, const sheet *unso
     tensor_t *predicted = tensor_module_forward(model, tensor_slice(features, 0, sold->rows, INT64_MAX, 1));
     if (!submission_save(chosen->submission_path, unsold, tensor_maximum(predicted, tensor_scalar(1))))
         return false;
-    if (are_one_file(chosen->submission_path, chosen->curve_path))
-        return fail(TENSOR_ERROR_ARGUMENT, "the curve would overwrite the submission, \"%s\"",
-                    chosen->submission_path);
     return curve_save(chosen->curve_path,
                       "log-RMSE of each held-out fold, and of the final model's own houses", "epoch",
                       run.curves);
@@ -217,6 +214,7 @@ int main(int argc, char **argv) {
     tensor_scope program = tensor_scope_begin();
     sheet sold = {0}, unsold = {0};
     if (check_spares_input(&chosen, chosen.sold_path) && check_spares_input(&chosen, chosen.unsold_path) &&
+        output_check_both(chosen.submission_path, chosen.curve_path) &&
         sheet_read(&sold, chosen.sold_path, ID_COLUMN) &&
         sheet_read(&unsold, chosen.unsold_path, ID_COLUMN) && predict(&chosen, &sold, &unsold))
         printf("Wrote %s and %s\n", chosen.submission_path, chosen.curve_path);

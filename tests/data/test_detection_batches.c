@@ -31,6 +31,7 @@ TEST it_explains_itself(void) {
     ASSERT_SAYS("--steps needs a whole number");
     ASSERT_EQ(1, run_example("detection_batches", "--steps 1 --curve absent/loss.svg"));
     ASSERT_SAYS("cannot write \"absent/loss.svg\"");
+    ASSERT_FALSE(strstr(output, "step"));
     PASS();
 }
 

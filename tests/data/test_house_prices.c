@@ -125,8 +125,11 @@ TEST it_explains_itself_and_spares_its_inputs(void) {
     write_scratch("test.csv", UNSOLD);
     ASSERT_EQ(1,
               run_example("house_prices", "--epochs 1 --submission both --curve ./both train.csv test.csv"));
-    ASSERT_SAYS("would overwrite the submission");
-    ASSERT_EQ(0, strncmp(read_scratch("both"), "Id,SalePrice\n", 13));
+    ASSERT_SAYS("\"./both\" would overwrite \"both\"");
+    ASSERT_FALSE(strstr(output, "houses to learn from"));
+    ASSERT_EQ(1, run_example("house_prices", "--curve absent/loss.svg train.csv test.csv"));
+    ASSERT_SAYS("cannot write \"absent/loss.svg\"");
+    ASSERT_FALSE(strstr(output, "houses to learn from"));
     ASSERT_EQ(0, truncate(scratch("train.csv"), 17 << 20));
     ASSERT_EQ(1, run_example("house_prices", "train.csv test.csv"));
     ASSERT_SAYS("is over 16 MiB");

@@ -95,8 +95,8 @@ TEST it_guards_its_outputs(void) {
     ASSERT_SAYS("cannot write \"absent/model\"");
     ASSERT_EQ(0, occurrences(output, "epoch"));
     ASSERT_EQ(1, run_example("fashion_mnist", "--limit 8 --save both --curve ./both"));
-    ASSERT_SAYS("the curve would overwrite the model");
-    ASSERT(tensor_load_safetensors(scratch("both")));
+    ASSERT_SAYS("\"./both\" would overwrite \"both\"");
+    ASSERT_EQ(0, occurrences(output, "epoch"));
     PASS();
 }
 
