@@ -1,5 +1,6 @@
 /* The layers that apply one function: activations and changes of shape. */
 #include "nn/api/activations.h"
+#include "nn/api/layers.h"
 #include "nn/module.h"
 #include "ops/api/creation.h"
 #include "ops/api/maths.h"
@@ -23,6 +24,10 @@ static tensor_module *tensor_plain_layer_new(const char *type_name,
                                              tensor_t *(*function)(const tensor_t *t)) {
     tensor_plain_layer layer = {function};
     return tensor_layer_new(type_name, tensor_plain_layer_forward, &layer, sizeof layer);
+}
+
+tensor_module *tensor_nn_relu(void) {
+    return TENSOR_CALL_AS(tensor_module, tensor_plain_layer_new("ReLU", tensor_relu));
 }
 
 tensor_module *tensor_nn_relu6(void) {

@@ -120,15 +120,6 @@ tensor_module *tensor_nn_embedding(int64_t count, int64_t width, const tensor_em
     return TENSOR_CALL_AS(tensor_module, tensor_make_embedding(count, width, options));
 }
 
-static tensor_t *tensor_relu_forward(tensor_module *self, const tensor_t *input, void *settings) {
-    (void)self, (void)settings;
-    return tensor_relu(input);
-}
-
-tensor_module *tensor_nn_relu(void) {
-    return TENSOR_CALL_AS(tensor_module, tensor_layer_new("ReLU", tensor_relu_forward, NULL, 0));
-}
-
 static tensor_t *tensor_dropout_forward(tensor_module *self, const tensor_t *input, void *settings) {
     return tensor_dropout(input, *(const double *)settings, tensor_module_is_training(self));
 }
