@@ -3,6 +3,8 @@
 /* clang-format off */
 /* base */
 #include "base/platform.c"
+#include "base/threads_posix.c"
+#include "base/threads_win32.c"
 #include "base/version.c"
 #include "base/error.c"
 #include "base/system_memory.c"

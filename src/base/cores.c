@@ -1,7 +1,8 @@
 /* Asks the system how many cores this process may use. */
 #include "base/cores.h"
+#include "base/win32.h"
 
-#ifndef TENSOR_NO_THREADS
+#if !defined(TENSOR_NO_THREADS) && !defined(_WIN32)
 #include <fcntl.h>
 #include <unistd.h>
 #endif
@@ -68,6 +69,20 @@ static int64_t tensor_cgroup2_cores(void) {
 int tensor_machine_cores(void) {
     int64_t quota = tensor_lesser(tensor_cgroup1_cores(), tensor_cgroup2_cores());
     return (int)tensor_greater(1, tensor_lesser(tensor_affinity_cores(), quota));
+}
+
+#elif !defined(TENSOR_NO_THREADS) && defined(_WIN32)
+
+/* Both masks are 0 for a process that spans several groups of processors. */
+int tensor_machine_cores(void) {
+    const unsigned short all_groups = 0xffff;
+    tensor_win32_word allowed = 0, present = 0;
+    if (!GetProcessAffinityMask(GetCurrentProcess(), &allowed, &present) || allowed == present)
+        return (int)tensor_greater(1, GetActiveProcessorCount(all_groups));
+    int cores = 0;
+    for (; allowed; allowed &= allowed - 1)
+        cores++;
+    return (int)tensor_greater(1, cores);
 }
 
 #elif !defined(TENSOR_NO_THREADS)

@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "base/call.h"
 #include "base/system_memory.h"
+#include "base/threads.h"
 
 #define TENSOR_SMALL_BYTES ((size_t)TENSOR_SMALL_CLASSES * TENSOR_CACHE_LINE)
 /* Four classes to each doubling waste at most a fifth of a block. */
@@ -133,8 +134,7 @@ static bool tensor_watch_thread_exit(void) {
     return true;
 }
 #else
-static pthread_key_t tensor_exit_key;
-static bool tensor_has_exit_key;
+static bool tensor_threads_watch_fork;
 
 static void tensor_on_thread_exit(void *thread) {
     tensor_lock(TENSOR_LOCK_MEMORY);
@@ -150,15 +150,14 @@ static void tensor_forget_other_threads(void) {
     tensor_this_thread.next = NULL;
 }
 
-static void tensor_make_exit_key(void) {
-    tensor_has_exit_key = pthread_key_create(&tensor_exit_key, tensor_on_thread_exit) == 0 &&
-                          pthread_atfork(NULL, NULL, tensor_forget_other_threads) == 0;
+static void tensor_prepare_for_threads(void) {
+    tensor_threads_watch_fork = tensor_watch_fork(NULL, NULL, tensor_forget_other_threads);
 }
 
 static bool tensor_watch_thread_exit(void) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, tensor_make_exit_key);
-    return tensor_has_exit_key && pthread_setspecific(tensor_exit_key, &tensor_this_thread) == 0;
+    static tensor_once once = TENSOR_ONCE_INIT;
+    tensor_run_once(&once, tensor_prepare_for_threads);
+    return tensor_threads_watch_fork && tensor_at_thread_exit(tensor_on_thread_exit, &tensor_this_thread);
 }
 #endif
 

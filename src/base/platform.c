@@ -1,6 +1,7 @@
 /* The per-thread state and the locks. */
 #include "base/platform.h"
 #include "base/thread_state.h"
+#include "base/threads.h"
 
 #ifndef TENSOR_IMPLEMENTATION
 TENSOR_THREAD_LOCAL tensor_thread tensor_this_thread;
@@ -18,32 +19,32 @@ void tensor_unlock(tensor_lock_id lock) {
 
 #else
 
-static pthread_mutex_t tensor_locks[TENSOR_LOCK_COUNT];
-static pthread_once_t tensor_locks_once = PTHREAD_ONCE_INIT;
+static tensor_mutex tensor_locks[TENSOR_LOCK_COUNT];
+static tensor_once tensor_locks_once = TENSOR_ONCE_INIT;
 
 static void tensor_lock_all(void) {
     for (int lock = 0; lock < TENSOR_LOCK_COUNT; lock++)
-        pthread_mutex_lock(&tensor_locks[lock]);
+        tensor_mutex_lock(&tensor_locks[lock]);
 }
 
 static void tensor_unlock_all(void) {
     for (int lock = TENSOR_LOCK_COUNT - 1; lock >= 0; lock--)
-        pthread_mutex_unlock(&tensor_locks[lock]);
+        tensor_mutex_unlock(&tensor_locks[lock]);
 }
 
 static void tensor_make_locks(void) {
     for (int lock = 0; lock < TENSOR_LOCK_COUNT; lock++)
-        pthread_mutex_init(&tensor_locks[lock], NULL);
-    pthread_atfork(tensor_lock_all, tensor_unlock_all, tensor_unlock_all);
+        tensor_mutex_init(&tensor_locks[lock]);
+    tensor_watch_fork(tensor_lock_all, tensor_unlock_all, tensor_unlock_all);
 }
 
 void tensor_lock(tensor_lock_id lock) {
-    pthread_once(&tensor_locks_once, tensor_make_locks);
-    pthread_mutex_lock(&tensor_locks[lock]);
+    tensor_run_once(&tensor_locks_once, tensor_make_locks);
+    tensor_mutex_lock(&tensor_locks[lock]);
 }
 
 void tensor_unlock(tensor_lock_id lock) {
-    pthread_mutex_unlock(&tensor_locks[lock]);
+    tensor_mutex_unlock(&tensor_locks[lock]);
 }
 
 #endif

@@ -1,9 +1,10 @@
-/* What differs between compilers and systems: linkage, thread-local storage, atomics and locks.
+/* What differs between compilers: linkage, attributes and built-in functions; and the library's locks.
  * The implementation keeps to what C99 and C++17 share. */
 #ifndef TENSOR_BASE_PLATFORM_H
 #define TENSOR_BASE_PLATFORM_H
 
 #include "base/api/linkage.h"
+#include "base/atomic.h"
 
 #include <float.h>
 #include <inttypes.h>
@@ -21,18 +22,31 @@
 #define TENSOR_PRIVATE extern __attribute__((visibility("hidden")))
 #endif
 
-#ifdef __GNUC__
+/* TENSOR_ALIGNED goes before a variable, or before the first member of a struct. */
+#if defined(__GNUC__) || defined(__clang__)
 #define TENSOR_INLINE static inline __attribute__((always_inline, unused))
 #define TENSOR_HELPER static inline __attribute__((unused))
 #define TENSOR_COLD __attribute__((cold, noinline))
 #define TENSOR_NO_INLINE __attribute__((noinline))
+#define TENSOR_ALIGNED(bytes) __attribute__((aligned(bytes)))
 #define TENSOR_LIKELY(condition) __builtin_expect(!!(condition), 1)
+#define TENSOR_PREFETCH(address) __builtin_prefetch(address)
+#define TENSOR_PREFETCH_TO_WRITE(address) __builtin_prefetch(address, 1)
+#else
+#ifdef _MSC_VER
+#define TENSOR_INLINE static __forceinline
+#define TENSOR_NO_INLINE __declspec(noinline)
+#define TENSOR_ALIGNED(bytes) __declspec(align(bytes))
 #else
 #define TENSOR_INLINE static inline
-#define TENSOR_HELPER static inline
-#define TENSOR_COLD
 #define TENSOR_NO_INLINE
+#define TENSOR_ALIGNED(bytes) __attribute__((aligned(bytes)))
+#endif
+#define TENSOR_HELPER static inline
+#define TENSOR_COLD TENSOR_NO_INLINE
 #define TENSOR_LIKELY(condition) (condition)
+#define TENSOR_PREFETCH(address) ((void)(address))
+#define TENSOR_PREFETCH_TO_WRITE(address) ((void)(address))
 #endif
 
 /* Follows TENSOR_INLINE or TENSOR_HELPER on a function that GPU kernels call too. */
@@ -65,26 +79,6 @@
 
 #define TENSOR_COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 #define TENSOR_CACHE_LINE 64
-
-#ifdef TENSOR_NO_THREADS
-#define TENSOR_THREAD_LOCAL
-#define TENSOR_ATOMIC_LOAD(place) (*(place))
-#define TENSOR_ATOMIC_STORE(place, value) ((void)(*(place) = (value)))
-#define TENSOR_ATOMIC_ADD(place, amount) (*(place) += (amount))
-#define TENSOR_ATOMIC_SUBTRACT(place, amount) (*(place) -= (amount))
-#define TENSOR_ATOMIC_REPLACE(place, expected, value) ((void)(expected), *(place) = (value), true)
-#else
-#include <pthread.h>
-#define TENSOR_THREAD_LOCAL __thread
-#define TENSOR_ATOMIC_LOAD(place) __atomic_load_n(place, __ATOMIC_ACQUIRE)
-#define TENSOR_ATOMIC_STORE(place, value) __atomic_store_n(place, value, __ATOMIC_RELEASE)
-/* These two give the new value. */
-#define TENSOR_ATOMIC_ADD(place, amount) __atomic_add_fetch(place, amount, __ATOMIC_ACQ_REL)
-#define TENSOR_ATOMIC_SUBTRACT(place, amount) __atomic_sub_fetch(place, amount, __ATOMIC_ACQ_REL)
-/* Stores `value` if *place is *expected. If not, it is false and *expected is what it found. */
-#define TENSOR_ATOMIC_REPLACE(place, expected, value) \
-    __atomic_compare_exchange_n(place, expected, value, false, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE)
-#endif
 
 /* The library's locks, in the order in which they may nest. All are taken around fork. */
 typedef enum {

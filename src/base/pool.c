@@ -3,12 +3,9 @@
 #include "base/pool.h"
 #include "base/call.h"
 #include "base/cores.h"
+#include "base/float_mode.h"
 #include "base/memory.h"
 #include "base/threads.h"
-
-#ifndef TENSOR_NO_THREADS
-#include <sched.h>
-#endif
 
 static void tensor_run_alone(int64_t count, tensor_task_fn *run, void *context) {
     for (int64_t task = 0; task < count; task++)
@@ -39,8 +36,6 @@ int tensor_get_num_threads(void) {
 #define TENSOR_POLLS_BEFORE_SLEEP 8192
 /* Polling gives way this often, in case the thread it waits for needs this core. */
 #define TENSOR_POLLS_PER_YIELD 256
-/* Kernels keep blocks on the stack, and some libcs give a thread only 128 KiB. */
-#define TENSOR_WORKER_STACK_BYTES ((size_t)2 << 20)
 
 /* The state of the job is one word, so that joining can test and count at once. */
 #define TENSOR_JOB_JOINED ((uint64_t)0xffff) /* workers that are inside */
@@ -49,12 +44,13 @@ int tensor_get_num_threads(void) {
 #define TENSOR_JOB_SERIAL_SHIFT 32
 
 typedef struct {
-    int64_t next, end; /* the tasks that it starts on */
+    TENSOR_ALIGNED(TENSOR_CACHE_LINE) int64_t next; /* of the tasks that it starts on */
+    int64_t end;
     int sleeping;
-    pthread_t thread;
-    pthread_mutex_t mutex;
-    pthread_cond_t wake;
-} __attribute__((aligned(TENSOR_CACHE_LINE))) tensor_worker;
+    tensor_system_thread thread;
+    tensor_mutex mutex;
+    tensor_condition wake;
+} tensor_worker;
 
 /* Worker 0 is whichever thread has set `busy`, and only that one writes to the rest. The workers stand
  * between what they poll and what only that thread needs. */
@@ -62,6 +58,7 @@ static struct { /* NOLINT(clang-analyzer-optin.performance.Padding) */
     uint64_t state;
     tensor_task_fn *run;
     void *context;
+    tensor_float_mode float_mode; /* the caller's, so that results do not depend on who computes them */
     int seats;
     int stopping;
     tensor_worker workers[TENSOR_MAX_THREADS];
@@ -81,22 +78,9 @@ void tensor_join_at_shutdown(void (*join)(void)) {
     TENSOR_ATOMIC_STORE(&tensor_join_other_threads, join);
 }
 
-bool tensor_start_thread(pthread_t *thread, void *(*run)(void *), void *argument) {
-    pthread_attr_t attributes;
-    if (pthread_attr_init(&attributes) != 0) return false;
-    pthread_attr_setstacksize(&attributes, TENSOR_WORKER_STACK_BYTES);
-    bool started = pthread_create(thread, &attributes, run, argument) == 0;
-    pthread_attr_destroy(&attributes);
-    return started;
-}
-
 static void tensor_pause(int polls) {
-    if (polls % TENSOR_POLLS_PER_YIELD == 0) sched_yield();
-#if defined(__x86_64__) || defined(__i386__)
-    __builtin_ia32_pause();
-#elif defined(__aarch64__)
-    __asm__ volatile("isb");
-#endif
+    if (polls % TENSOR_POLLS_PER_YIELD == 0) tensor_yield();
+    tensor_spin_hint();
 }
 
 static void tensor_do_tasks(int self) {
@@ -117,26 +101,25 @@ static bool tensor_job_invites(uint64_t state, int self, uint64_t last_serial) {
 /* Sequential consistency here and in tensor_wake means that one of the two sees the other's store. */
 static void tensor_sleep(int self, uint64_t last_serial) {
     tensor_worker *worker = &tensor_pool.workers[self];
-    pthread_mutex_lock(&worker->mutex);
-    __atomic_store_n(&worker->sleeping, 1, __ATOMIC_SEQ_CST);
-    uint64_t state = __atomic_load_n(&tensor_pool.state, __ATOMIC_SEQ_CST);
-    if (!tensor_job_invites(state, self, last_serial) &&
-        !__atomic_load_n(&tensor_pool.stopping, __ATOMIC_SEQ_CST))
+    tensor_mutex_lock(&worker->mutex);
+    TENSOR_ATOMIC_ADD(&worker->sleeping, 1);
+    uint64_t state = TENSOR_ATOMIC_LOAD(&tensor_pool.state);
+    if (!tensor_job_invites(state, self, last_serial) && !TENSOR_ATOMIC_LOAD(&tensor_pool.stopping))
         while (TENSOR_ATOMIC_LOAD(&worker->sleeping))
-            pthread_cond_wait(&worker->wake, &worker->mutex);
+            tensor_condition_wait(&worker->wake, &worker->mutex);
     TENSOR_ATOMIC_STORE(&worker->sleeping, 0);
-    pthread_mutex_unlock(&worker->mutex);
+    tensor_mutex_unlock(&worker->mutex);
 }
 
 static void tensor_wake(tensor_worker *worker) {
-    if (!__atomic_load_n(&worker->sleeping, __ATOMIC_SEQ_CST)) return;
-    pthread_mutex_lock(&worker->mutex);
+    if (!TENSOR_ATOMIC_LOAD(&worker->sleeping)) return;
+    tensor_mutex_lock(&worker->mutex);
     TENSOR_ATOMIC_STORE(&worker->sleeping, 0);
-    pthread_mutex_unlock(&worker->mutex);
-    pthread_cond_signal(&worker->wake);
+    tensor_mutex_unlock(&worker->mutex);
+    tensor_condition_signal(&worker->wake);
 }
 
-static void *tensor_worker_main(void *worker) {
+static void tensor_worker_main(void *worker) {
     int self = (int)((tensor_worker *)worker - tensor_pool.workers);
     uint64_t last_serial = UINT64_MAX;
     for (int polls = 1; !TENSOR_ATOMIC_LOAD(&tensor_pool.stopping); polls++) {
@@ -144,6 +127,7 @@ static void *tensor_worker_main(void *worker) {
         if (tensor_job_invites(state, self, last_serial) &&
             TENSOR_ATOMIC_REPLACE(&tensor_pool.state, &state, state + 1)) {
             last_serial = state >> TENSOR_JOB_SERIAL_SHIFT;
+            tensor_set_float_mode(tensor_pool.float_mode);
             tensor_do_tasks(self);
             TENSOR_ATOMIC_SUBTRACT(&tensor_pool.state, 1);
             polls = 0;
@@ -154,7 +138,6 @@ static void *tensor_worker_main(void *worker) {
             polls = 0;
         }
     }
-    return NULL;
 }
 
 /* The child of a fork has none of the threads, and starts its own when it needs them. */
@@ -165,10 +148,10 @@ static void tensor_forget_workers(void) {
 
 static bool tensor_start_worker(tensor_worker *worker) {
     static bool watches_fork;
-    if (!watches_fork) watches_fork = pthread_atfork(NULL, NULL, tensor_forget_workers) == 0;
+    if (!watches_fork) watches_fork = tensor_watch_fork(NULL, NULL, tensor_forget_workers);
     if (!watches_fork) return false;
-    pthread_mutex_init(&worker->mutex, NULL);
-    pthread_cond_init(&worker->wake, NULL);
+    tensor_mutex_init(&worker->mutex);
+    tensor_condition_init(&worker->wake);
     worker->sleeping = 0;
     return tensor_start_thread(&worker->thread, tensor_worker_main, worker);
 }
@@ -181,14 +164,14 @@ static bool tensor_take_pool(void) {
 static void tensor_run_job(int64_t count, int seats, tensor_task_fn *run, void *context) {
     tensor_pool.run = run;
     tensor_pool.context = context;
+    tensor_pool.float_mode = tensor_get_float_mode();
     tensor_pool.seats = seats;
     for (int seat = 0; seat < seats; seat++) {
         tensor_pool.workers[seat].next = count * seat / seats;
         tensor_pool.workers[seat].end = count * (seat + 1) / seats;
     }
     uint64_t seat_bits = (uint64_t)seats * ((uint64_t)1 << TENSOR_JOB_SEATS_SHIFT);
-    __atomic_add_fetch(&tensor_pool.state, ((uint64_t)1 << TENSOR_JOB_SERIAL_SHIFT) + seat_bits,
-                       __ATOMIC_SEQ_CST);
+    TENSOR_ATOMIC_ADD(&tensor_pool.state, ((uint64_t)1 << TENSOR_JOB_SERIAL_SHIFT) + seat_bits);
     for (int seat = 1; seat < seats; seat++)
         tensor_wake(&tensor_pool.workers[seat]);
 
@@ -218,13 +201,13 @@ static void tensor_stop_workers(void) {
     void (*join_others)(void) = TENSOR_ATOMIC_LOAD(&tensor_join_other_threads);
     if (join_others) join_others();
     if (!tensor_take_pool()) return;
-    __atomic_store_n(&tensor_pool.stopping, 1, __ATOMIC_SEQ_CST);
+    TENSOR_ATOMIC_ADD(&tensor_pool.stopping, 1);
     for (; tensor_pool.started > 0; tensor_pool.started--) {
         tensor_worker *worker = &tensor_pool.workers[tensor_pool.started];
         tensor_wake(worker);
-        pthread_join(worker->thread, NULL);
-        pthread_cond_destroy(&worker->wake);
-        pthread_mutex_destroy(&worker->mutex);
+        tensor_join_thread(&worker->thread);
+        tensor_condition_destroy(&worker->wake);
+        tensor_mutex_destroy(&worker->mutex);
     }
     TENSOR_ATOMIC_STORE(&tensor_pool.stopping, 0);
     TENSOR_ATOMIC_STORE(&tensor_pool.busy, 0);

@@ -19,6 +19,13 @@ TENSOR_PRIVATE void tensor_parallel_tasks(int64_t count, int workers, tensor_tas
 typedef void tensor_range_fn(void *context, int64_t begin, int64_t end);
 TENSOR_PRIVATE void tensor_parallel_for(int64_t count, int64_t grain, tensor_range_fn *run, void *context);
 
+#ifndef TENSOR_NO_THREADS
+/* From now on this thread does its ops alone, and leaves the pool to the others. */
+TENSOR_PRIVATE void tensor_leave_pool_to_others(void);
+/* Has tensor_shutdown call `join` before it frees the caches. There is room for one such function. */
+TENSOR_PRIVATE void tensor_join_at_shutdown(void (*join)(void));
+#endif
+
 /* Has tensor_shutdown call this too, in place of what it was given before. */
 TENSOR_PRIVATE void tensor_on_shutdown(void (*function)(void));
 

@@ -5,6 +5,7 @@
 #include "data/crew.h"
 
 #include "base/memory.h"
+#include "base/pool.h"
 #include "base/threads.h"
 
 #ifdef TENSOR_NO_THREADS
@@ -45,33 +46,33 @@ struct tensor_crew {
     tensor_crew_slot *slots; /* batch n goes in slot n modulo the capacity */
     int64_t capacity;
     int64_t taken, claimed; /* the next batch for the caller, and for a worker */
-    pthread_t *threads;
+    tensor_system_thread *threads;
     int running;
     /* While any thread runs: */
-    pthread_cond_t has_room, has_batch;
+    tensor_condition has_room, has_batch;
     tensor_crew *next_at_work;
 };
 
 /* Guards every crew, so that fork can catch them all between steps. No other lock is taken under it. */
-static pthread_mutex_t tensor_crew_lock = PTHREAD_MUTEX_INITIALIZER;
+static tensor_mutex tensor_crew_lock = TENSOR_MUTEX_INIT;
 static tensor_crew *tensor_crews_at_work;
 
 static void tensor_lock_crews(void) {
-    pthread_mutex_lock(&tensor_crew_lock);
+    tensor_mutex_lock(&tensor_crew_lock);
 }
 
 static void tensor_unlock_crews(void) {
-    pthread_mutex_unlock(&tensor_crew_lock);
+    tensor_mutex_unlock(&tensor_crew_lock);
 }
 
-static void *tensor_crew_work(void *argument) {
+static void tensor_crew_work(void *argument) {
     tensor_crew *crew = (tensor_crew *)argument;
     const tensor_epoch *epoch = crew->epoch;
     tensor_leave_pool_to_others();
     tensor_lock_crews();
     while (!TENSOR_ATOMIC_LOAD(&epoch->is_cancelled) && crew->claimed < epoch->batches) {
         if (crew->claimed - crew->taken == crew->capacity) {
-            pthread_cond_wait(&crew->has_room, &tensor_crew_lock);
+            tensor_condition_wait(&crew->has_room, &tensor_crew_lock);
             continue;
         }
         int64_t number = crew->claimed++;
@@ -80,19 +81,18 @@ static void *tensor_crew_work(void *argument) {
         tensor_make_batch(epoch, number, &slot->outcome);
         tensor_lock_crews();
         slot->is_filled = true;
-        if (number == crew->taken) pthread_cond_signal(&crew->has_batch);
+        if (number == crew->taken) tensor_condition_signal(&crew->has_batch);
     }
     tensor_unlock_crews();
-    return NULL;
 }
 
 static void tensor_join_crew(tensor_crew *crew) {
     tensor_lock_crews();
     TENSOR_ATOMIC_STORE(&crew->epoch->is_cancelled, 1);
-    pthread_cond_broadcast(&crew->has_room);
+    tensor_condition_broadcast(&crew->has_room);
     tensor_unlock_crews();
     for (int i = 0; i < crew->running; i++)
-        pthread_join(crew->threads[i], NULL);
+        tensor_join_thread(&crew->threads[i]);
 
     tensor_lock_crews();
     tensor_crew **link = &tensor_crews_at_work;
@@ -101,8 +101,8 @@ static void tensor_join_crew(tensor_crew *crew) {
     *link = crew->next_at_work;
     crew->running = 0;
     tensor_unlock_crews();
-    pthread_cond_destroy(&crew->has_room);
-    pthread_cond_destroy(&crew->has_batch);
+    tensor_condition_destroy(&crew->has_room);
+    tensor_condition_destroy(&crew->has_batch);
 }
 
 void tensor_crew_rest(tensor_crew *crew) {
@@ -137,21 +137,21 @@ static void tensor_forget_crews(void) {
 static bool tensor_crews_watch_fork;
 
 static void tensor_prepare_for_crews(void) {
-    tensor_crews_watch_fork =
-        pthread_atfork(tensor_lock_crews, tensor_unlock_crews, tensor_forget_crews) == 0;
+    tensor_crews_watch_fork = tensor_watch_fork(tensor_lock_crews, tensor_unlock_crews, tensor_forget_crews);
     tensor_join_at_shutdown(tensor_rest_all_crews);
 }
 
 /* If the system refuses a thread, those that exist do its share. False if there are none. */
 static bool tensor_start_crew(tensor_crew *crew, int64_t number) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    static tensor_once once = TENSOR_ONCE_INIT;
     int64_t wanted = tensor_lesser(crew->epoch->options.num_workers, crew->epoch->batches - number);
-    if (wanted == 0 || pthread_once(&once, tensor_prepare_for_crews) != 0 || !tensor_crews_watch_fork)
-        return false;
+    if (wanted == 0) return false;
+    tensor_run_once(&once, tensor_prepare_for_crews);
+    if (!tensor_crews_watch_fork) return false;
     tensor_crew_rest(crew);
     crew->taken = crew->claimed = number;
-    pthread_cond_init(&crew->has_room, NULL);
-    pthread_cond_init(&crew->has_batch, NULL);
+    tensor_condition_init(&crew->has_room);
+    tensor_condition_init(&crew->has_batch);
 
     tensor_lock_crews();
     crew->next_at_work = tensor_crews_at_work;
@@ -174,19 +174,20 @@ void tensor_crew_take(tensor_crew *crew, int64_t number, tensor_outcome *outcome
     tensor_crew_slot *slot = &crew->slots[number % crew->capacity];
     tensor_lock_crews();
     while (!slot->is_filled)
-        pthread_cond_wait(&crew->has_batch, &tensor_crew_lock);
+        tensor_condition_wait(&crew->has_batch, &tensor_crew_lock);
     *outcome = slot->outcome;
     slot->is_filled = false;
     crew->taken++;
     /* Once the last batch is claimed, whoever still waits here sleeps until the crew rests. */
-    pthread_cond_signal(&crew->has_room);
+    tensor_condition_signal(&crew->has_room);
     tensor_unlock_crews();
 }
 
 tensor_crew *tensor_crew_new(tensor_epoch *epoch) {
     size_t workers = (size_t)epoch->options.num_workers;
     size_t capacity = workers * (size_t)epoch->options.prefetch_factor;
-    size_t bytes = sizeof(tensor_crew) + capacity * sizeof(tensor_crew_slot) + workers * sizeof(pthread_t);
+    size_t bytes =
+        sizeof(tensor_crew) + capacity * sizeof(tensor_crew_slot) + workers * sizeof(tensor_system_thread);
     tensor_crew *crew = (tensor_crew *)tensor_allocate(bytes);
     if (!crew) return NULL;
     memset(crew, 0, bytes);
@@ -194,7 +195,7 @@ tensor_crew *tensor_crew_new(tensor_epoch *epoch) {
     crew->bytes = bytes;
     crew->slots = (tensor_crew_slot *)(crew + 1);
     crew->capacity = (int64_t)capacity;
-    crew->threads = (pthread_t *)(crew->slots + capacity);
+    crew->threads = (tensor_system_thread *)(crew->slots + capacity);
     return crew;
 }
 

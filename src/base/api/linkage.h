@@ -9,6 +9,11 @@
 #include <stdio.h>
 #endif
 
+/* tcc has no thread-local storage, and WebAssembly has threads only under -pthread. */
+#if !defined(TENSOR_NO_THREADS) && (defined(__TINYC__) || (defined(__wasm__) && !defined(__wasm_atomics__)))
+#define TENSOR_NO_THREADS
+#endif
+
 #if defined(TENSOR_STATIC) && defined(__GNUC__)
 #define TENSOR_API static __attribute__((unused))
 #elif defined(TENSOR_STATIC)
@@ -20,7 +25,9 @@
 #endif
 
 /* Lets the compiler check the arguments that follow a printf-style format. */
-#ifdef __GNUC__
+#if defined(__MINGW32__) && !defined(__clang__)
+#define TENSOR_FORMAT(position, first) __attribute__((format(gnu_printf, position, first)))
+#elif defined(__GNUC__)
 #define TENSOR_FORMAT(position, first) __attribute__((format(printf, position, first)))
 #else
 #define TENSOR_FORMAT(position, first)
