@@ -5,6 +5,10 @@
 
 #include "base/platform.h"
 
+#ifdef __FAST_MATH__
+#define TENSOR_FAST_MATH
+#endif
+
 typedef uint32_t tensor_float_mode;
 
 #if defined(__GNUC__) && defined(__SSE__)
@@ -49,5 +53,25 @@ TENSOR_INLINE void tensor_set_float_mode(tensor_float_mode mode) {
 }
 
 #endif
+
+/* Around a public call. A file that is compiled with -ffast-math is likely to be linked with it too, and the
+ * flush is then not the user's choice. Other builds keep whatever mode they find, and pay nothing. */
+TENSOR_INLINE tensor_float_mode tensor_keep_subnormals(void) {
+#ifdef TENSOR_FAST_MATH
+    tensor_float_mode mode = tensor_get_float_mode();
+    tensor_set_float_mode(mode & ~TENSOR_FLUSHES_SUBNORMALS);
+    return mode;
+#else
+    return 0;
+#endif
+}
+
+TENSOR_INLINE void tensor_restore_float_mode(tensor_float_mode mode) {
+#ifdef TENSOR_FAST_MATH
+    tensor_set_float_mode(mode);
+#else
+    (void)mode;
+#endif
+}
 
 #endif
