@@ -90,7 +90,7 @@ TEST threads_share_a_tensor_and_the_pool(void) {
 
 TEST the_environment_caps_the_capability(void) {
     const char *cap = getenv("TENSOR_CPU_CAPABILITY");
-    const char *ladder = "generic avx2 avx512";
+    const char *ladder = "generic neon avx2 avx512";
     const char *chosen = strstr(ladder, tensor_cpu_capability());
     ASSERT(chosen);
     if (cap && strstr(ladder, cap)) ASSERT_LTE(chosen, strstr(ladder, cap));

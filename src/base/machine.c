@@ -42,6 +42,12 @@ static int tensor_detect_rung(void) {
     bool has_amx = tensor_has_all(saved, tile_state) && tensor_has_all(extended.edx, amx_bf16 | amx_tile);
     return TENSOR_FEATURE_RUNG(has_amx ? TENSOR_FEATURE_AMX : TENSOR_FEATURE_BF16);
 }
+#elif defined(TENSOR_NEON_KERNELS)
+static const char *const tensor_rung_names[] = {"generic", "neon"};
+
+static int tensor_detect_rung(void) {
+    return TENSOR_ISA_NEON;
+}
 #else
 static const char *const tensor_rung_names[] = {"generic"};
 

@@ -4,11 +4,16 @@
 
 #include "base/platform.h"
 
+#if defined(__GNUC__) && defined(__AARCH64EL__) && defined(__ARM_NEON) && !defined(TENSOR_NO_SIMD)
+#define TENSOR_NEON_KERNELS
+#endif
+
 typedef enum {
     TENSOR_ISA_GENERIC,
     TENSOR_ISA_AVX2,   /* with FMA, F16C, BMI1 and BMI2 */
     TENSOR_ISA_AVX512, /* F, DQ, BW and VL */
-    TENSOR_ISA_COUNT
+    TENSOR_ISA_COUNT,
+    TENSOR_ISA_NEON = TENSOR_ISA_AVX2 /* no build has both */
 } tensor_isa;
 
 /* What a machine may have beyond TENSOR_ISA_AVX512. Each implies those before it. */

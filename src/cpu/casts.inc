@@ -14,34 +14,15 @@
     }
 TENSOR_PLAIN_CASTS(TENSOR_CAST_LOOP)
 
-#if TENSOR_LANES == 1
-TENSOR_CAST_LOOP(float16_float32, uint16_t, float, tensor_widen_float16(x))
-TENSOR_CAST_LOOP(float32_float16, float, uint16_t, tensor_narrow_float16(x))
-#else
 static void TENSOR_NAME(tensor_cast_float16_float32)(void *to, const void *from, int64_t chunks) {
-    for (int64_t i = 0; i < chunks * TENSOR_CAST_CHUNK; i += TENSOR_LANES) {
-        const void *halves = (const uint16_t *)from + i;
-#if TENSOR_VECTOR_BITS == 512
-        tensor_v_store((float *)to + i, _mm512_cvtph_ps(_mm256_loadu_si256((const __m256i *)halves)));
-#else
-        tensor_v_store((float *)to + i, _mm256_cvtph_ps(_mm_loadu_si128((const __m128i *)halves)));
-#endif
-    }
+    for (int64_t i = 0; i < chunks * TENSOR_CAST_CHUNK; i += TENSOR_LANES)
+        tensor_v_store((float *)to + i, tensor_v_load_float16((const uint16_t *)from + i));
 }
 
 static void TENSOR_NAME(tensor_cast_float32_float16)(void *to, const void *from, int64_t chunks) {
-    TENSOR_UNROLL(4)
-    for (int64_t i = 0; i < chunks * TENSOR_CAST_CHUNK; i += TENSOR_LANES) {
-        tensor_vector x = tensor_v_load((const float *)from + i);
-        void *halves = (uint16_t *)to + i;
-#if TENSOR_VECTOR_BITS == 512
-        _mm256_storeu_si256((__m256i *)halves, _mm512_maskz_cvtps_ph(0xffff, x, _MM_FROUND_TO_NEAREST_INT));
-#else
-        _mm_storeu_si128((__m128i *)halves, _mm256_cvtps_ph(x, _MM_FROUND_TO_NEAREST_INT));
-#endif
-    }
+    for (int64_t i = 0; i < chunks * TENSOR_CAST_CHUNK; i += TENSOR_LANES)
+        tensor_v_store_float16((uint16_t *)to + i, tensor_v_load((const float *)from + i));
 }
-#endif
 #undef TENSOR_CAST_LOOP
 
 #define TENSOR_CAST_ENTRY(name, from_type, to_type, expression) TENSOR_NAME(tensor_cast_##name),

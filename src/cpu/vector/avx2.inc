@@ -66,14 +66,6 @@ TENSOR_INLINE tensor_lane tensor_v_greatest_number(tensor_vector x) {
     return half[0] > half[1] ? half[0] : half[1];
 }
 
-TENSOR_INLINE tensor_vector tensor_v_scale(tensor_vector x, tensor_vector n) {
-    /* Two factors, each within the range of exponents; only the second product can round. */
-    tensor_vector_bits both = (tensor_vector_bits)(n + (TENSOR_ROUNDER + 2 * TENSOR_EXPONENT_BIAS));
-    tensor_vector_bits half = both >> 1;
-    return x * (tensor_vector)(half << TENSOR_FRACTION_BITS) *
-           (tensor_vector)((both - half) << TENSOR_FRACTION_BITS);
-}
-
 /* Transposes the 128-bit blocks of two vectors that are `step` apart. */
 TENSOR_INLINE void TENSOR_NAME(tensor_v_transpose_blocks)(tensor_vector *rows, int step) {
     __m256 first = (__m256)rows[0], second = (__m256)rows[step];
@@ -81,7 +73,35 @@ TENSOR_INLINE void TENSOR_NAME(tensor_v_transpose_blocks)(tensor_vector *rows, i
     rows[step] = (tensor_vector)_mm256_permute2f128_ps(first, second, 0x31);
 }
 
-#if TENSOR_LANE_BITS == 64
+TENSOR_INLINE tensor_vector tensor_v_evens(tensor_vector a, tensor_vector b) {
+    __m256d pairs = (__m256d)TENSOR_BY_LANE(_mm256_shuffle_ps(a, b, 0x88), _mm256_unpacklo_pd(a, b));
+    return (tensor_vector)_mm256_permute4x64_pd(pairs, 0xd8);
+}
+
+#if TENSOR_LANE_BITS == 32
+TENSOR_INLINE tensor_vector_bits tensor_v_load_uint16(const uint16_t *from) {
+    return (tensor_vector_bits)_mm256_cvtepu16_epi32(_mm_loadu_si128((const __m128i *)from));
+}
+
+TENSOR_INLINE void tensor_v_store_uint16(uint16_t *to, tensor_vector_bits bits) {
+    __m128i low = _mm256_castsi256_si128((__m256i)bits), high = _mm256_extracti128_si256((__m256i)bits, 1);
+    _mm_storeu_si128((__m128i *)to, _mm_packus_epi32(low, high));
+}
+
+TENSOR_INLINE tensor_vector tensor_v_load_float16(const uint16_t *from) {
+    return _mm256_cvtph_ps(_mm_loadu_si128((const __m128i *)from));
+}
+
+TENSOR_INLINE void tensor_v_store_float16(uint16_t *to, tensor_vector x) {
+    _mm_storeu_si128((__m128i *)to, _mm256_cvtps_ph(x, _MM_FROUND_TO_NEAREST_INT));
+}
+
+/* The instruction gives INT32_MIN for all that does not fit. */
+TENSOR_INLINE tensor_vector_bits tensor_v_to_int32(tensor_vector x) {
+    __m256i is_above = TENSOR_X86_COMPARE(x, _mm256_set1_ps(0x1p31f), _CMP_GE_OQ);
+    return (tensor_vector_bits)((_mm256_cvttps_epi32(x) ^ is_above) & TENSOR_X86_COMPARE(x, x, _CMP_ORD_Q));
+}
+#else
 TENSOR_INLINE tensor_vector tensor_v_widen(__m256 floats, int half) {
     return _mm256_cvtps_pd(half ? _mm256_extractf128_ps(floats, 1) : _mm256_castps256_ps128(floats));
 }

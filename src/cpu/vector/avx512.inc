@@ -61,7 +61,39 @@ TENSOR_INLINE void TENSOR_NAME(tensor_v_transpose_blocks)(tensor_vector *rows, p
     rows[3 * step] = (tensor_vector)_mm512_shuffle_f32x4(odd_ab, odd_cd, 0xdd);
 }
 
-#if TENSOR_LANE_BITS == 64
+TENSOR_INLINE tensor_vector tensor_v_evens(tensor_vector a, tensor_vector b) {
+#if TENSOR_LANE_BITS == 32
+    __m512i places = _mm512_set_epi32(30, 28, 26, 24, 22, 20, 18, 16, 14, 12, 10, 8, 6, 4, 2, 0);
+#else
+    __m512i places = _mm512_set_epi64(14, 12, 10, 8, 6, 4, 2, 0);
+#endif
+    return TENSOR_X86(permutex2var)(a, places, b);
+}
+
+#if TENSOR_LANE_BITS == 32
+TENSOR_INLINE tensor_vector_bits tensor_v_load_uint16(const uint16_t *from) {
+    return (tensor_vector_bits)_mm512_cvtepu16_epi32(_mm256_loadu_si256((const __m256i *)from));
+}
+
+TENSOR_INLINE void tensor_v_store_uint16(uint16_t *to, tensor_vector_bits bits) {
+    _mm256_storeu_si256((__m256i *)to, _mm512_cvtepi32_epi16((__m512i)bits));
+}
+
+TENSOR_INLINE tensor_vector tensor_v_load_float16(const uint16_t *from) {
+    return _mm512_cvtph_ps(_mm256_loadu_si256((const __m256i *)from));
+}
+
+TENSOR_INLINE void tensor_v_store_float16(uint16_t *to, tensor_vector x) {
+    _mm256_storeu_si256((__m256i *)to, _mm512_maskz_cvtps_ph(0xffff, x, _MM_FROUND_TO_NEAREST_INT));
+}
+
+/* The instruction gives INT32_MIN for all that does not fit. */
+TENSOR_INLINE tensor_vector_bits tensor_v_to_int32(tensor_vector x) {
+    __m512i whole = _mm512_maskz_cvttps_epi32(TENSOR_X86_COMPARE(x, x, _CMP_ORD_Q), x);
+    tensor_vector_mask is_above = TENSOR_X86_COMPARE(x, _mm512_set1_ps(0x1p31f), _CMP_GE_OQ);
+    return (tensor_vector_bits)_mm512_mask_mov_epi32(whole, is_above, _mm512_set1_epi32(INT32_MAX));
+}
+#else
 TENSOR_INLINE tensor_vector tensor_v_widen(__m512 floats, int half) {
     return _mm512_cvtps_pd(half ? _mm512_extractf32x8_ps(floats, 1) : _mm512_castps512_ps256(floats));
 }

@@ -2,7 +2,7 @@
 #ifndef TENSOR_CPU_VECTOR_TARGET_H
 #define TENSOR_CPU_VECTOR_TARGET_H
 
-#include "base/platform.h"
+#include "base/machine.h"
 
 #define TENSOR_PRAGMA(text) _Pragma(#text)
 
@@ -70,6 +70,8 @@ TENSOR_KERNELS_END
 #pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
 #include <immintrin.h>
 #pragma GCC diagnostic pop
+#elif defined(TENSOR_NEON_KERNELS)
+#include <arm_neon.h>
 #endif
 /* clang-format on */
 

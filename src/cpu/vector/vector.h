@@ -13,14 +13,15 @@
  * each_float.inc instantiates for float32 and float64. each_isa.inc does so for float32 alone, which suits
  * loops over integers, and goes with TENSOR_ISA_TABLE. Both undefine TENSOR_TEMPLATE.
  *
- * A template may test TENSOR_LANE_BITS (32 or 64), TENSOR_VECTOR_BITS (512, 256, or one lane's in portable
- * C) and TENSOR_LANES with #if. Vectors take + - * / and negation, which are never fused; write a constant as
- * tensor_v_splat(0.5f). Only functions defined in a template may take or return vectors. */
+ * A template may test TENSOR_LANE_BITS (32 or 64), TENSOR_VECTOR_BITS (512, 256, 128 for NEON, or one
+ * lane's in portable C) and TENSOR_LANES with #if. Vectors take + - * / and negation, which are never fused;
+ * write a constant as tensor_v_splat(0.5f). Only functions defined in a template may take or return vectors.
+ */
 #ifndef TENSOR_CPU_VECTOR_VECTOR_H
 #define TENSOR_CPU_VECTOR_VECTOR_H
 
 #include "base/machine.h"
-#include "core/dtype.h"
+#include "core/number.h"
 #include "cpu/vector/target.h"
 
 #define TENSOR_PASTE_NAME(stem, bits, target) stem##bits##_##target
@@ -39,6 +40,9 @@
 #define TENSOR_FLOAT_TABLE(name)                                                   \
     {{name##_f32_generic, name##_f64_generic}, {name##_f32_avx2, name##_f64_avx2}, \
      {name##_f32_avx512, name##_f64_avx512}}
+#elif defined(TENSOR_NEON_KERNELS)
+#define TENSOR_ISA_TABLE(name) {name##_f32_generic, name##_f32_neon}
+#define TENSOR_FLOAT_TABLE(name) {{name##_f32_generic, name##_f64_generic}, {name##_f32_neon, name##_f64_neon}}
 #else
 #define TENSOR_ISA_TABLE(name) {name##_f32_generic}
 #define TENSOR_FLOAT_TABLE(name) {{name##_f32_generic, name##_f64_generic}}
@@ -139,6 +143,29 @@
 #define tensor_v_stream TENSOR_NAME(tensor_v_stream)
 #define tensor_v_widen TENSOR_NAME(tensor_v_widen)
 #define tensor_v_narrow TENSOR_NAME(tensor_v_narrow)
+
+/* Not in portable C either: within each 128-bit block, zip_low(a, b) and zip_high(a, b) interleave that half
+ * of the lanes of both. evens(a, b) has the even lanes of a, and then those of b. */
+#define tensor_v_zip_low TENSOR_NAME(tensor_v_zip_low)
+#define tensor_v_zip_high TENSOR_NAME(tensor_v_zip_high)
+#define tensor_v_evens TENSOR_NAME(tensor_v_evens)
+
+/* For float32 only: load_float16(from) and store_float16(to, x) convert TENSOR_LANES of uint16_t, and so do
+ * those for bfloat16. to_int32(x) gives bits. All convert as core/number.h does. */
+#define tensor_v_load_float16 TENSOR_NAME(tensor_v_load_float16)
+#define tensor_v_store_float16 TENSOR_NAME(tensor_v_store_float16)
+#define tensor_v_load_bfloat16 TENSOR_NAME(tensor_v_load_bfloat16)
+#define tensor_v_store_bfloat16 TENSOR_NAME(tensor_v_store_bfloat16)
+#define tensor_v_to_int32 TENSOR_NAME(tensor_v_to_int32)
+
+/* load_halves(from, dtype, count) and store_halves(to, dtype, x, count) do so for either of the two dtypes,
+ * and touch only `count` elements, as load_part and store_part do. */
+#define tensor_v_load_halves TENSOR_NAME(tensor_v_load_halves)
+#define tensor_v_store_halves TENSOR_NAME(tensor_v_store_halves)
+
+/* For float32 only: load_uint16(from) gives bits, and store_uint16(to, bits) takes bits that fit. */
+#define tensor_v_load_uint16 TENSOR_NAME(tensor_v_load_uint16)
+#define tensor_v_store_uint16 TENSOR_NAME(tensor_v_store_uint16)
 
 /* Across the lanes, giving one. The least and the greatest are NaN if any lane is; greatest_number is
  * for vectors without NaN. */
