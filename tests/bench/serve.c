@@ -1,93 +1,120 @@
-/* A contestant's main loop: makes the inputs, and times the library when the benchmark asks. */
+/* A contestant's main loop: answers the benchmark's messages, which wire.py describes. */
 #define _POSIX_C_SOURCE 200809L
-#include "protocol.h"
+#include "contestant.h"
 
+#include <err.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 #include <time.h>
 
-/* A timing lasts at least this long, after a shorter run that wakes the threads and fills the caches. */
-#define TIMED_SECONDS 0.012
-#define WARM_UP_SECONDS 0.004
+typedef struct {
+    char verb[16], text[240];
+    int64_t numbers[16], payload_bytes;
+} message;
 
-static bench_array arrays[BENCH_MAX_INPUTS];
+static bench_array inputs[BENCH_MAX_INPUTS];
+static int input_count;
+static int64_t live_bytes, peak_bytes;
 
-static void make_array(bench_array *array, const bench_input *input, bool is_double, uint64_t seed) {
-    array->dims = 0;
-    while (array->dims < BENCH_MAX_DIMS && input->shape[array->dims] > 0)
-        array->dims++;
-    int64_t count = 1;
-    for (int from_end = 0; from_end < array->dims; from_end++) {
-        int axis = array->dims - 1 - (input->transposed && from_end < 2 ? 1 - from_end : from_end);
-        array->shape[axis] = input->shape[axis];
-        array->strides[axis] = count;
-        count *= input->shape[axis];
-    }
-    size_t bytes = (size_t)count * (is_double ? sizeof(double) : sizeof(float));
-    bench_require(posix_memalign(&array->data, 64, bytes) == 0, "out of memory");
-    for (int64_t i = 0; i < count; i++) {
-        seed = seed * 6364136223846793005u + 1442695040888963407u;
-        double value = (double)(seed >> 40) / (1 << 23) - 1;
-        if (is_double)
-            ((double *)array->data)[i] = value;
-        else
-            ((float *)array->data)[i] = (float)value;
-    }
+void bench_require(bool condition, const char *message) {
+    if (!condition) errx(EXIT_FAILURE, "%s", message);
 }
 
-static bool prepare(const bench_request *request) {
-    int count = 0;
-    for (int i = 0; i < BENCH_MAX_INPUTS; i++) {
-        free(arrays[i].data);
-        arrays[i].data = NULL;
-        if (request->work.inputs[i].shape[0] > 0)
-            make_array(&arrays[count++], &request->work.inputs[i], request->work.is_double, (uint64_t)i + 1);
-    }
-    return contestant_prepare(&request->work, arrays, count, request->threads);
+bool bench_counts_memory(void) {
+    return getenv("BENCH_COUNT_MEMORY") != NULL;
 }
 
-static double now(void) {
+void bench_count_memory(int64_t change) {
+    int64_t live = __atomic_add_fetch(&live_bytes, change, __ATOMIC_RELAXED);
+    int64_t peak = __atomic_load_n(&peak_bytes, __ATOMIC_RELAXED);
+    while (live > peak)
+        if (__atomic_compare_exchange_n(&peak_bytes, &peak, live, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED)) break;
+}
+
+static void send_bytes(const void *data, size_t bytes) {
+    bench_require(fwrite(data, 1, bytes, stdout) == bytes && fflush(stdout) == 0, "the benchmark has gone");
+}
+
+void bench_send_result(bench_dtype dtype, const void *data, size_t bytes) {
+    message result = {.verb = "result", .numbers = {dtype}, .payload_bytes = (int64_t)bytes};
+    send_bytes(&result, sizeof result);
+    send_bytes(data, bytes);
+}
+
+static void receive_input(const message *request) {
+    bench_require(input_count < BENCH_MAX_INPUTS && request->numbers[1] <= BENCH_MAX_DIMS, "too large a row");
+    bench_array *array = &inputs[input_count++];
+    array->dtype = (bench_dtype)request->numbers[0];
+    array->dims = (int)request->numbers[1];
+    array->bytes = (size_t)request->payload_bytes;
+    for (int axis = 0; axis < array->dims; axis++) {
+        array->shape[axis] = request->numbers[2 + axis];
+        array->strides[axis] = request->numbers[2 + array->dims + axis];
+    }
+    bench_require(posix_memalign(&array->data, 64, array->bytes) == 0, "out of memory");
+    bench_require(fread(array->data, 1, array->bytes, stdin) == array->bytes, "an input ended early");
+}
+
+static int prepare(const message *request) {
+    bench_work work = {.op = request->text,
+                       .inputs = inputs,
+                       .input_count = input_count,
+                       .threads = (int)request->numbers[0],
+                       .variant = (int)request->numbers[1],
+                       .with_autograd = request->numbers[2] != 0};
+    memcpy(work.arguments, &request->numbers[3], sizeof work.arguments);
+    return contestant_prepare(&work);
+}
+
+static int64_t nanoseconds(void) {
     struct timespec time;
     clock_gettime(CLOCK_MONOTONIC, &time);
-    return (double)time.tv_sec + (double)time.tv_nsec * 1e-9;
+    return (int64_t)time.tv_sec * 1000000000 + time.tv_nsec;
 }
 
-/* The calls between two looks at the clock grow by a quarter, so that its own cost vanishes. */
-static double seconds_per_call(double duration) {
-    double start = now(), elapsed = 0;
-    int64_t calls = 0;
-    while (elapsed < duration) {
+/* Makes at least one call. Those between two looks at the clock grow by a quarter, so that its cost vanishes. */
+static message run_for(int64_t duration) {
+    int64_t start = nanoseconds(), elapsed = 0, calls = 0;
+    do {
         int64_t more = calls / 4 + 1;
         contestant_run(more);
         calls += more;
-        elapsed = now() - start;
-    }
-    return elapsed / (double)calls;
+        elapsed = nanoseconds() - start;
+    } while (elapsed < duration);
+    return (message){.numbers = {elapsed, calls}};
 }
 
-static void answer(const bench_request *request) {
-    if (request->verb == BENCH_NAME) {
-        char name[BENCH_NAME_BYTES] = {0};
-        snprintf(name, sizeof name, "%s", contestant_name());
-        bench_send(stdout, name, sizeof name);
-    } else if (request->verb == BENCH_PREPARE) {
-        bool has_op = prepare(request);
-        bench_send(stdout, &has_op, sizeof has_op);
-    } else if (request->verb == BENCH_RESULT) {
-        int64_t count = 0;
-        double *values = contestant_result(&count);
-        bench_require(values != NULL, "a library gave no result");
-        bench_send(stdout, &count, sizeof count);
-        bench_send(stdout, values, (size_t)count * sizeof *values);
-        free(values);
+static message answer(const message *request) {
+    message reply = {.verb = ""};
+    if (strcmp(request->verb, "describe") == 0) {
+        snprintf(reply.text, sizeof reply.text, "%s", contestant_describe());
+    } else if (strcmp(request->verb, "clear") == 0) {
+        while (input_count > 0)
+            free(inputs[--input_count].data);
+    } else if (strcmp(request->verb, "input") == 0) {
+        receive_input(request);
+    } else if (strcmp(request->verb, "prepare") == 0) {
+        reply.numbers[0] = prepare(request);
+    } else if (strcmp(request->verb, "results") == 0) {
+        contestant_send_results();
+    } else if (strcmp(request->verb, "time") == 0) {
+        if (request->numbers[0] > 0) run_for(request->numbers[0]);
+        reply = run_for(request->numbers[1]);
     } else {
-        seconds_per_call(WARM_UP_SECONDS);
-        double seconds = seconds_per_call(TIMED_SECONDS);
-        bench_send(stdout, &seconds, sizeof seconds);
+        bench_require(strcmp(request->verb, "memory") == 0, "an unknown message");
+        peak_bytes = live_bytes;
+        contestant_run(1);
+        reply.numbers[0] = peak_bytes;
     }
+    return reply;
 }
 
 int main(void) {
-    bench_request request;
-    while (fread(&request, sizeof request, 1, stdin) == 1)
-        answer(&request);
+    message request;
+    while (fread(&request, sizeof request, 1, stdin) == 1) {
+        message reply = answer(&request);
+        send_bytes(&reply, sizeof reply);
+    }
     return 0;
 }

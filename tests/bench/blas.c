@@ -1,4 +1,5 @@
-/* OpenBLAS as a contestant. It takes part in matmul, through the routine that suits the shapes. */
+/* OpenBLAS as a contestant, or with USE_MKL defined, MKL. It takes part in matmul, through the routine that
+ * suits the shapes. */
 #define _POSIX_C_SOURCE 200809L
 #include "contestant.h"
 
@@ -6,6 +7,16 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+
+#ifdef USE_MKL
+/* From mkl_service.h, which the package that PyTorch depends on lacks. */
+typedef struct {
+    int major, minor, update, patch;
+    const char *status, *build, *processor, *platform;
+} mkl_version;
+void MKL_Get_Version(mkl_version *version);
+void MKL_Set_Num_Threads(int threads);
+#endif
 
 /* Matrices, [batch, rows, columns]. */
 typedef struct {
@@ -32,19 +43,29 @@ static matrices matrices_of(const bench_array *array, bool is_left) {
                       transposed ? CblasTrans : CblasNoTrans};
 }
 
-const char *contestant_name(void) {
-    static char name[100];
-    snprintf(name, sizeof name, "%.*s (%s kernels)", (int)strlen(OPENBLAS_VERSION) - 2, &OPENBLAS_VERSION[1],
-             openblas_get_corename());
-    return name;
+const char *contestant_describe(void) {
+    static char text[200];
+#ifdef USE_MKL
+    mkl_version version;
+    MKL_Get_Version(&version);
+    snprintf(text, sizeof text, "%d.%d, kernels for %s", version.major, version.update, version.processor);
+#else
+    snprintf(text, sizeof text, "%.*s, %s kernels", (int)(strlen(OPENBLAS_VERSION) - strlen(" OpenBLAS  ")),
+             &OPENBLAS_VERSION[strlen(" OpenBLAS ")], openblas_get_corename());
+#endif
+    return text;
 }
 
-bool contestant_prepare(const bench_case *work, const bench_array *inputs, int input_count, int threads) {
-    if (strcmp(work->op, "matmul") != 0 || input_count != 2) return false;
-    openblas_set_num_threads(threads);
-    is_double = work->is_double;
-    a = matrices_of(&inputs[0], true);
-    b = matrices_of(&inputs[1], false);
+int contestant_prepare(const bench_work *work) {
+    if (strcmp(work->op, "matmul") != 0) return 0;
+#ifdef USE_MKL
+    MKL_Set_Num_Threads(work->threads);
+#else
+    openblas_set_num_threads(work->threads);
+#endif
+    is_double = work->inputs[0].dtype == BENCH_FLOAT64;
+    a = matrices_of(&work->inputs[0], true);
+    b = matrices_of(&work->inputs[1], false);
     return a.batch == b.batch;
 }
 
@@ -73,11 +94,14 @@ static void multiply_pair(void *out, const void *left, const void *right) {
              right, b.leading, 0, out, b.columns);
 }
 
+static size_t item_bytes(void) {
+    return is_double ? sizeof(double) : sizeof(float);
+}
+
 static void *multiply(void) {
-    size_t item = is_double ? sizeof(double) : sizeof(float);
-    size_t bytes = item * a.rows * b.columns;
+    size_t item = item_bytes(), bytes = item * a.rows * b.columns;
     void *out = NULL;
-    if (posix_memalign(&out, 64, bytes * a.batch) != 0) return NULL;
+    bench_require(posix_memalign(&out, 64, bytes * a.batch) == 0, "out of memory");
     for (size_t i = 0; i < (size_t)a.batch; i++)
         multiply_pair((char *)out + i * bytes, a.data + i * item * a.rows * a.columns,
                       b.data + i * item * b.rows * b.columns);
@@ -89,13 +113,8 @@ void contestant_run(int64_t calls) {
         free(multiply());
 }
 
-double *contestant_result(int64_t *count) {
-    *count = (int64_t)a.batch * a.rows * b.columns;
-    void *result = multiply();
-    if (!result || is_double) return result;
-    double *values = malloc((size_t)*count * sizeof *values);
-    for (int64_t i = 0; values && i < *count; i++)
-        values[i] = ((float *)result)[i];
-    free(result);
-    return values;
+void contestant_send_results(void) {
+    void *out = multiply();
+    bench_send_result(is_double ? BENCH_FLOAT64 : BENCH_FLOAT32, out, item_bytes() * a.batch * a.rows * b.columns);
+    free(out);
 }
