@@ -48,7 +48,8 @@ static void start_halving(void) {
     size_t cache_limit = tensor_set_cache_limit(0); /* a model is cast once, so no block waits for it */
     network = tensor_module_new("GPT2", NULL, NULL, NULL);
     tensor_scope loading = tensor_scope_begin();
-    tensor_dict *file = tensor_load_safetensors(model_path("gpt2/model.safetensors"));
+    tensor_load_safetensors_options in_memory = {.no_mmap = true};
+    tensor_dict *file = tensor_load_safetensors_with(model_path("gpt2/model.safetensors"), &in_memory);
     for (int64_t i = 0; i < tensor_dict_count(file); i++) {
         char name[100];
         snprintf(name, sizeof name, "%s", tensor_dict_name(file, i));
