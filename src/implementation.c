@@ -57,6 +57,7 @@
 /* cpu/product */
 #include "cpu/product/loops.c"
 #include "cpu/product/move.c"
+#include "cpu/product/tiling.c"
 #include "cpu/product/schedule.c"
 #include "cpu/product/gemm.c"
 

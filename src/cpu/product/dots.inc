@@ -1,22 +1,35 @@
 /* The product as dot products, for a `b` that has too few columns to fill a tile. */
 
-/* Four rows share each load of `b`. */
-TENSOR_INLINE void TENSOR_NAME(tensor_dots_of_rows)(tensor_lane *dots, const tensor_lane *a,
-                                                    int64_t row_stride, const tensor_lane *b, int64_t depth) {
-    tensor_vector zero = tensor_v_splat(0);
-    tensor_vector sums[TENSOR_DOT_ROWS] = {zero, zero, zero, zero};
-    int64_t at = 0;
-    for (; at + TENSOR_LANES <= depth; at += TENSOR_LANES) {
+/* Four rows share each load of `b`. `dtype`, which is that of `a`, is a constant. */
+TENSOR_INLINE void TENSOR_NAME(tensor_dots_of_vectors)(tensor_vector *sums, const char *a, int64_t row_stride,
+                                                       const tensor_lane *b, int64_t depth, tensor_dtype dtype) {
+    for (int64_t at = 0; at < depth; at += TENSOR_LANES) {
+        tensor_vector right = tensor_v_load(b + at);
         TENSOR_UNROLL(4)
         for (int row = 0; row < TENSOR_DOT_ROWS; row++)
             sums[row] =
-                tensor_v_fma(tensor_v_load(a + row * row_stride + at), tensor_v_load(b + at), sums[row]);
+                tensor_v_fma(TENSOR_NAME(tensor_load_factor)(a, row * row_stride + at, dtype), right, sums[row]);
     }
-    tensor_vector rest = tensor_v_load_part(b + at, depth - at);
+}
+
+TENSOR_INLINE void TENSOR_NAME(tensor_dots_of_rows)(tensor_lane *dots, tensor_matrix a, const tensor_lane *b,
+                                                    int64_t depth) {
+    const tensor_vector zero = tensor_v_splat(0);
+    tensor_vector sums[TENSOR_DOT_ROWS] = {zero, zero, zero, zero};
+    const int64_t rest = depth % TENSOR_LANES, whole = depth - rest;
+    if (TENSOR_GEMM_WIDENS && a.dtype == TENSOR_FLOAT16)
+        TENSOR_NAME(tensor_dots_of_vectors)(sums, a.data, a.row_stride, b, whole, TENSOR_FLOAT16);
+    else if (TENSOR_GEMM_WIDENS && a.dtype == TENSOR_BFLOAT16)
+        TENSOR_NAME(tensor_dots_of_vectors)(sums, a.data, a.row_stride, b, whole, TENSOR_BFLOAT16);
+    else
+        TENSOR_NAME(tensor_dots_of_vectors)(sums, a.data, a.row_stride, b, whole, TENSOR_LANE_DTYPE);
     TENSOR_UNROLL(4)
-    for (int row = 0; row < TENSOR_DOT_ROWS; row++)
-        dots[row] = tensor_v_sum(
-            tensor_v_fma(tensor_v_load_part(a + row * row_stride + at, depth - at), rest, sums[row]));
+    for (int row = 0; row < TENSOR_DOT_ROWS; row++) {
+        if (rest > 0)
+            sums[row] = tensor_v_fma(tensor_v_load_part((const tensor_lane *)a.data + row * a.row_stride + whole, rest),
+                                     tensor_v_load_part(b + whole, rest), sums[row]);
+        dots[row] = tensor_v_sum(sums[row]);
+    }
 }
 
 /* A lone row has four sums too, which hide each other's latency. */
@@ -40,18 +53,20 @@ TENSOR_INLINE tensor_lane TENSOR_NAME(tensor_dot_of_row)(const tensor_lane *a, c
 
 static void TENSOR_NAME(tensor_gemm_dots)(const tensor_gemm *gemm) {
     const tensor_matrix out = gemm->at[TENSOR_GEMM_OUT], addend = gemm->at[TENSOR_GEMM_ADDEND];
-    const tensor_matrix a = gemm->at[TENSOR_GEMM_A], b = gemm->at[TENSOR_GEMM_B];
+    const tensor_matrix b = gemm->at[TENSOR_GEMM_B];
     const tensor_lane alpha = (tensor_lane)gemm->alpha, beta = (tensor_lane)gemm->beta;
     for (int64_t top = 0, rows; top < gemm->rows; top += rows) {
+        tensor_matrix a = tensor_matrix_from(gemm->at[TENSOR_GEMM_A], top, 0);
         rows = gemm->rows - top < TENSOR_DOT_ROWS ? 1 : TENSOR_DOT_ROWS;
-        const tensor_lane *left = (const tensor_lane *)a.data + top * a.row_stride;
+        /* Only the loop for four rows widens, so a lone one stands in for all of them. */
+        if (rows == 1) a.row_stride = 0;
         for (int64_t column = 0; column < gemm->columns; column++) {
             const tensor_lane *right = (const tensor_lane *)b.data + column * b.column_stride;
             tensor_lane dots[TENSOR_DOT_ROWS];
-            if (rows == 1)
-                dots[0] = TENSOR_NAME(tensor_dot_of_row)(left, right, gemm->depth);
+            if (rows == 1 && a.dtype == TENSOR_LANE_DTYPE)
+                dots[0] = TENSOR_NAME(tensor_dot_of_row)((const tensor_lane *)a.data, right, gemm->depth);
             else
-                TENSOR_NAME(tensor_dots_of_rows)(dots, left, a.row_stride, right, gemm->depth);
+                TENSOR_NAME(tensor_dots_of_rows)(dots, a, right, gemm->depth);
             for (int64_t row = top; row < top + rows; row++) {
                 tensor_lane value = alpha * dots[row - top];
                 if (beta != 0)

@@ -9,11 +9,12 @@
 /* Up to this many multiply-adds, a schedule would take longer to make than it could save. The second
  * limit is on the elements of a `b` that has to be copied first. The third is on those of `a` where the
  * columns do not fill a vector, and another loop soon wins. */
-#define TENSOR_GEMM_TINY 131072
+#define TENSOR_GEMM_TINY 262144
 #define TENSOR_GEMM_TINY_COPY 256
 #define TENSOR_GEMM_TINY_NARROW 512
-/* Rows of `b` that are read across all the panels at once, which keeps the reads nearly sequential. */
-#define TENSOR_GEMM_PACK_ROWS 16
+/* Rows of `b` that are read across all the panels at once, which keeps the reads nearly sequential. They
+ * make whole squares of pairs. */
+#define TENSOR_GEMM_PACK_ROWS 32
 /* An output up to this size gives threads too little to share, so a long depth is cut into slices. A slice
  * has at least this depth and this many multiply-adds. */
 #define TENSOR_GEMM_SLICED_OUTPUT 4096
@@ -37,27 +38,44 @@ static tensor_matrix tensor_gemm_buffer(const tensor_gemm_work *work, int worker
     return buffer;
 }
 
+/* The rows of a packed factor that hold `depth`, with their padding. */
+static int64_t tensor_gemm_packed_depth(const tensor_gemm_schedule *schedule, int64_t depth) {
+    if (!schedule->pairs) return depth;
+    return tensor_divide_up(depth, (int64_t)2 * TENSOR_PAIR_SQUARE) * TENSOR_PAIR_SQUARE;
+}
+
+/* Copies [depth, columns] of `b`, or of the transpose of `a`, into the form that the loop multiplies. */
+static void tensor_gemm_pack(const tensor_gemm_schedule *schedule, tensor_matrix to, tensor_matrix from,
+                             int64_t depth, int64_t columns) {
+    if (schedule->pairs)
+        schedule->pairs->pack(to, from, depth, columns);
+    else
+        tensor_gemm_move(schedule->loops, to, from, depth, columns);
+}
+
 /* Points `block` at a copy of its `b`, and gives the stride between the panels of that. */
 static int64_t tensor_gemm_pack_b(const tensor_gemm_work *work, int worker, tensor_gemm *block) {
     const tensor_gemm_schedule *schedule = &work->schedule;
     const tensor_matrix from = block->at[TENSOR_GEMM_B];
-    const int64_t width = schedule->loops->panel_columns;
+    const int64_t width = schedule->panel_columns;
     tensor_matrix *to = &block->at[TENSOR_GEMM_B];
     if (!schedule->in_panels) {
-        *to =
-            tensor_gemm_buffer(work, worker, 0, schedule->by_dots ? work->depth_stride : work->column_stride);
-        if (schedule->by_dots) *to = tensor_matrix_transposed(*to);
-        tensor_gemm_move(schedule->loops, *to, from, block->depth, block->columns);
+        bool by_dots = schedule->method == TENSOR_BY_DOTS;
+        *to = tensor_gemm_buffer(work, worker, 0, by_dots ? work->depth_stride : work->column_stride);
+        if (by_dots) *to = tensor_matrix_transposed(*to);
+        tensor_gemm_pack(schedule, *to, from, block->depth, block->columns);
         return width;
     }
     *to = tensor_gemm_buffer(work, worker, 0, width);
+    int64_t height = tensor_gemm_packed_depth(schedule, block->depth);
     int64_t step = from.column_stride == 1 ? TENSOR_GEMM_PACK_ROWS : block->depth;
     for (int64_t top = 0; top < block->depth; top += step)
         for (int64_t left = 0; left < block->columns; left += width)
-            tensor_gemm_move(schedule->loops, tensor_matrix_from(*to, top, left * block->depth),
+            tensor_gemm_pack(schedule,
+                             tensor_matrix_from(*to, tensor_gemm_packed_depth(schedule, top), left * height),
                              tensor_matrix_from(from, top, left), tensor_lesser(step, block->depth - top),
                              tensor_lesser(width, block->columns - left));
-    return width * block->depth;
+    return width * height;
 }
 
 /* Narrows a product to some of its rows. */
@@ -80,50 +98,51 @@ static void tensor_gemm_take_depth(tensor_gemm *gemm, int64_t start, int64_t dep
     gemm->at[TENSOR_GEMM_B] = tensor_matrix_from(gemm->at[TENSOR_GEMM_B], start, 0);
 }
 
-/* One block of the depth, of one part of the output. */
-static void tensor_gemm_run_block(const tensor_gemm_work *work, int worker, tensor_gemm *block) {
+static void tensor_gemm_multiply_strip(const tensor_gemm_work *work, int worker, tensor_gemm *strip,
+                                       int64_t panel_stride) {
     const tensor_gemm_schedule *schedule = &work->schedule;
-    int64_t panel_stride =
-        schedule->copies_b ? tensor_gemm_pack_b(work, worker, block) : schedule->loops->panel_columns;
-    int64_t step = schedule->copies_a ? schedule->a_rows : block->rows;
-    for (int64_t top = 0; top < block->rows; top += step) {
-        tensor_gemm strip = *block;
-        tensor_gemm_take_rows(&strip, top, tensor_lesser(step, block->rows - top));
-        if (schedule->copies_a) {
-            tensor_matrix copy = tensor_gemm_buffer(work, worker, work->b_size, work->depth_stride);
-            tensor_gemm_move(schedule->loops, copy, strip.at[TENSOR_GEMM_A], strip.rows, strip.depth);
-            strip.at[TENSOR_GEMM_A] = copy;
-        }
-        if (schedule->by_dots)
-            schedule->loops->dots(&strip);
-        else
-            schedule->loops->tiles(&strip, panel_stride);
+    if (schedule->copies_a) {
+        tensor_matrix copy = tensor_gemm_buffer(work, worker, work->b_size, work->depth_stride);
+        tensor_gemm_pack(schedule, tensor_matrix_transposed(copy),
+                         tensor_matrix_transposed(strip->at[TENSOR_GEMM_A]), strip->depth, strip->rows);
+        strip->at[TENSOR_GEMM_A] = copy;
+    }
+    switch (schedule->method) {
+    case TENSOR_BY_TILES: tensor_gemm_tiles(schedule->loops, schedule->loops->tile, strip, panel_stride); break;
+    case TENSOR_BY_DOTS: schedule->loops->dots(strip); break;
+    case TENSOR_BY_STREAM: schedule->loops->stream(strip); break;
+    case TENSOR_BY_PAIRS:
+        strip->depth = tensor_divide_up(strip->depth, 2);
+        schedule->pairs->tiles(strip, panel_stride);
     }
 }
 
-static void tensor_gemm_run_part(const tensor_gemm_work *work, int worker, tensor_gemm *part) {
+/* The block of the depth from `start`, of one part of the output. A strip's sums are fetched just before
+ * their first block and delivered just after their last, while they are cached. */
+static void tensor_gemm_run_block(const tensor_gemm_work *work, int worker, const tensor_gemm *part,
+                                  int64_t start) {
     const tensor_gemm_schedule *schedule = &work->schedule;
-    const tensor_matrix out = part->at[TENSOR_GEMM_OUT];
-    tensor_matrix sums = out;
-    if (schedule->copies_out)
-        sums = tensor_gemm_buffer(work, worker, work->b_size + work->a_size, work->column_stride);
-    if (schedule->copies_addend) {
-        tensor_gemm_move(schedule->loops, sums, part->at[TENSOR_GEMM_ADDEND], part->rows, part->columns);
-        part->at[TENSOR_GEMM_ADDEND] = sums;
+    tensor_gemm block = *part;
+    tensor_gemm_take_depth(&block, start, tensor_lesser(schedule->block_depth, part->depth - start));
+    int64_t panel_stride = schedule->copies_b ? tensor_gemm_pack_b(work, worker, &block) : schedule->panel_columns;
+    for (int64_t top = 0; top < block.rows; top += schedule->strip_rows) {
+        tensor_gemm strip = block;
+        tensor_gemm_take_rows(&strip, top, tensor_lesser(schedule->strip_rows, block.rows - top));
+        const tensor_matrix out = strip.at[TENSOR_GEMM_OUT];
+        tensor_matrix sums = out;
+        if (schedule->copies_out) {
+            int64_t offset = work->b_size + work->a_size + (block.depth < part->depth ? top * work->column_stride : 0);
+            strip.at[TENSOR_GEMM_OUT] = sums = tensor_gemm_buffer(work, worker, offset, work->column_stride);
+        }
+        if (start > 0)
+            strip.beta = 1;
+        else if (schedule->copies_addend)
+            tensor_gemm_move(schedule->loops, sums, strip.at[TENSOR_GEMM_ADDEND], strip.rows, strip.columns);
+        if (start > 0 || schedule->copies_addend) strip.at[TENSOR_GEMM_ADDEND] = sums;
+        tensor_gemm_multiply_strip(work, worker, &strip, panel_stride);
+        if (schedule->copies_out && start + block.depth == part->depth)
+            tensor_gemm_move(schedule->loops, out, sums, strip.rows, strip.columns);
     }
-    part->at[TENSOR_GEMM_OUT] = sums;
-
-    int64_t start = 0;
-    do {
-        tensor_gemm block = *part;
-        tensor_gemm_take_depth(&block, start, tensor_lesser(schedule->block_depth, part->depth - start));
-        tensor_gemm_run_block(work, worker, &block);
-        /* Later blocks add to what the first has left. */
-        part->at[TENSOR_GEMM_ADDEND] = sums;
-        part->beta = 1;
-        start += block.depth;
-    } while (start < part->depth);
-    if (schedule->copies_out) tensor_gemm_move(schedule->loops, out, sums, part->rows, part->columns);
 }
 
 static void tensor_gemm_seek(tensor_gemm *gemm, const tensor_gemm_task *task, int64_t product) {
@@ -141,7 +160,7 @@ static void tensor_gemm_run_job(void *context, int64_t job, int worker) {
     int64_t first = job / schedule->row_parts / schedule->column_parts * schedule->products_per_job;
 
     tensor_gemm part = schedule->task.first;
-    int64_t panel = schedule->loops->panel_columns;
+    int64_t panel = schedule->panel_columns;
     int64_t top = tensor_gemm_cut(part.rows, TENSOR_GEMM_ROW_UNIT, row_part, schedule->row_parts);
     int64_t left = tensor_gemm_cut(part.columns, panel, column_part, schedule->column_parts);
     tensor_gemm_take_rows(
@@ -153,7 +172,10 @@ static void tensor_gemm_run_job(void *context, int64_t job, int worker) {
          product < tensor_lesser(first + schedule->products_per_job, schedule->products); product++) {
         tensor_gemm current = part;
         tensor_gemm_seek(&current, &schedule->task, product);
-        tensor_gemm_run_part(work, worker, &current);
+        int64_t start = 0;
+        do
+            tensor_gemm_run_block(work, worker, &current, start);
+        while ((start += schedule->block_depth) < current.depth);
     }
 }
 
@@ -166,13 +188,13 @@ static bool tensor_gemm_run(const tensor_gemm_task *task, const tensor_gemm_loop
     tensor_gemm_work work;
     const tensor_gemm_schedule *schedule = &work.schedule;
     tensor_gemm_make_schedule(&work.schedule, task, loops);
-    work.depth_stride = tensor_gemm_padded(loops, schedule->block_depth);
+    work.depth_stride = tensor_gemm_padded(loops, tensor_gemm_packed_depth(schedule, schedule->block_depth));
     work.column_stride = tensor_gemm_padded(loops, schedule->part_columns);
     /* Room for any of the three layouts of `b`. */
     work.b_size = schedule->copies_b ? work.depth_stride * (work.column_stride + loops->panel_columns) : 0;
-    work.a_size =
-        schedule->copies_a ? work.depth_stride * tensor_lesser(schedule->a_rows, schedule->part_rows) : 0;
-    work.out_size = schedule->copies_out ? work.column_stride * schedule->part_rows : 0;
+    work.a_size = schedule->copies_a ? work.depth_stride * (schedule->strip_rows + TENSOR_PAIR_SQUARE) : 0;
+    int64_t out_rows = task->first.depth > schedule->block_depth ? schedule->part_rows : schedule->strip_rows;
+    work.out_size = schedule->copies_out ? work.column_stride * out_rows : 0;
     int64_t size = work.a_size + work.b_size + work.out_size;
     work.buffers = size ? (char *)tensor_scratch(size * schedule->workers, (size_t)loops->bytes) : NULL;
     if (size && !work.buffers) return false;
@@ -232,6 +254,7 @@ static bool tensor_gemm_is_tiny(const tensor_gemm *gemm, const tensor_gemm_loops
     if (area > TENSOR_GEMM_TINY || gemm->depth > TENSOR_GEMM_SLICE_DEPTH ||
         area * gemm->depth > TENSOR_GEMM_TINY)
         return false;
+    if (tensor_gemm_can_stream(gemm, loops)) return false;
     if (gemm->columns < loops->lanes &&
         tensor_greater(gemm->rows, TENSOR_TILE_ROWS) * gemm->depth > TENSOR_GEMM_TINY_NARROW)
         return false;
@@ -252,7 +275,7 @@ static void tensor_gemm_run_tiny(const tensor_gemm *gemm, const tensor_gemm_loop
         repacked.at[TENSOR_GEMM_B] = copy;
         gemm = &repacked;
     }
-    loops->tiles(gemm, loops->panel_columns);
+    tensor_gemm_tiles(loops, loops->tile, gemm, loops->panel_columns);
 }
 
 TENSOR_PRIVATE bool tensor_cpu_gemm(const tensor_gemm_task *task) {

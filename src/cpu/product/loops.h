@@ -9,25 +9,78 @@
 #define TENSOR_TILE_ROWS 6
 #define TENSOR_DOT_ROWS 4
 #define TENSOR_GEMM_ROW_UNIT 12
+/* In a template: the width of a tile. It has 24 sums where there are 32 registers and 12 where there are 16,
+ * which leaves room for the operands. */
+#ifdef __aarch64__
+#define TENSOR_TILE_VECTORS (TENSOR_VECTOR_BITS == 128 ? 4 : 2)
+#else
+#define TENSOR_TILE_VECTORS (TENSOR_VECTOR_BITS == 512 ? 4 : 2)
+#endif
+/* The most that the sums of a streamed row may take, which leaves half of the L1 cache to the stream. */
+#define TENSOR_STREAM_BYTES 16384
+/* bfloat16 is packed in squares of this many pairs by this many columns, which is one tile of AMX. */
+#define TENSOR_PAIR_SQUARE 16
+
+/* A part of the output. */
+typedef struct {
+    int64_t top, left, rows, columns;
+} tensor_gemm_box;
+
+/* to = a @ b + from, with sums that stay in registers and run through the depth in order. It is as wide as a
+ * panel, or narrower by a vector at least. The rows of `b`, `from` and `to` are contiguous. */
+typedef struct {
+    const char *a[TENSOR_TILE_ROWS]; /* the last row repeats where there are fewer */
+    const char *b, *from;            /* `from` may be NULL */
+    char *to;
+    int64_t a_step, b_step;         /* through the depth */
+    int64_t from_stride, to_stride; /* between rows */
+    int64_t rows, columns, depth;
+} tensor_tile;
+typedef void tensor_tile_fn(const tensor_tile *tile);
 
 /* The loops take matrices of the compute type, and run on one thread. */
 typedef struct {
     tensor_dtype dtype;
     int bytes, lanes;
     int panel_columns; /* the width of a full tile */
+    /* Whether the `a` of dots and the `b` of a stream may also be float16 or bfloat16. Then the depth is whole
+     * vectors, and so are a stream's columns. */
+    bool widens;
 
-    /* A whole product, as tiles whose sums stay in registers and run through the depth in order. The rows of
-     * `out` and `b` are contiguous; the addend's column stride is 1 or 0. Each panel of `b` starts
-     * `panel_stride` elements after the last, which is `panel_columns` unless it was packed. */
-    void (*tiles)(const tensor_gemm *gemm, int64_t panel_stride);
-    /* The same as dot products. The rows of `a` and the columns of `b` are contiguous. May be NULL. */
+    tensor_tile_fn *tile;
+    /* Writes alpha * sums + beta * addend to a box of the output, whose rows are contiguous. The addend's
+     * column stride is 1 or 0. Whole vectors of the sums are read. */
+    void (*deliver)(const tensor_gemm *gemm, tensor_gemm_box box, const void *sums, int64_t sums_stride);
+    /* A whole product, as dot products. The rows of `a` and the columns of `b` are contiguous. May be NULL. */
     void (*dots)(const tensor_gemm *gemm);
+    /* A product of one row of at most TENSOR_STREAM_BYTES, laid out as for tiles. May be NULL. */
+    void (*stream)(const tensor_gemm *gemm);
     /* Copies [rows, columns], fastest into contiguous rows. May be NULL. */
     void (*copy)(tensor_matrix to, tensor_matrix from, int64_t rows, int64_t columns);
 } tensor_gemm_loops;
 
 /* Those that compute for tensors of `dtype` on this machine. */
 TENSOR_PRIVATE const tensor_gemm_loops *tensor_gemm_loops_for(tensor_dtype dtype);
+
+/* A whole product, as tiles that `run` computes. The rows of `out` and `b` are contiguous; the addend's column
+ * stride is 1 or 0. Each panel of `b` starts `panel_stride` elements after the last, which is `panel_columns`
+ * unless it was packed. */
+TENSOR_PRIVATE void tensor_gemm_tiles(const tensor_gemm_loops *loops, tensor_tile_fn *run, const tensor_gemm *gemm,
+                                      int64_t panel_stride);
+
+/* Tiles that multiply bfloat16 as it is, into float32. They take both factors packed, as matrices of 32-bit
+ * elements that each hold two steps of the depth. Denormal inputs and sums count as zero. */
+typedef struct {
+    int panel_columns, strip_rows;
+    /* As tensor_gemm_tiles, with the depth counted in pairs. The rows of `a` are contiguous. */
+    void (*tiles)(const tensor_gemm *gemm, int64_t panel_stride);
+    /* Packs [depth, columns] into [pairs, columns], and pads both sides with zeros to whole squares. One of
+     * the strides of `to` is 1. */
+    void (*pack)(tensor_matrix to, tensor_matrix from, int64_t depth, int64_t columns);
+} tensor_pair_loops;
+
+/* The fastest for a product of bfloat16s of this size, or NULL if it is better done in float32. */
+TENSOR_PRIVATE const tensor_pair_loops *tensor_pair_loops_for(const tensor_gemm *gemm);
 
 /* The size of one core's L2 cache. */
 TENSOR_PRIVATE int64_t tensor_gemm_cache_bytes(void);

@@ -1,6 +1,9 @@
 /* One instance of the floating-point loops, and the shape of its tile. */
+#include "cpu/product/operands.inc"
+
 #include "cpu/product/dots.inc"
 #include "cpu/product/pack.inc"
+#include "cpu/product/stream.inc"
 #include "cpu/product/tiles.inc"
 
 static const tensor_gemm_loops TENSOR_NAME(tensor_gemm_loops) = {
@@ -8,7 +11,10 @@ static const tensor_gemm_loops TENSOR_NAME(tensor_gemm_loops) = {
     (int)sizeof(tensor_lane),
     TENSOR_LANES,
     (int)TENSOR_PANEL_COLUMNS,
-    TENSOR_NAME(tensor_gemm_tiles),
+    TENSOR_GEMM_WIDENS,
+    TENSOR_NAME(tensor_gemm_tile),
+    TENSOR_NAME(tensor_gemm_deliver),
     TENSOR_NAME(tensor_gemm_dots),
+    TENSOR_NAME(tensor_gemm_stream),
     TENSOR_NAME(tensor_gemm_copy),
 };

@@ -28,10 +28,9 @@
 /* Rows of `a` copied at a time for tiles: whole tiles, and whole squares for the transposition. */
 #define TENSOR_GEMM_COPIED_ROWS 48
 /* Rows of a part: enough to pay for packing `b`, and few enough to stay cached from one block of the depth to
- * the next. An output that goes through a buffer shares the L2 cache with `b`. */
+ * the next. Sums that wait in a buffer meanwhile have fewer, to bound its size. */
 #define TENSOR_GEMM_PART_ROWS 2040
-#define TENSOR_GEMM_BUFFERED_ROWS 264
-#define TENSOR_GEMM_BUFFERED_COLUMNS 256
+#define TENSOR_GEMM_BUFFERED_ROWS 528
 /* With this many jobs for each worker, an odd one out no longer matters. */
 #define TENSOR_GEMM_JOBS_PER_WORKER 4
 
@@ -95,28 +94,48 @@ static double tensor_gemm_choose_loop(tensor_gemm_schedule *schedule) {
     }
     bool transposed = least[1] < least[0];
     if (!transposed) tensor_gemm_transpose(&schedule->task);
-    schedule->by_dots = dots[transposed] < tiles[transposed];
+    schedule->method = dots[transposed] < tiles[transposed] ? TENSOR_BY_DOTS : TENSOR_BY_TILES;
     return least[transposed];
 }
 
 static void tensor_gemm_block_for_dots(tensor_gemm_schedule *schedule) {
     const tensor_gemm *gemm = &schedule->task.first;
+    if (schedule->loops->widens && gemm->depth % schedule->loops->lanes == 0) schedule->copies_a = false;
     schedule->copies_a |= !tensor_has_contiguous_rows(gemm->at[TENSOR_GEMM_A], gemm->depth);
     schedule->copies_b |=
         !tensor_has_contiguous_rows(tensor_matrix_transposed(gemm->at[TENSOR_GEMM_B]), gemm->depth);
-    schedule->in_panels = false;
-    schedule->a_rows = TENSOR_DOT_ROWS;
+    if (schedule->copies_a) schedule->strip_rows = TENSOR_DOT_ROWS;
     bool reuses_runs = schedule->copies_a || schedule->copies_b || gemm->columns > 1;
     schedule->block_depth =
         reuses_runs ? TENSOR_GEMM_DOT_DEPTH : (int64_t)TENSOR_GEMM_BLOCK_DEPTH * schedule->loops->lanes;
     schedule->part_columns = TENSOR_GEMM_DOT_COLUMNS;
 }
 
+static void tensor_gemm_block_for_stream(tensor_gemm_schedule *schedule) {
+    schedule->method = TENSOR_BY_STREAM;
+    schedule->copies_b = false;
+    schedule->block_depth = TENSOR_GEMM_BLOCK_DEPTH;
+    schedule->part_columns = TENSOR_STREAM_BYTES / schedule->loops->bytes;
+}
+
+/* Pairs take half the room, so a block can be both deep and wide. */
+static void tensor_gemm_block_for_pairs(tensor_gemm_schedule *schedule) {
+    int64_t elements = tensor_gemm_cache_bytes() / 2 / (int64_t)sizeof(uint16_t);
+    schedule->method = TENSOR_BY_PAIRS;
+    schedule->in_panels = true;
+    schedule->panel_columns = schedule->pairs->panel_columns;
+    schedule->strip_rows = schedule->pairs->strip_rows;
+    schedule->block_depth = TENSOR_GEMM_BLOCK_DEPTH;
+    int64_t columns = elements / tensor_lesser(schedule->task.first.depth, schedule->block_depth);
+    schedule->part_columns =
+        tensor_lesser(columns, TENSOR_GEMM_BLOCK_COLUMNS) / schedule->panel_columns * schedule->panel_columns;
+}
+
 /* A block of `b` takes half of the L2 cache. A deep one visits the output less often, but `a` is read again
  * for each, so where that means a copy the block is wide instead. */
 static void tensor_gemm_fit_block_to_cache(tensor_gemm_schedule *schedule) {
     int64_t elements = tensor_gemm_cache_bytes() / 2 / schedule->loops->bytes;
-    int64_t widest = schedule->copies_out ? TENSOR_GEMM_BUFFERED_COLUMNS : TENSOR_GEMM_BLOCK_COLUMNS;
+    int64_t widest = TENSOR_GEMM_BLOCK_COLUMNS;
     int64_t narrowest = schedule->copies_a ? widest : TENSOR_GEMM_LEAST_BLOCK_COLUMNS;
     int64_t depth = tensor_lesser(tensor_greater(elements / narrowest, TENSOR_GEMM_LEAST_BLOCK_DEPTH),
                                   TENSOR_GEMM_BLOCK_DEPTH);
@@ -130,7 +149,7 @@ static void tensor_gemm_fit_block_to_cache(tensor_gemm_schedule *schedule) {
 static void tensor_gemm_block_for_tiles(tensor_gemm_schedule *schedule) {
     const tensor_gemm *gemm = &schedule->task.first;
     const tensor_gemm_loops *loops = schedule->loops;
-    tensor_matrix b = gemm->at[TENSOR_GEMM_B], addend = gemm->at[TENSOR_GEMM_ADDEND];
+    tensor_matrix b = gemm->at[TENSOR_GEMM_B];
     bool b_has_rows = tensor_has_contiguous_rows(b, gemm->columns);
     bool b_is_compact = b.row_stride <= loops->panel_columns ||
                         tensor_gemm_stays_cached(loops, b, gemm->depth, gemm->columns);
@@ -139,13 +158,30 @@ static void tensor_gemm_block_for_tiles(tensor_gemm_schedule *schedule) {
     schedule->in_panels = !b_has_rows || (!schedule->copies_b && !b_is_compact && !streams);
     schedule->copies_b |= schedule->in_panels;
     schedule->copies_a |= !tensor_gemm_a_suits_tiles(loops, gemm);
-    schedule->copies_out |= !tensor_has_contiguous_rows(gemm->at[TENSOR_GEMM_OUT], gemm->columns);
-    schedule->copies_addend |=
-        addend.column_stride != 0 && !tensor_has_contiguous_rows(addend, gemm->columns);
-    schedule->a_rows = TENSOR_GEMM_COPIED_ROWS;
+    if (schedule->copies_a || schedule->copies_out) schedule->strip_rows = TENSOR_GEMM_COPIED_ROWS;
     schedule->block_depth = TENSOR_GEMM_STREAM_DEPTH;
     schedule->part_columns = TENSOR_GEMM_STREAM_COLUMNS;
     if (!streams) tensor_gemm_fit_block_to_cache(schedule);
+}
+
+/* The three methods that make rows of the output, a vector at a time. */
+static void tensor_gemm_block_for_rows(tensor_gemm_schedule *schedule) {
+    const tensor_gemm *gemm = &schedule->task.first;
+    const tensor_gemm_loops *loops = schedule->loops;
+    tensor_matrix b = gemm->at[TENSOR_GEMM_B], addend = gemm->at[TENSOR_GEMM_ADDEND];
+    schedule->copies_out |= !tensor_has_contiguous_rows(gemm->at[TENSOR_GEMM_OUT], gemm->columns);
+    schedule->copies_addend |=
+        addend.column_stride != 0 && !tensor_has_contiguous_rows(addend, gemm->columns);
+    if (tensor_gemm_can_stream(gemm, loops)) {
+        tensor_gemm_block_for_stream(schedule);
+        return;
+    }
+    if (gemm->at[TENSOR_GEMM_A].dtype == TENSOR_BFLOAT16 && b.dtype == TENSOR_BFLOAT16)
+        schedule->pairs = tensor_pair_loops_for(gemm);
+    if (schedule->pairs)
+        tensor_gemm_block_for_pairs(schedule);
+    else
+        tensor_gemm_block_for_tiles(schedule);
 }
 
 /* Cuts the output until the workers can share the parts evenly. Each part reads its own rows of `a` and
@@ -153,7 +189,7 @@ static void tensor_gemm_block_for_tiles(tensor_gemm_schedule *schedule) {
 static void tensor_gemm_share_out(tensor_gemm_schedule *schedule, double cost) {
     const tensor_gemm *gemm = &schedule->task.first;
     int64_t row_units = tensor_divide_up(gemm->rows, TENSOR_GEMM_ROW_UNIT);
-    int64_t panels = schedule->by_dots ? 1 : tensor_divide_up(gemm->columns, schedule->loops->panel_columns);
+    int64_t panels = schedule->method == TENSOR_BY_DOTS ? 1 : tensor_divide_up(gemm->columns, schedule->panel_columns);
     double worthwhile = cost * (double)schedule->products / TENSOR_GEMM_THREAD_COST;
     int workers = worthwhile < 2 ? 1 : tensor_get_num_threads();
     if (worthwhile >= 2 && worthwhile < workers) workers = (int)worthwhile;
@@ -192,14 +228,19 @@ TENSOR_PRIVATE void tensor_gemm_make_schedule(tensor_gemm_schedule *schedule, co
     schedule->copies_b = gemm->at[TENSOR_GEMM_B].dtype != loops->dtype;
     schedule->copies_out = gemm->at[TENSOR_GEMM_OUT].dtype != loops->dtype;
     schedule->copies_addend = gemm->at[TENSOR_GEMM_ADDEND].dtype != loops->dtype;
-    if (schedule->by_dots)
+    schedule->pairs = NULL;
+    schedule->in_panels = false;
+    schedule->panel_columns = loops->panel_columns;
+    schedule->strip_rows = TENSOR_GEMM_PART_ROWS;
+    if (schedule->method == TENSOR_BY_DOTS)
         tensor_gemm_block_for_dots(schedule);
     else
-        tensor_gemm_block_for_tiles(schedule);
+        tensor_gemm_block_for_rows(schedule);
     schedule->copies_addend &= gemm->beta != 0;
 
-    schedule->part_rows =
-        tensor_lesser(gemm->rows, schedule->copies_out ? TENSOR_GEMM_BUFFERED_ROWS : TENSOR_GEMM_PART_ROWS);
+    bool sums_wait = schedule->copies_out && gemm->depth > schedule->block_depth;
+    schedule->part_rows = tensor_lesser(gemm->rows, sums_wait ? TENSOR_GEMM_BUFFERED_ROWS : TENSOR_GEMM_PART_ROWS);
+    schedule->strip_rows = tensor_lesser(schedule->strip_rows, schedule->part_rows);
     schedule->part_columns = tensor_lesser(gemm->columns, schedule->part_columns);
     schedule->block_depth = tensor_lesser(gemm->depth, schedule->block_depth);
     schedule->row_parts = tensor_divide_up(gemm->rows, schedule->part_rows);

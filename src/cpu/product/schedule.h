@@ -7,18 +7,22 @@
 /* Costs count multiply-adds of whole vectors. This many take about 5 us, and are worth a thread. */
 #define TENSOR_GEMM_THREAD_COST 16384
 
+typedef enum { TENSOR_BY_TILES, TENSOR_BY_PAIRS, TENSOR_BY_DOTS, TENSOR_BY_STREAM } tensor_gemm_method;
+
 typedef struct {
     tensor_gemm_task task; /* the caller's, or its transpose */
     const tensor_gemm_loops *loops;
 
     /* These fix the order of each sum, and so follow from sizes and strides alone. */
-    bool by_dots;
+    tensor_gemm_method method;
+    const tensor_pair_loops *pairs; /* for that method alone */
     int64_t block_depth;
 
     /* An operand that the loop cannot use as it is goes through a buffer of the worker's. */
     bool copies_a, copies_b, copies_out, copies_addend;
     bool in_panels; /* the copy of `b` is panel after panel, and not row after row */
-    int64_t a_rows; /* that are copied at a time */
+    int64_t panel_columns;
+    int64_t strip_rows; /* that are copied, multiplied and delivered at a time */
 
     /* A job is one part of the output of each of several products in the batch. */
     int64_t products, products_per_job, row_parts, column_parts, jobs;
@@ -29,6 +33,12 @@ typedef struct {
 /* The operands may differ in dtype, so long as they share a compute type. */
 TENSOR_PRIVATE void tensor_gemm_make_schedule(tensor_gemm_schedule *schedule, const tensor_gemm_task *task,
                                               const tensor_gemm_loops *loops);
+
+TENSOR_HELPER bool tensor_gemm_can_stream(const tensor_gemm *gemm, const tensor_gemm_loops *loops) {
+    const tensor_matrix *b = &gemm->at[TENSOR_GEMM_B];
+    return gemm->rows == 1 && loops->stream && b->column_stride == 1 && gemm->columns >= loops->panel_columns &&
+           (b->dtype == loops->dtype || (loops->widens && (gemm->columns | gemm->depth) % loops->lanes == 0));
+}
 
 /* Where part `part` of `parts` begins, when `size` is shared out evenly in whole units. */
 TENSOR_HELPER int64_t tensor_gemm_cut(int64_t size, int64_t unit, int64_t part, int64_t parts) {
