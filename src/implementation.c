@@ -1,6 +1,8 @@
 /* ==== The implementation: every part, layer by layer. Nothing below is public. ======================== */
 
 /* clang-format off */
+#include "base/ieee_begin.inc"
+
 /* base */
 #include "base/platform.c"
 #include "base/threads_posix.c"
@@ -271,4 +273,6 @@
 #ifdef TENSOR_COMPILES_LIGHTLY
 #pragma GCC pop_options
 #endif
+
+#include "base/ieee_end.inc"
 /* clang-format on */

@@ -1,8 +1,9 @@
 #!/bin/sh
-# Runs each suite given, shows its failures and skips, and ends with the totals.
+# Runs each suite given, shows its failures and skips, and ends with the totals. RUNNER, if set, is the
+# emulator that starts them.
 passed=0 failed=0 skipped=0
 for program in "$@"; do
-    output=$("$program" -v 2>&1)
+    output=$($RUNNER "$program" -v 2>&1)
     status=$?
     counts=$(printf '%s\n' "$output" | sed -n 's/^Pass: \([0-9]*\), fail: \([0-9]*\), skip: \([0-9]*\).*/\1 \2 \3/p')
     read -r passes failures skips <<END

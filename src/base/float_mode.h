@@ -5,13 +5,9 @@
 
 #include "base/platform.h"
 
-#ifdef __FAST_MATH__
-#define TENSOR_FAST_MATH
-#endif
-
 typedef uint32_t tensor_float_mode;
 
-#if defined(__GNUC__) && defined(__SSE__)
+#if defined(__GNUC__) && (defined(__x86_64__) || defined(__i386__))
 
 #define TENSOR_FLUSHES_SUBNORMALS 0x8040u /* MXCSR's bits for results and for operands */
 

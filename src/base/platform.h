@@ -7,13 +7,14 @@
 #include "base/atomic.h"
 
 #include <float.h>
-#include <inttypes.h>
 #include <limits.h>
 #include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+
+#include <inttypes.h> /* last: newlib's may have PRId64 only after <stdio.h> */
 
 /* Marks what one part offers to the others. Parts also compile alone, and then link to each other. */
 #ifdef TENSOR_IMPLEMENTATION

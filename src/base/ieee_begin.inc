@@ -1,0 +1,50 @@
+/* From here to ieee_end.inc, arithmetic is IEEE's whatever the user's flags: NaN, infinities and signed zeros
+ * exist, nothing is reassociated, and each operation rounds to its type. */
+#include "base/platform.h"
+
+#if defined(__FAST_MATH__) || defined(__ASSOCIATIVE_MATH__) || defined(__RECIPROCAL_MATH__) || \
+    defined(__NO_SIGNED_ZEROS__) || (defined(__FINITE_MATH_ONLY__) && __FINITE_MATH_ONLY__)
+#define TENSOR_FAST_MATH
+#endif
+
+#if defined(__clang__) && (defined(__x86_64__) || defined(__i386__) || \
+                           (defined(__aarch64__) && __clang_major__ >= 16))
+/* From version 17, clang takes it that no function is passed NaN or an infinity, and no pragma stops that. */
+#if __FINITE_MATH_ONLY__ && __clang_major__ >= 17
+#error "this clang cannot keep NaN under -ffast-math: add -fno-finite-math-only after it, for this one file"
+#endif
+#if defined(__i386__) && !defined(__SSE2_MATH__)
+#error "the x87 does not round each result to its type: add -msse2"
+#endif
+#define TENSOR_CONTROLS_FLOATS
+#elif defined(__clang__) && defined(TENSOR_FAST_MATH)
+#error "this clang cannot undo -ffast-math on this processor: add -fno-fast-math after it, for this one file"
+#elif defined(_MSC_VER) && !defined(__clang__)
+#define TENSOR_CONTROLS_FLOATS
+#endif
+
+#ifdef TENSOR_CONTROLS_FLOATS
+#pragma float_control(precise, on, push)
+#elif defined(__GNUC__) && !defined(__clang__)
+#pragma GCC push_options
+#ifdef TENSOR_FAST_MATH
+#pragma GCC optimize("no-fast-math", "no-allow-store-data-races")
+#endif
+/* The x87 keeps more digits than the type has, until the compiler happens to store them. */
+#if defined(__i386__) && !defined(__SSE2_MATH__)
+#pragma GCC target("sse2", "fpmath=sse")
+#endif
+#endif
+
+/* In C++ these are inline functions, which <math.h> has already compiled under the user's flags. */
+#ifdef TENSOR_FAST_MATH
+#pragma push_macro("isnan")
+#pragma push_macro("isinf")
+#pragma push_macro("isfinite")
+#undef isnan
+#undef isinf
+#undef isfinite
+#define isnan __builtin_isnan
+#define isinf __builtin_isinf
+#define isfinite __builtin_isfinite
+#endif

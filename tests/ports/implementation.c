@@ -1,0 +1,7 @@
+/* The library of every port: included before its implementation is asked for, and again afterwards. */
+#include "tensor.h"
+
+#define TENSOR_IMPLEMENTATION
+#include "tensor.h"
+
+#include "tensor.h"
