@@ -76,8 +76,9 @@
 
 /* cpu/window */
 #include "cpu/window/convolve.c"
+#include "cpu/window/max_pool.c"
+#include "cpu/window/patches.c"
 #include "cpu/window/stage.c"
-#include "cpu/window/sweep.c"
 
 /* autograd */
 #include "autograd/graph.c"

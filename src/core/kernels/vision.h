@@ -22,7 +22,8 @@ typedef struct {
 typedef struct {
     tensor_windows windows;
     const tensor_array *input, *output;
-    const tensor_array *indices; /* int64, or NULL: row * columns + column, in the input */
+    /* row * columns + column in the input, or NULL. int64 for float64, and otherwise int32. */
+    const tensor_array *indices;
 } tensor_max_pool_task;
 
 /* The input is [samples, groups, channels, inner]. Statistics are for each group: of each sample, or with

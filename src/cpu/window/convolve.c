@@ -4,16 +4,16 @@
  *     output [windows, channels] = patches [windows, taps] @ weight [taps, channels]
  *     weight's gradient [taps, channels] = patches [taps, windows] @ output's gradient [windows, channels]
  *
- * Here the taps are those of all the input channels. No sum depends on which worker makes it. */
+ * Here the taps are those of all the input channels. Groups that are too small to fill a vector go in
+ * bundles, with one in each lane. No sum depends on which worker makes it. */
+#include "base/machine.h"
 #include "base/object.h"
 #include "base/pool.h"
 #include "core/number.h"
 #include "cpu/kernels.h"
-#include "cpu/vector/vector.h"
-#include "cpu/window/stage.h"
+#include "cpu/window/patches.h"
 
-/* A block of the second factor stays in the L1 cache while the patches go by. Its depth is a power of two,
- * which 16-bit weights convert fastest in. */
+/* A block of the second factor stays in the L1 cache while the patches go by. */
 #define TENSOR_CONVOLVE_BLOCK_BYTES 16384
 /* Rows of one product: enough to pay for packing the second factor, and few enough that the sums stay in the
  * L2 cache. Between the two, a staged box has about this many elements. */
@@ -25,218 +25,277 @@
 #define TENSOR_CONVOLVE_JOBS 32
 #define TENSOR_CONVOLVE_SLICE_BOXES 2
 
-/* sums[r][c] = start[c] + the sum over d of staged[row_offsets[r] + depth_offsets[d]] * panel[d][c].
- * Rows of `sums` and `panel` are a whole panel wide. It may compute one row more, and any of the columns. */
-typedef struct {
-    const char *staged, *panel;
-    const char *start; /* NULL adds to the sums */
-    char *sums;
-    const int64_t *row_offsets, *depth_offsets;
-    int64_t rows, columns, depth;
-} tensor_patch_product;
-
-#define TENSOR_TEMPLATE "cpu/window/convolve.inc"
-#include "cpu/vector/each_float.inc"
-
 enum {
     TENSOR_STAGED_INPUT,
     TENSOR_STAGED_PANEL,
     TENSOR_STAGED_SUMS,
     TENSOR_STAGED_START,
-    TENSOR_STAGED_OFFSETS
+    TENSOR_STAGED_OFFSETS,
+    TENSOR_STAGED_LAYOUT
 };
 
 typedef struct {
     const tensor_convolve_task *task;
-    const tensor_gemm_loops *loops;
+    tensor_workshop shop;
+    tensor_patch_kind kind;
+    tensor_grid input, output, weight;
     int64_t groups, inputs, outputs, taps; /* the last three of one group */
-    int64_t panels, block_depth;
+    int64_t spread, bundles;               /* groups in a bundle, and bundles */
+    int64_t panels, panel_channels, block_depth;
+    tensor_array image; /* the part of the output that is cut into boxes */
     tensor_boxes boxes;
     int64_t staged_channels;
-    int64_t staged_strides[3]; /* of a sample, a channel and a row */
+    tensor_grid staged; /* but for its address */
     const int64_t *tap_offsets;
-    int64_t parts; /* of the panels of a group; for the weight, of its inputs */
+    int64_t parts; /* of the panels of a bundle; for the weight, of its inputs */
     int64_t slices;
-    tensor_matrix found; /* [slices * groups * outputs, inputs * taps] */
-    tensor_worker_memory memory;
+    tensor_grid found; /* a weight for each slice, as samples */
 } tensor_convolve_work;
 
-static tensor_matrix tensor_convolve_buffer(const tensor_convolve_work *work, int worker, int buffer) {
-    tensor_matrix matrix = {tensor_worker_buffer(&work->memory, worker, buffer), work->loops->panel_columns,
-                            1, work->loops->dtype};
-    return matrix;
+/* Where a worker's last box left its windows and its padding. The next is likely to have them there too. */
+typedef struct {
+    tensor_box windows, filled;
+} tensor_staged_layout;
+
+static tensor_box tensor_box_of(int64_t sample, tensor_span columns) {
+    tensor_box box = {{sample, 1}, {0, 1}, columns};
+    return box;
 }
 
-/* Stages what the windows of a box cover, and gives the offset of each. */
-static const int64_t *tensor_stage_patches(const tensor_convolve_work *work, int worker,
-                                           const tensor_box *box, tensor_span channels) {
+static void tensor_list_window_offsets(const tensor_convolve_work *work, const tensor_box *box,
+                                       int64_t *next) {
     const tensor_windows *windows = &work->task->windows;
-    const int64_t *strides = work->staged_strides;
-    tensor_box reach = tensor_box_reach(box, windows), inside = tensor_box_inside(&reach, windows);
-    tensor_array part = tensor_image_part(work->task->input, &inside, channels);
-    tensor_matrix staged = tensor_convolve_buffer(work, worker, TENSOR_STAGED_INPUT);
-    if (tensor_box_positions(&inside) < tensor_box_positions(&reach))
-        memset(staged.data, 0, (size_t)(box->samples.count * strides[0] * work->loops->bytes));
-    int64_t corner =
-        (inside.rows.first - reach.rows.first) * strides[2] + inside.columns.first - reach.columns.first;
-    if (tensor_box_positions(&inside) > 0)
-        tensor_stage_planes(tensor_matrix_from(staged, 0, corner), strides, &part);
-
-    int64_t *offsets = (int64_t *)tensor_worker_buffer(&work->memory, worker, TENSOR_STAGED_OFFSETS);
-    int64_t *next = offsets;
+    const int64_t *strides = work->staged.strides;
     for (int64_t sample = 0; sample < box->samples.count; sample++)
         for (int64_t row = 0; row < box->rows.count; row++)
             for (int64_t column = 0; column < box->columns.count; column++)
-                *next++ = sample * strides[0] + row * windows->rows.stride * strides[2] +
-                          column * windows->columns.stride;
-    *next = 0;
+                *next++ = sample * strides[TENSOR_GRID_SAMPLE] +
+                          row * windows->rows.stride * strides[TENSOR_GRID_ROW] +
+                          column * windows->columns.stride * strides[TENSOR_GRID_COLUMN];
+    memset(next, 0, TENSOR_PATCH_SPARE_ROWS * sizeof *next);
+}
+
+/* Stages what the windows of a region cover, and gives the offset of each. */
+static const int64_t *tensor_stage_patches(const tensor_convolve_work *work, int worker,
+                                           tensor_region region) {
+    const tensor_workshop *shop = &work->shop;
+    tensor_staged_layout *last =
+        (tensor_staged_layout *)tensor_worker_buffer(shop, worker, TENSOR_STAGED_LAYOUT);
+    int64_t *offsets = (int64_t *)tensor_worker_buffer(shop, worker, TENSOR_STAGED_OFFSETS);
+    tensor_box windows = region.box, reach = tensor_box_reach(&windows, &work->task->windows);
+    windows.samples.first = windows.rows.first = windows.columns.first = 0;
+    if (memcmp(&windows, &last->windows, sizeof windows) != 0)
+        tensor_list_window_offsets(work, &windows, offsets);
+    last->windows = windows;
+
+    region.box = tensor_box_inside(&reach, &work->task->windows);
+    tensor_region filled = {{0, 0}, {0, 0}, region.box};
+    filled.box.samples.first = 0;
+    filled.box.rows.first -= reach.rows.first;
+    filled.box.columns.first -= reach.columns.first;
+    if (memcmp(&filled.box, &last->filled, sizeof filled.box) != 0)
+        tensor_clear_worker_buffer(shop, worker, TENSOR_STAGED_INPUT);
+    last->filled = filled.box;
+
+    tensor_grid staged = work->staged;
+    staged.data = tensor_worker_buffer(shop, worker, TENSOR_STAGED_INPUT);
+    if (tensor_box_positions(&region.box) > 0)
+        tensor_stage(tensor_grid_from(&staged, &filled), &work->input, &region);
     return offsets;
 }
 
-/* The product that starts from `bias`, for a panel of these channels. The caller adds the offsets. */
+static tensor_span tensor_bundle_groups(const tensor_convolve_work *work, int64_t bundle) {
+    return tensor_span_of(bundle * work->spread,
+                          tensor_lesser(work->spread, work->groups - bundle * work->spread));
+}
+
+static tensor_span tensor_panel_outputs(const tensor_convolve_work *work, int64_t panel) {
+    int64_t first = panel * work->panel_channels;
+    return tensor_span_of(first, tensor_lesser(work->panel_channels, work->outputs - first));
+}
+
+/* The panel or the sums of a product, with a row for each position of a box. */
+static tensor_grid tensor_product_rows(const tensor_convolve_work *work, const tensor_patch_product *product,
+                                       const char *rows, const tensor_box *box) {
+    return tensor_positions_grid((char *)rows, work->shop.dtype, box, product->vectors * work->shop.lanes,
+                                 work->spread);
+}
+
+/* The product that starts from the bias, for the outputs of a region. The caller adds the offsets. */
 static tensor_patch_product tensor_begin_panel(const tensor_convolve_work *work, int worker,
-                                               const tensor_array *bias, tensor_span channels) {
-    const tensor_worker_memory *memory = &work->memory;
-    tensor_matrix start = tensor_convolve_buffer(work, worker, TENSOR_STAGED_START);
-    tensor_stage_bias(start, start.row_stride, bias, channels);
-    /* Spare columns are computed too, and stale values there could be slow denormals. */
-    if (channels.count < start.row_stride)
-        memset(tensor_worker_buffer(memory, worker, TENSOR_STAGED_PANEL), 0,
-               (size_t)(memory->starts[TENSOR_STAGED_PANEL + 1] - memory->starts[TENSOR_STAGED_PANEL]));
+                                               tensor_region region) {
+    const tensor_workshop *shop = &work->shop;
     tensor_patch_product product = TENSOR_ZEROED;
-    product.staged = tensor_worker_buffer(memory, worker, TENSOR_STAGED_INPUT);
-    product.panel = tensor_worker_buffer(memory, worker, TENSOR_STAGED_PANEL);
-    product.sums = tensor_worker_buffer(memory, worker, TENSOR_STAGED_SUMS);
-    product.start = start.data;
-    product.columns = channels.count;
+    product.kind = work->kind;
+    product.staged = tensor_worker_buffer(shop, worker, TENSOR_STAGED_INPUT);
+    product.panel = tensor_worker_buffer(shop, worker, TENSOR_STAGED_PANEL);
+    product.sums = tensor_worker_buffer(shop, worker, TENSOR_STAGED_SUMS);
+    product.start = tensor_worker_buffer(shop, worker, TENSOR_STAGED_START);
+    product.vectors =
+        tensor_panel_vectors(work->kind, tensor_divide_up(region.channels.count * work->spread, shop->lanes));
+    /* Spare columns are computed too, and stale values there could be slow denormals. */
+    if (region.groups.count * region.channels.count < product.vectors * shop->lanes)
+        tensor_clear_worker_buffer(shop, worker, TENSOR_STAGED_PANEL);
+    tensor_clear_worker_buffer(shop, worker, TENSOR_STAGED_START);
+    if (!work->task->bias) return product;
+    tensor_grid bias = tensor_bias_grid(work->task->bias, work->outputs);
+    region.box = tensor_box_of(0, tensor_span_of(0, 1));
+    tensor_stage(tensor_product_rows(work, &product, product.start, &region.box), &bias, &region);
     return product;
 }
 
-static void tensor_add_patch_block(const tensor_convolve_work *work, tensor_patch_product *product) {
-    static void (*const loops[TENSOR_ISA_COUNT][2])(const tensor_patch_product *) =
-        TENSOR_FLOAT_TABLE(tensor_multiply_patches);
-    TENSOR_PICK(loops, work->loops->dtype)(product);
-    product->start = NULL;
+/* The weights for a block of the depth. Each output's are a run of their own, which is too many runs for the
+ * processor to foresee. */
+static tensor_lookahead tensor_weights_ahead(const tensor_convolve_work *work, const tensor_region *block) {
+    const tensor_grid weight = tensor_grid_from(&work->weight, block);
+    int64_t bytes = tensor_dtype_bytes(weight.dtype);
+    tensor_lookahead ahead = {weight.data,
+                              weight.strides[TENSOR_GRID_COLUMN] == 1 ? block->channels.count : 0,
+                              block->box.columns.count * bytes, weight.strides[TENSOR_GRID_CHANNEL] * bytes};
+    return ahead;
 }
 
-static tensor_span tensor_panel_channels(const tensor_convolve_work *work, int64_t group, int64_t panel) {
-    int64_t width = work->loops->panel_columns;
-    return tensor_span_of(group * work->outputs + panel * width,
-                          tensor_lesser(width, work->outputs - panel * width));
+static void tensor_convolve_panel(const tensor_convolve_work *work, int worker, const tensor_region *outputs,
+                                  const int64_t *windows) {
+    tensor_patch_product product = tensor_begin_panel(work, worker, *outputs);
+    product.row_offsets = windows;
+    product.rows = tensor_box_positions(&outputs->box);
+    int64_t depth = work->inputs * work->taps;
+    tensor_region block = {outputs->groups, outputs->channels,
+                           tensor_box_of(0, tensor_span_of(0, tensor_lesser(work->block_depth, depth)))};
+    for (tensor_span *taps = &block.box.columns; taps->count > 0; product.start = NULL) {
+        tensor_stage(tensor_product_rows(work, &product, product.panel, &block.box), &work->weight, &block);
+        product.depth_offsets = work->tap_offsets + taps->first;
+        product.depth = taps->count;
+        taps->first += taps->count;
+        taps->count = tensor_lesser(work->block_depth, depth - taps->first);
+        product.ahead.count = 0;
+        if (taps->count > 0) product.ahead = tensor_weights_ahead(work, &block);
+        tensor_multiply_patches(&product, work->shop.dtype);
+    }
+    tensor_unstage(tensor_product_rows(work, &product, product.sums, &outputs->box), &work->output, outputs);
 }
 
-/* One box, for some panels of one group. */
+/* One box, for some panels of one bundle. */
 static void tensor_convolve_box(void *context, int64_t job, int worker) {
     const tensor_convolve_work *work = (const tensor_convolve_work *)context;
-    const tensor_convolve_task *task = work->task;
-    int64_t part = job % work->parts, group = job / work->parts % work->groups;
-    tensor_box box = tensor_box_at(&work->boxes, job / work->parts / work->groups);
-    const int64_t *windows =
-        tensor_stage_patches(work, worker, &box, tensor_span_of(group * work->inputs, work->inputs));
-    const int64_t *strides = task->weight->strides.at, depth = work->inputs * work->taps;
-    tensor_matrix weight = {task->weight->data + group * strides[0] * tensor_dtype_bytes(task->weight->dtype),
-                            strides[2], strides[1], task->weight->dtype};
-    for (int64_t panel = part; panel < work->panels; panel += work->parts) {
-        tensor_span channels = tensor_panel_channels(work, group, panel);
-        tensor_patch_product product = tensor_begin_panel(work, worker, task->bias, channels);
-        product.row_offsets = windows;
-        product.rows = tensor_box_positions(&box);
-        for (int64_t tap = 0; tap < depth; tap += work->block_depth) {
-            product.depth_offsets = work->tap_offsets + tap;
-            product.depth = tensor_lesser(work->block_depth, depth - tap);
-            tensor_gemm_move(work->loops, tensor_convolve_buffer(work, worker, TENSOR_STAGED_PANEL),
-                             tensor_matrix_from(weight, tap, panel * work->loops->panel_columns),
-                             product.depth, channels.count);
-            tensor_add_patch_block(work, &product);
-        }
-        tensor_array output = tensor_image_part(task->output, &box, channels);
-        tensor_stage_positions(tensor_convolve_buffer(work, worker, TENSOR_STAGED_SUMS), &output,
-                               TENSOR_TO_IMAGE);
+    tensor_region region = {tensor_bundle_groups(work, job / work->parts % work->bundles),
+                            {0, work->inputs},
+                            tensor_box_at(&work->boxes, job / work->parts / work->bundles)};
+    const int64_t *windows = tensor_stage_patches(work, worker, region);
+    for (int64_t panel = job % work->parts; panel < work->panels; panel += work->parts) {
+        region.channels = tensor_panel_outputs(work, panel);
+        tensor_convolve_panel(work, worker, &region, windows);
     }
 }
 
-/* What one slice of the boxes adds to the gradient of some inputs' weights, for one panel of one group. */
+/* What one slice of the boxes adds to the gradient of some inputs' weights, for one panel of one bundle. */
 static void tensor_convolve_slice(void *context, int64_t job, int worker) {
     const tensor_convolve_work *work = (const tensor_convolve_work *)context;
     int64_t first_input = job % work->parts * work->staged_channels;
     job /= work->parts;
-    int64_t group = job / work->panels % work->groups, slice = job / work->panels / work->groups;
-    tensor_span inputs = tensor_span_of(group * work->inputs + first_input,
-                                        tensor_lesser(work->staged_channels, work->inputs - first_input));
-    tensor_span channels = tensor_panel_channels(work, group, job % work->panels);
-    tensor_matrix grad = tensor_convolve_buffer(work, worker, TENSOR_STAGED_PANEL);
-    tensor_patch_product product = tensor_begin_panel(work, worker, NULL, channels);
+    int64_t slice = job / work->panels / work->bundles;
+    tensor_region outputs = {tensor_bundle_groups(work, job / work->panels % work->bundles),
+                             tensor_panel_outputs(work, job % work->panels), work->boxes.largest};
+    tensor_region inputs = outputs;
+    inputs.channels =
+        tensor_span_of(first_input, tensor_lesser(work->staged_channels, work->inputs - first_input));
+    tensor_patch_product product = tensor_begin_panel(work, worker, outputs);
     product.row_offsets = work->tap_offsets;
-    product.rows = inputs.count * work->taps;
+    product.rows = inputs.channels.count * work->taps;
+    const char *grad = product.panel;
     for (int64_t number = slice; number < work->boxes.count; number += work->slices) {
-        tensor_box box = tensor_box_at(&work->boxes, number);
-        const int64_t *windows = tensor_stage_patches(work, worker, &box, inputs);
-        tensor_array output = tensor_image_part(work->task->output, &box, channels);
-        tensor_stage_positions(grad, &output, TENSOR_FROM_IMAGE);
-        for (int64_t window = 0; window < tensor_box_positions(&box); window += work->block_depth) {
-            product.panel = tensor_matrix_from(grad, window, 0).data;
+        inputs.box = outputs.box = tensor_box_at(&work->boxes, number);
+        const int64_t *windows = tensor_stage_patches(work, worker, inputs);
+        tensor_stage(tensor_product_rows(work, &product, grad, &outputs.box), &work->output, &outputs);
+        int64_t depth = tensor_box_positions(&outputs.box);
+        for (int64_t window = 0; window < depth; window += work->block_depth, product.start = NULL) {
+            product.panel = grad + window * product.vectors * work->shop.lanes * work->shop.bytes;
             product.depth_offsets = windows + window;
-            product.depth = tensor_lesser(work->block_depth, tensor_box_positions(&box) - window);
-            tensor_add_patch_block(work, &product);
+            product.depth = tensor_lesser(work->block_depth, depth - window);
+            tensor_multiply_patches(&product, work->shop.dtype);
         }
     }
-    tensor_matrix found = tensor_matrix_from(
-        work->found, slice * work->groups * work->outputs + channels.first, first_input * work->taps);
-    tensor_gemm_move(work->loops, tensor_matrix_transposed(found),
-                     tensor_convolve_buffer(work, worker, TENSOR_STAGED_SUMS), product.rows, channels.count);
+    outputs.box = tensor_box_of(slice, tensor_span_of(first_input * work->taps, product.rows));
+    tensor_unstage(tensor_product_rows(work, &product, product.sums, &outputs.box), &work->found, &outputs);
 }
 
 /* Cuts the output into boxes whose staged channels stay in the cache. */
 static void tensor_cut_convolution(tensor_convolve_work *work, int64_t most) {
     const tensor_windows *windows = &work->task->windows;
-    int64_t fitting =
-        TENSOR_CONVOLVE_STAGED / work->staged_channels / windows->rows.stride / windows->columns.stride;
+    int64_t fitting = TENSOR_CONVOLVE_STAGED / (work->staged_channels * work->spread) / windows->rows.stride /
+                      windows->columns.stride;
     int64_t positions = tensor_lesser(tensor_lesser(fitting, most), TENSOR_CONVOLVE_ROWS);
-    work->boxes = tensor_cut_image(work->task->output, tensor_greater(positions, TENSOR_CONVOLVE_LEAST_ROWS));
+    work->boxes = tensor_cut_image(&work->image, tensor_greater(positions, TENSOR_CONVOLVE_LEAST_ROWS));
 }
 
-static bool tensor_list_tap_offsets(tensor_convolve_work *work) {
+/* The staged input has a plane for each sample and channel, which covers `reach`. */
+static bool tensor_lay_out_patches(tensor_convolve_work *work, const tensor_box *reach) {
     const tensor_windows *windows = &work->task->windows;
-    int64_t *next = (int64_t *)tensor_scratch(work->staged_channels * work->taps + 1, sizeof(int64_t));
+    work->staged = tensor_positions_grid(NULL, work->shop.dtype, reach, work->spread, 0);
+    int64_t *strides = work->staged.strides;
+    strides[TENSOR_GRID_CHANNEL] = strides[TENSOR_GRID_SAMPLE];
+    strides[TENSOR_GRID_SAMPLE] *= work->staged_channels;
+    int64_t *next = (int64_t *)tensor_scratch(work->staged_channels * work->taps + TENSOR_PATCH_SPARE_ROWS,
+                                              sizeof(int64_t));
     if (!next) return false;
     work->tap_offsets = next;
     for (int64_t channel = 0; channel < work->staged_channels; channel++)
         for (int64_t row = 0; row < windows->rows.kernel; row++)
             for (int64_t column = 0; column < windows->columns.kernel; column++)
-                *next++ = channel * work->staged_strides[1] +
-                          row * windows->rows.dilation * work->staged_strides[2] +
-                          column * windows->columns.dilation;
-    *next = 0;
+                *next++ = channel * strides[TENSOR_GRID_CHANNEL] +
+                          row * windows->rows.dilation * strides[TENSOR_GRID_ROW] +
+                          column * windows->columns.dilation * strides[TENSOR_GRID_COLUMN];
+    memset(next, 0, TENSOR_PATCH_SPARE_ROWS * sizeof *next);
     return true;
 }
 
 /* Runs jobs whose products have up to `rows`, and whose second factors up to `depth`. */
 static bool tensor_run_convolution(tensor_convolve_work *work, tensor_task_fn *run, int64_t jobs,
                                    int64_t rows, int64_t depth) {
+    tensor_workshop *shop = &work->shop;
     tensor_box reach = tensor_box_reach(&work->boxes.largest, &work->task->windows);
-    double bytes = work->loops->bytes, row_bytes = bytes * work->loops->panel_columns;
+    double row_bytes = (double)(work->panel_channels * work->spread * shop->bytes);
     double sizes[TENSOR_WORKER_BUFFERS] = {
-        bytes * (double)(reach.samples.count * work->staged_channels) * (double)reach.rows.count *
-            (double)reach.columns.count,
-        row_bytes * (double)depth, row_bytes * (double)(rows + 1), row_bytes,
-        (double)sizeof(int64_t) * (double)(tensor_box_positions(&work->boxes.largest) + 1)};
+        (double)(reach.samples.count * work->staged_channels * work->spread * shop->bytes) *
+            (double)reach.rows.count * (double)reach.columns.count,
+        row_bytes * (double)depth,
+        row_bytes * (double)(rows + TENSOR_PATCH_SPARE_ROWS),
+        row_bytes,
+        sizeof(int64_t) * (double)(tensor_box_positions(&work->boxes.largest) + TENSOR_PATCH_SPARE_ROWS),
+        sizeof(tensor_staged_layout)};
     double cost = (double)tensor_box_positions(&work->boxes.whole) * (double)(work->inputs * work->taps) *
-                  (double)(work->groups * tensor_divide_up(work->outputs, work->loops->lanes));
-    if (!tensor_equip_workers(&work->memory, sizes, jobs, cost)) return false;
-    work->staged_strides[2] = reach.columns.count;
-    work->staged_strides[1] = reach.rows.count * reach.columns.count;
-    work->staged_strides[0] = work->staged_channels * work->staged_strides[1];
-    if (!tensor_list_tap_offsets(work)) return false;
-    tensor_parallel_tasks(jobs, work->memory.workers, run, work);
+                  (double)(work->bundles * tensor_divide_up(work->outputs * work->spread, shop->lanes));
+    if (!tensor_equip_workers(shop, sizes, jobs, cost) || !tensor_lay_out_patches(work, &reach)) return false;
+    for (int worker = 0; worker < shop->workers; worker++)
+        tensor_clear_worker_buffer(shop, worker, TENSOR_STAGED_LAYOUT);
+    tensor_parallel_tasks(jobs, shop->workers, run, work);
     return true;
 }
 
+/* True if the products can take a depth of `count` as pairs, which then come from its two halves. */
+static bool tensor_takes_pairs(const tensor_convolve_work *work, int64_t count) {
+    return work->kind == TENSOR_PATCH_NUMBERS && work->input.dtype == TENSOR_BFLOAT16 && count % 2 == 0 &&
+           tensor_machine_has(TENSOR_FEATURE_BF16);
+}
+
+static void tensor_pair_along(tensor_grid *grid, int axis, int64_t half) {
+    grid->is_paired = true;
+    grid->twin = half * grid->strides[axis];
+}
+
 static bool tensor_convolve_for_output(tensor_convolve_work *work) {
-    const int64_t *shape = work->task->output->shape.at;
+    if (tensor_takes_pairs(work, work->inputs)) {
+        work->kind = TENSOR_PATCH_PAIRS;
+        work->inputs /= 2;
+        tensor_pair_along(&work->input, TENSOR_GRID_CHANNEL, work->inputs);
+        tensor_pair_along(&work->weight, TENSOR_GRID_COLUMN, work->inputs * work->taps);
+    }
+    const int64_t *shape = work->image.shape.at;
     int64_t threads = tensor_get_num_threads(), plenty = threads == 1 ? 1 : 2 * threads;
     work->staged_channels = work->inputs;
-    tensor_cut_convolution(work, shape[0] * shape[2] * shape[3] * work->groups * work->panels / plenty);
-    int64_t jobs = work->boxes.count * work->groups;
+    tensor_cut_convolution(work, shape[0] * shape[2] * shape[3] * work->bundles * work->panels / plenty);
+    int64_t jobs = work->boxes.count * work->bundles;
     work->parts = tensor_lesser(tensor_divide_up(plenty, jobs), work->panels);
     return tensor_run_convolution(work, tensor_convolve_box, jobs * work->parts,
                                   tensor_box_positions(&work->boxes.largest),
@@ -259,38 +318,64 @@ static bool tensor_add_weight_slices(const tensor_convolve_work *work) {
 }
 
 static bool tensor_convolve_for_weight(tensor_convolve_work *work) {
-    const tensor_array *weight = work->task->weight;
+    int64_t *samples = &work->image.shape.at[0];
+    if (tensor_takes_pairs(work, *samples)) {
+        work->kind = TENSOR_PATCH_PAIRS;
+        *samples /= 2;
+        tensor_pair_along(&work->input, TENSOR_GRID_SAMPLE, *samples);
+        tensor_pair_along(&work->output, TENSOR_GRID_SAMPLE, *samples);
+    }
     work->parts = tensor_divide_up(work->inputs, tensor_greater(TENSOR_CONVOLVE_ROWS / work->taps, 1));
     work->staged_channels = tensor_divide_up(work->inputs, work->parts);
     work->parts = tensor_divide_up(work->inputs, work->staged_channels);
     tensor_cut_convolution(work, TENSOR_CONVOLVE_ROWS);
-    int64_t jobs = work->groups * work->panels * work->parts;
+    int64_t jobs = work->bundles * work->panels * work->parts;
     work->slices = tensor_greater(
         tensor_lesser(TENSOR_CONVOLVE_JOBS / jobs, work->boxes.count / TENSOR_CONVOLVE_SLICE_BOXES), 1);
-    tensor_matrix found = {weight->data, work->inputs * work->taps, 1, weight->dtype};
+    work->found = work->weight;
     if (work->slices > 1) {
-        found.dtype = work->loops->dtype;
-        found.data = (char *)tensor_scratch(work->slices * tensor_dims_product(&weight->shape),
-                                            (size_t)work->loops->bytes);
+        int64_t elements = tensor_dims_product(&work->task->weight->shape);
+        work->found.dtype = work->shop.dtype;
+        work->found.strides[TENSOR_GRID_SAMPLE] = elements;
+        work->found.data = (char *)tensor_scratch(work->slices * elements, (size_t)work->shop.bytes);
     }
-    work->found = found;
-    return found.data &&
+    return work->found.data &&
            tensor_run_convolution(work, tensor_convolve_slice, jobs * work->slices,
                                   work->staged_channels * work->taps,
                                   tensor_box_positions(&work->boxes.largest)) &&
            (work->slices == 1 || tensor_add_weight_slices(work));
 }
 
+/* Lets the vectors run across the outputs or across the groups, whichever takes fewer of them. */
+static void tensor_choose_lanes(tensor_convolve_work *work) {
+    int64_t lanes = work->shop.lanes;
+    bool bundles_groups = tensor_divide_up(work->groups, lanes) * work->outputs <
+                          work->groups * tensor_divide_up(work->outputs, lanes);
+    work->kind = bundles_groups && work->outputs < lanes ? TENSOR_PATCH_VECTORS : TENSOR_PATCH_NUMBERS;
+    work->spread = work->kind == TENSOR_PATCH_VECTORS ? lanes : 1;
+    work->bundles = tensor_divide_up(work->groups, work->spread);
+    int64_t vectors = tensor_panel_vectors(work->kind, tensor_divide_up(work->outputs * work->spread, lanes));
+    work->panel_channels = vectors * lanes / work->spread;
+    work->panels = tensor_divide_up(work->outputs, work->panel_channels);
+    work->block_depth = TENSOR_CONVOLVE_BLOCK_BYTES /
+                        (tensor_panel_vectors(work->kind, INT64_MAX) * lanes * work->shop.bytes);
+}
+
 bool tensor_cpu_convolve(const tensor_convolve_task *task) {
     tensor_convolve_work work = TENSOR_ZEROED;
     work.task = task;
-    work.loops = tensor_gemm_loops_for(task->input->dtype);
+    work.shop = tensor_workshop_for(task->input->dtype);
     work.groups = task->weight->shape.at[0];
     work.inputs = task->input->shape.at[1] / work.groups;
     work.outputs = task->weight->shape.at[1];
-    if (work.inputs == 1 && work.outputs == 1) return tensor_cpu_convolve_depthwise(task);
     work.taps = tensor_window_taps(&task->windows);
-    work.panels = tensor_divide_up(work.outputs, work.loops->panel_columns);
-    work.block_depth = TENSOR_CONVOLVE_BLOCK_BYTES / (work.loops->panel_columns * work.loops->bytes);
+    work.image = *task->output;
+    work.input = tensor_image_grid(task->input, work.groups);
+    work.output = tensor_image_grid(task->output, work.groups);
+    const int64_t *strides = task->weight->strides.at;
+    tensor_grid weight = {
+        task->weight->data, task->weight->dtype, {strides[0], strides[1], 0, 0, strides[2]}, false, 0};
+    work.weight = weight;
+    tensor_choose_lanes(&work);
     return task->finds_weight ? tensor_convolve_for_weight(&work) : tensor_convolve_for_output(&work);
 }

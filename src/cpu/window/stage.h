@@ -4,39 +4,67 @@
 #define TENSOR_CPU_WINDOW_STAGE_H
 
 #include "core/kernels/vision.h"
-#include "cpu/product/loops.h"
 
 /* Each worker's memory, cut into a few buffers that start on cache lines. */
-#define TENSOR_WORKER_BUFFERS 5
+#define TENSOR_WORKER_BUFFERS 6
 typedef struct {
     char *memory;
     int64_t starts[TENSOR_WORKER_BUFFERS + 1];
     int workers;
-} tensor_worker_memory;
+    tensor_dtype dtype; /* the compute type, with its size and the lanes of its vectors */
+    int64_t bytes, lanes;
+} tensor_workshop;
 
+/* One that computes for tensors of `dtype`, and has no workers yet. */
+TENSOR_PRIVATE tensor_workshop tensor_workshop_for(tensor_dtype dtype);
 /* For as many workers as `jobs` of `cost` vector instructions in all are worth. The sizes are doubles so that
  * they cannot overflow. Raises if there is no room. */
-TENSOR_PRIVATE bool tensor_equip_workers(tensor_worker_memory *memory, const double *bytes, int64_t jobs,
+TENSOR_PRIVATE bool tensor_equip_workers(tensor_workshop *shop, const double *bytes, int64_t jobs,
                                          double cost);
 
-TENSOR_INLINE char *tensor_worker_buffer(const tensor_worker_memory *memory, int worker, int buffer) {
-    return memory->memory + worker * memory->starts[TENSOR_WORKER_BUFFERS] + memory->starts[buffer];
+TENSOR_INLINE char *tensor_worker_buffer(const tensor_workshop *shop, int worker, int buffer) {
+    return shop->memory + worker * shop->starts[TENSOR_WORKER_BUFFERS] + shop->starts[buffer];
 }
 
-typedef enum { TENSOR_FROM_IMAGE, TENSOR_TO_IMAGE } tensor_stage_direction;
+TENSOR_PRIVATE void tensor_clear_worker_buffer(const tensor_workshop *shop, int worker, int buffer);
 
-/* Copies between a part of an image and a matrix of [positions, channels]. */
-TENSOR_PRIVATE void tensor_stage_positions(tensor_matrix staged, const tensor_array *part,
-                                           tensor_stage_direction direction);
-/* Copies a part of an image to planes that start at `staged`. The strides are of a sample, a channel and a
- * row. */
-TENSOR_PRIVATE void tensor_stage_planes(tensor_matrix staged, const int64_t strides[3],
-                                        const tensor_array *part);
-/* Copies some elements of a bias to a row of `width`, and fills the rest with zeros. `bias` may be NULL. */
-TENSOR_PRIVATE void tensor_stage_bias(tensor_matrix row, int64_t width, const tensor_array *bias,
-                                      tensor_span channels);
+enum {
+    TENSOR_GRID_GROUP,
+    TENSOR_GRID_CHANNEL, /* within a group */
+    TENSOR_GRID_SAMPLE,
+    TENSOR_GRID_ROW,
+    TENSOR_GRID_COLUMN,
+    TENSOR_GRID_AXES
+};
 
-/* The kernel for convolutions with one input and one output in each group. */
-TENSOR_PRIVATE bool tensor_cpu_convolve_depthwise(const tensor_convolve_task *task);
+/* An image whose channels are in groups. A weight is one too, whose columns are its taps. */
+typedef struct {
+    char *data;
+    tensor_dtype dtype;
+    int64_t strides[TENSOR_GRID_AXES];
+    /* Each bfloat16 is then staged in one lane with its twin, which lies this many elements on. */
+    bool is_paired;
+    int64_t twin;
+} tensor_grid;
+
+typedef struct {
+    tensor_span groups, channels;
+    tensor_box box;
+} tensor_region;
+
+TENSOR_PRIVATE tensor_grid tensor_image_grid(const tensor_array *image, int64_t groups);
+/* One position, whose groups each have `channels`. */
+TENSOR_PRIVATE tensor_grid tensor_bias_grid(const tensor_array *bias, int64_t channels);
+/* A buffer that has `width` elements for each position of a box, of which each channel takes `spread` for its
+ * groups. */
+TENSOR_PRIVATE tensor_grid tensor_positions_grid(char *data, tensor_dtype dtype, const tensor_box *box,
+                                                 int64_t width, int64_t spread);
+
+/* Copy a region of an image to the start of `staged`, and back. Fast if each has some contiguous axis. */
+TENSOR_PRIVATE void tensor_stage(tensor_grid staged, const tensor_grid *image, const tensor_region *region);
+TENSOR_PRIVATE void tensor_unstage(tensor_grid staged, const tensor_grid *image, const tensor_region *region);
+
+/* The part of a grid that starts where a region does. */
+TENSOR_PRIVATE tensor_grid tensor_grid_from(const tensor_grid *grid, const tensor_region *region);
 
 #endif

@@ -58,16 +58,18 @@ static tensor_ranked tensor_pool_greatest(const tensor_t *image, const tensor_wi
     tensor_dims shape =
         TENSOR_DIMS(input->shape.at[0], input->shape.at[1], windows->rows.count, windows->columns.count);
     bool channels_last = tensor_suggests_channels_last(image);
-    wants_indices = wants_indices || tensor_is_recording(TENSOR_LIST(image));
+    bool needs_indices = wants_indices || tensor_is_recording(TENSOR_LIST(image));
+    tensor_options indexing = (input->dtype == TENSOR_FLOAT64 ? TENSOR_INT64 : TENSOR_INT32) | input->device;
     tensor_ranked result = {tensor_new_formatted(&shape, tensor_options_of(image), channels_last),
-                            wants_indices
-                                ? tensor_new_formatted(&shape, TENSOR_INT64 | input->device, channels_last)
-                                : TENSOR_NONE};
+                            needs_indices ? tensor_new_formatted(&shape, indexing, channels_last)
+                                          : TENSOR_NONE};
     if (!result.values || !result.indices) return tensor_nothing_pooled;
     tensor_max_pool_task task = {*windows, input, tensor_array_of(result.values),
-                                 wants_indices ? tensor_array_of(result.indices) : NULL};
-    return TENSOR_LAUNCH(input->device, max_pool, &task) ? tensor_record_max_pool(result, image)
-                                                         : tensor_nothing_pooled;
+                                 needs_indices ? tensor_array_of(result.indices) : NULL};
+    if (!TENSOR_LAUNCH(input->device, max_pool, &task)) return tensor_nothing_pooled;
+    /* Indices that only the gradient needs stay narrow. */
+    if (wants_indices) result.indices = tensor_to(result.indices, TENSOR_INT64);
+    return tensor_record_max_pool(result, image);
 }
 
 static tensor_ranked tensor_pooled_like(tensor_ranked result, const tensor_t *image, const tensor_t *input,

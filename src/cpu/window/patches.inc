@@ -1,0 +1,106 @@
+/* The loops of a tensor_patch_product. Portable C leaves the convolution's slot empty, so its instance has no
+ * code. */
+
+#if TENSOR_LANES == 1
+static void TENSOR_NAME(tensor_multiply_patches)(const tensor_patch_product *product) {
+    (void)product;
+}
+#else
+#define TENSOR_WIDEST_PANEL (TENSOR_VECTOR_BITS == 512 ? 4 : 2)
+
+TENSOR_INLINE tensor_vector TENSOR_NAME(tensor_patch_fma)(tensor_patch_kind kind, tensor_vector a,
+                                                          tensor_vector b, tensor_vector sum) {
+#if TENSOR_VECTOR_BITS == 512 && TENSOR_LANE_BITS == 32
+    /* The intrinsic would need another instance of this file. */
+    if (kind == TENSOR_PATCH_PAIRS) {
+        __asm__("vdpbf16ps %2, %1, %0" : "+v"(sum) : "v"(a), "v"(b));
+        return sum;
+    }
+#endif
+    (void)kind;
+    return tensor_v_fma(a, b, sum);
+}
+
+/* The last three arguments are constants, so the inner loops vanish. */
+TENSOR_INLINE void TENSOR_NAME(tensor_patch_tile)(const tensor_patch_product *product, int64_t top,
+                                                  tensor_patch_kind kind, int rows, int64_t vectors) {
+    const int64_t width = vectors * TENSOR_LANES;
+    const tensor_lane *patches[TENSOR_NARROW_PATCH_ROWS];
+    tensor_vector sums[TENSOR_PATCH_ROWS * TENSOR_WIDEST_PANEL];
+    TENSOR_UNROLL_ALL
+    for (int row = 0; row < rows; row++)
+        patches[row] = (const tensor_lane *)product->staged + product->row_offsets[top + row];
+    TENSOR_UNROLL_ALL
+    for (int i = 0; i < rows * vectors; i++)
+        sums[i] = tensor_v_splat(0);
+
+    const tensor_lane *panel = (const tensor_lane *)product->panel;
+    const int64_t *offset = product->depth_offsets, *end = offset + product->depth;
+    do {
+        tensor_vector across[TENSOR_WIDEST_PANEL];
+        TENSOR_UNROLL_ALL
+        for (int64_t v = 0; v < vectors; v++)
+            across[v] = tensor_v_load(panel + v * TENSOR_LANES);
+        TENSOR_UNROLL_ALL
+        for (int row = 0; row < rows; row++) {
+            const tensor_lane *element = patches[row] + *offset;
+            tensor_vector down =
+                kind == TENSOR_PATCH_VECTORS ? tensor_v_load(element) : tensor_v_splat(*element);
+            TENSOR_UNROLL_ALL
+            for (int64_t v = 0; v < vectors; v++)
+                sums[row * vectors + v] =
+                    TENSOR_NAME(tensor_patch_fma)(kind, down, across[v], sums[row * vectors + v]);
+        }
+        panel += width;
+    } while (++offset < end);
+
+    tensor_lane *to = (tensor_lane *)product->sums + top * width;
+    const tensor_lane *from = product->start ? (const tensor_lane *)product->start : to;
+    const int64_t from_stride = product->start ? 0 : width;
+    TENSOR_UNROLL_ALL
+    for (int64_t row = 0; row < rows; row++, to += width, from += from_stride) {
+        TENSOR_UNROLL_ALL
+        for (int64_t v = 0; v < vectors; v++)
+            tensor_v_store(to + v * TENSOR_LANES,
+                           tensor_v_load(from + v * TENSOR_LANES) + sums[row * vectors + v]);
+    }
+}
+
+/* Computes a tile that starts at `top`, and gives its rows. */
+TENSOR_OUTLINED int TENSOR_NAME(tensor_next_patch_tile)(const tensor_patch_product *product, int64_t top) {
+#define TENSOR_TILE_IF(condition, rows, panel, element)                             \
+    if ((condition) && product->vectors == (panel) && product->kind == (element)) { \
+        TENSOR_NAME(tensor_patch_tile)(product, top, element, rows, panel);         \
+        return rows;                                                                \
+    }
+    TENSOR_TILE_IF(product->rows - top <= 2, 2, TENSOR_WIDEST_PANEL, TENSOR_PATCH_NUMBERS)
+    TENSOR_TILE_IF(true, TENSOR_PATCH_ROWS, TENSOR_WIDEST_PANEL, TENSOR_PATCH_NUMBERS)
+    TENSOR_TILE_IF(true, TENSOR_PATCH_ROWS, TENSOR_WIDEST_PANEL, TENSOR_PATCH_VECTORS)
+    TENSOR_TILE_IF(true, TENSOR_NARROW_PATCH_ROWS, 1, TENSOR_PATCH_VECTORS)
+#if TENSOR_VECTOR_BITS == 512
+    TENSOR_TILE_IF(true, TENSOR_PATCH_ROWS, 2, TENSOR_PATCH_NUMBERS)
+#if TENSOR_LANE_BITS == 32
+    TENSOR_TILE_IF(true, TENSOR_PATCH_ROWS, 4, TENSOR_PATCH_PAIRS)
+    TENSOR_TILE_IF(true, TENSOR_PATCH_ROWS, 2, TENSOR_PATCH_PAIRS)
+    TENSOR_TILE_IF(true, TENSOR_NARROW_PATCH_ROWS, 1, TENSOR_PATCH_PAIRS)
+#endif
+#endif
+#undef TENSOR_TILE_IF
+    TENSOR_NAME(tensor_patch_tile)(product, top, TENSOR_PATCH_NUMBERS, TENSOR_NARROW_PATCH_ROWS, 1);
+    return TENSOR_NARROW_PATCH_ROWS;
+}
+
+static void TENSOR_NAME(tensor_multiply_patches)(const tensor_patch_product *product) {
+    const tensor_lookahead ahead = product->ahead;
+    for (int64_t top = 0, fetched = 0; top < product->rows;) {
+        /* Each tile fetches its share, so that none waits for room to ask. */
+        for (; fetched < ahead.count && fetched * product->rows < (top + TENSOR_PATCH_ROWS) * ahead.count;
+             fetched++)
+            for (int64_t at = 0; at < ahead.bytes; at += TENSOR_CACHE_LINE)
+                TENSOR_PREFETCH(ahead.data + fetched * ahead.stride + at);
+        top += TENSOR_NAME(tensor_next_patch_tile)(product, top);
+    }
+}
+
+#undef TENSOR_WIDEST_PANEL
+#endif
