@@ -50,6 +50,7 @@
 /* cpu/reduce */
 #include "cpu/reduce/tile.c"
 #include "cpu/reduce/fold.c"
+#include "cpu/reduce/integers.c"
 #include "cpu/reduce/reduce.c"
 #include "cpu/reduce/scan.c"
 #include "cpu/reduce/softmax.c"

@@ -8,8 +8,8 @@ typedef struct {
 
 static const extent extents[] = {{1, 1},   {5, 3},     {17, 16},  {1100, 9}, {33, 67},
                                  {3, 513}, {20, 1030}, {2, 2049}, {3, 9001}, {1, 70001}};
-static const tensor_dtype dtypes[] = {TENSOR_FLOAT32, TENSOR_FLOAT64, TENSOR_FLOAT16,
-                                      TENSOR_INT64,   TENSOR_INT32,   TENSOR_UINT8};
+static const tensor_dtype dtypes[] = {TENSOR_FLOAT32, TENSOR_FLOAT64, TENSOR_FLOAT16, TENSOR_INT64,
+                                      TENSOR_INT32,   TENSOR_UINT8,   TENSOR_INT8};
 
 /* Small whole numbers, whose sums are exact and whose extremes are tied, as [count, length]. */
 static tensor_t *lines_in_layout(extent size, tensor_dtype dtype, int layout) {
@@ -56,6 +56,21 @@ static bool sums_are_right(const tensor_t *t, extent size) {
         sums[i] = x[i] + (i % size.length ? sums[i - 1] : 0);
     return matches_rounded(running, tensor_cumsum(t, 1), 0) &&
            matches_rounded(tensor_select(running, 1, -1), tensor_sum_dim(t, TENSOR_DIMS(1), false), 0);
+}
+
+/* Ones, and a few powers of 2, so that the product is exact. */
+static bool products_are_right(const tensor_t *t, extent size) {
+    tensor_t *expected = tensor_ones(TENSOR_DIMS(size.count), TENSOR_FLOAT64);
+    tensor_t *factors = tensor_fill_((tensor_t *)t, 1);
+    double *products = tensor_data_ptr(expected);
+    for (int64_t line = 0; line < size.count; line++) {
+        for (int64_t i = size.length - 1; i >= line % 5; i = i / 3 - 1) {
+            double factor = tensor_is_floating_point(t) && i % 3 == 0 ? 0.5 : 2;
+            tensor_set_at_(factors, TENSOR_DIMS(line, i), factor);
+            products[line] *= factor;
+        }
+    }
+    return matches_rounded(expected, tensor_prod_dim(factors, TENSOR_DIMS(1), false), 0);
 }
 
 static bool extremes_are_right(const tensor_t *t, extent size) {
@@ -133,6 +148,11 @@ TEST sums_and_running_sums(void) {
     PASS();
 }
 
+TEST products(void) {
+    ASSERT(holds_in_every_layout(products_are_right, false));
+    PASS();
+}
+
 TEST extremes(void) {
     ASSERT(holds_in_every_layout(extremes_are_right, false));
     ASSERT(holds_in_every_layout(late_extremes_are_right, false));
@@ -198,6 +218,7 @@ TEST threads_change_no_bit(void) {
 SUITE(reduction_layouts) {
     isolate_tests();
     RUN_TEST(sums_and_running_sums);
+    RUN_TEST(products);
     RUN_TEST(extremes);
     RUN_TEST(variances);
     RUN_TEST(softmax);

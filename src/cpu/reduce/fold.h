@@ -1,4 +1,4 @@
-/* The inner loops of the reduce kernel, for each compute type. */
+/* The inner loops of the reduce kernel. */
 #ifndef TENSOR_CPU_REDUCE_FOLD_H
 #define TENSOR_CPU_REDUCE_FOLD_H
 
@@ -8,35 +8,32 @@
  * few enough for the prefetcher, and is the first level of a cascade that bounds the rounding error. */
 #define TENSOR_FOLD_GROUP 8
 
-/* A stretch of `count` lines. All arrays hold the compute type, and have one entry for each line. Those
- * beside `data` are padded to whole vectors. */
+/* A stretch of `count` lines. The arrays beside `data` have one entry for each, of the loops' `totals`. */
 typedef struct {
     tensor_fold_kind fold;
     const void *data;
     int64_t count, length;
     int64_t stride; /* in elements: between lines, or if they interleave, between the elements of one */
     int64_t first;  /* elements of each line that `totals` already hold; only where lines interleave */
+    int64_t next;   /* bytes from `data` to that of the block that is likely to follow, to fetch it early */
     void *totals;
-    void *indices;       /* of the extremes, or NULL */
-    const void *centers; /* for TENSOR_FOLD_SQUARES */
+    void *indices;       /* of the extremes, or NULL; padded to whole vectors */
+    const void *centers; /* for TENSOR_FOLD_SQUARES; padded too */
 } tensor_fold_block;
 
+typedef void tensor_fold_loop(const tensor_fold_block *block);
+
 typedef struct {
-    void (*along)(const tensor_fold_block *block);  /* each line is contiguous */
-    void (*across)(const tensor_fold_block *block); /* the lines interleave */
+    tensor_dtype elements, totals;
+    tensor_fold_loop *along;  /* each line is contiguous */
+    tensor_fold_loop *across; /* the lines interleave */
     /* Turns totals into results. NULL if they are so already. */
     void (*finish)(const tensor_fold_block *block, double divisor, bool root);
-    int64_t longest; /* the longest line that `along` sums accurately */
+    int64_t longest; /* the longest line for `along` */
 } tensor_fold_loops;
 
-TENSOR_PRIVATE const tensor_fold_loops *tensor_pick_fold_loops(tensor_fold_kind fold, tensor_dtype compute);
-
-/* The commonest integers are not worth widening where they are contiguous. The sum of a block of bytes fits
- * in 16 bits. */
-#define TENSOR_PACKED_DTYPES (TENSOR_BOOL | TENSOR_UINT8 | TENSOR_INT32 | TENSOR_INT64)
-#define TENSOR_PACKED_BLOCK 256
-/* The sum or an extreme of a line of whole blocks. */
-TENSOR_PRIVATE int64_t tensor_fold_packed_line(tensor_fold_kind fold, const char *data, tensor_dtype dtype,
-                                               int64_t length);
+TENSOR_PRIVATE tensor_fold_loops tensor_float_fold_loops(const tensor_reduce_task *task);
+/* For an integer sum or product, and for the extremes of integers. */
+TENSOR_PRIVATE tensor_fold_loops tensor_integer_fold_loops(const tensor_reduce_task *task, bool interleaved);
 
 #endif

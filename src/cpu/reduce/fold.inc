@@ -5,11 +5,12 @@
 #define tensor_fold_identity TENSOR_NAME(tensor_fold_identity)
 #define tensor_fold_term TENSOR_NAME(tensor_fold_term)
 #define tensor_fold_pair TENSOR_NAME(tensor_fold_pair)
-#define tensor_fold_operand TENSOR_NAME(tensor_fold_operand)
-#define tensor_fold_streams TENSOR_NAME(tensor_fold_streams)
-#define tensor_fold_rest TENSOR_NAME(tensor_fold_rest)
+#define tensor_fold_sign TENSOR_NAME(tensor_fold_sign)
+#define tensor_fold_stretch TENSOR_NAME(tensor_fold_stretch)
 #define tensor_fold_each_line TENSOR_NAME(tensor_fold_each_line)
-#define tensor_fold_group TENSOR_NAME(tensor_fold_group)
+#define tensor_fold_columns TENSOR_NAME(tensor_fold_columns)
+#define tensor_fold_rows TENSOR_NAME(tensor_fold_rows)
+#define TENSOR_FOLD_SPAN ((int64_t)TENSOR_FOLD_WIDTH * TENSOR_LANES)
 
 TENSOR_INLINE tensor_vector tensor_fold_identity(tensor_fold_kind fold) {
     return tensor_v_splat(fold == TENSOR_FOLD_MAX ? -INFINITY : fold == TENSOR_FOLD_PRODUCT ? 1 : 0);
@@ -27,164 +28,189 @@ TENSOR_INLINE tensor_vector tensor_fold_pair(tensor_fold_kind fold, tensor_vecto
     return fold == TENSOR_FOLD_PRODUCT ? a * b : a + b;
 }
 
-TENSOR_INLINE tensor_vector tensor_fold_operand(tensor_fold_kind fold, const tensor_fold_block *block,
-                                                int64_t line) {
-    if (fold == TENSOR_FOLD_SQUARES) return tensor_v_splat(((const tensor_lane *)block->centers)[line]);
+TENSOR_INLINE tensor_vector tensor_fold_sign(const tensor_fold_block *block) {
     return tensor_v_splat(block->fold == TENSOR_FOLD_MIN ? -1 : 1);
 }
 
-/* Folds the first `length` elements of `streams` lines side by side: `first`, `first + gap` and so on.
- * Unrolled, each line has load instructions of its own, which is how prefetchers tell streams apart. */
-TENSOR_INLINE void tensor_fold_streams(tensor_fold_kind fold, const tensor_fold_block *block, int64_t first,
-                                       int64_t gap, int streams, int64_t length, tensor_vector *totals) {
-    const int64_t lanes = TENSOR_LANES;
-    tensor_vector running[TENSOR_FOLD_STREAMS];
-    TENSOR_UNROLL_ALL
-    for (int stream = 0; stream < streams; stream++)
-        running[stream] = tensor_fold_identity(fold);
-    for (int64_t i = 0; i < length; i += 4 * lanes) {
+/* ---- Contiguous lines ---- */
+
+/* Folds a span into one vector, or the `count` elements that are left if they are fewer. */
+TENSOR_INLINE tensor_vector tensor_fold_stretch(tensor_fold_kind fold, const tensor_lane *x, int64_t count,
+                                                tensor_vector operand) {
+    if (TENSOR_LIKELY(count >= TENSOR_FOLD_SPAN)) {
+        tensor_vector terms[TENSOR_FOLD_WIDTH];
         TENSOR_UNROLL_ALL
-        for (int stream = 0; stream < streams; stream++) {
-            int64_t line = first + stream * gap;
-            const tensor_lane *x = (const tensor_lane *)block->data + line * block->stride + i;
-            tensor_vector operand = tensor_fold_operand(fold, block, line);
-            tensor_vector a = tensor_fold_term(fold, tensor_v_load(x), operand);
-            tensor_vector b = tensor_fold_term(fold, tensor_v_load(x + lanes), operand);
-            tensor_vector c = tensor_fold_term(fold, tensor_v_load(x + 2 * lanes), operand);
-            tensor_vector d = tensor_fold_term(fold, tensor_v_load(x + 3 * lanes), operand);
-            tensor_vector four =
-                tensor_fold_pair(fold, tensor_fold_pair(fold, a, b), tensor_fold_pair(fold, c, d));
-            running[stream] = tensor_fold_pair(fold, running[stream], four);
-        }
+        for (int64_t i = 0; i < TENSOR_FOLD_WIDTH; i++)
+            terms[i] = tensor_fold_term(fold, tensor_v_load(x + i * TENSOR_LANES), operand);
+        return tensor_fold_pair(fold, tensor_fold_pair(fold, terms[0], terms[1]),
+                                tensor_fold_pair(fold, terms[2], terms[3]));
     }
-    TENSOR_UNROLL_ALL
-    for (int stream = 0; stream < streams; stream++)
-        totals[stream] = running[stream];
+    int64_t part = (int64_t)((uint64_t)count % TENSOR_LANES), whole = count - part;
+    tensor_vector total = tensor_v_select(
+        tensor_v_first(part), tensor_fold_term(fold, tensor_v_load_part(x + whole, part), operand),
+        tensor_fold_identity(fold));
+    TENSOR_UNROLL(1)
+    for (int64_t i = 0; i < whole; i += TENSOR_LANES)
+        total = tensor_fold_pair(fold, total, tensor_fold_term(fold, tensor_v_load(x + i), operand));
+    return total;
 }
 
-/* Adds the elements of a line from `begin` on to `total`, and stores the result. */
-TENSOR_INLINE void tensor_fold_rest(tensor_fold_kind fold, const tensor_fold_block *block, int64_t line,
-                                    int64_t begin, tensor_vector total) {
-    const tensor_lane *x = (const tensor_lane *)block->data + line * block->stride;
-    tensor_vector operand = tensor_fold_operand(fold, block, line);
-    for (int64_t i = begin; i < block->length; i += TENSOR_LANES) {
-        int64_t part = tensor_lesser(block->length - i, TENSOR_LANES);
-        tensor_vector term = tensor_fold_term(fold, tensor_v_load_part(x + i, part), operand);
-        total = tensor_v_select(tensor_v_first(part), tensor_fold_pair(fold, total, term), total);
+TENSOR_OUTLINED tensor_lane TENSOR_NAME(tensor_multiply_lanes)(tensor_vector x) {
+    tensor_lane lanes[TENSOR_LANES], product = 1;
+    tensor_v_store(lanes, x);
+    for (int lane = 0; lane < TENSOR_LANES; lane++)
+        product *= lanes[lane];
+    return product;
+}
+
+/* Where a line first has its extreme. For each lane, `starts` has the span that gave it its `greatest`. */
+TENSOR_INLINE int64_t TENSOR_NAME(tensor_find_extreme)(const tensor_lane *x, int64_t length,
+                                                       tensor_lane extreme, tensor_vector greatest,
+                                                       tensor_vector starts, tensor_vector sign) {
+    int64_t start = 0;
+    if (!TENSOR_LIKELY(!isnan(extreme))) {
+        while (!isnan(x[start]))
+            start++;
+        return start;
     }
-    ((tensor_lane *)block->totals)[line] =
-        fold == TENSOR_FOLD_MAX ? tensor_v_greatest(total) : tensor_v_sum(total);
+    tensor_vector wanted = tensor_v_splat(extreme);
+    if (length > TENSOR_FOLD_SPAN)
+        start = -(int64_t)tensor_v_greatest_number(
+            tensor_v_select(tensor_v_eq(greatest, wanted), -starts, tensor_v_splat(-INFINITY)));
+    int64_t count = tensor_lesser(length - start, TENSOR_FOLD_SPAN), i = 0;
+    uint64_t found = 0;
+    wanted = wanted * sign;
+    TENSOR_UNROLL(1)
+    for (; i + TENSOR_LANES < count; i += TENSOR_LANES)
+        found |= (uint64_t)tensor_v_mask_bits(tensor_v_eq(tensor_v_load(x + start + i), wanted)) << i;
+    found |= (uint64_t)tensor_v_mask_bits(tensor_v_eq(tensor_v_load_part(x + start + i, count - i), wanted))
+             << i;
+    return start + tensor_lowest_set_bit(found);
 }
 
 TENSOR_INLINE void tensor_fold_each_line(tensor_fold_kind fold, const tensor_fold_block *block) {
-    const int64_t whole = block->length - block->length % ((int64_t)4 * TENSOR_LANES);
-    const int64_t gap = block->count / TENSOR_FOLD_STREAMS;
-    tensor_vector totals[TENSOR_FOLD_STREAMS];
-    for (int64_t first = 0; first < gap; first++) {
-        tensor_fold_streams(fold, block, first, gap, TENSOR_FOLD_STREAMS, whole, totals);
-        for (int stream = 0; stream < TENSOR_FOLD_STREAMS; stream++)
-            tensor_fold_rest(fold, block, first + stream * gap, whole, totals[stream]);
-    }
-    for (int64_t line = gap * TENSOR_FOLD_STREAMS; line < block->count; line++) {
-        tensor_fold_streams(fold, block, line, 0, 1, whole, totals);
-        tensor_fold_rest(fold, block, line, whole, totals[0]);
-    }
-}
-
-/* The first element that equals `wanted` or is NaN; there is one. It looks at 64 between branches. */
-static int64_t TENSOR_NAME(tensor_find_extreme)(const tensor_lane *x, int64_t length, tensor_lane wanted) {
-    for (int64_t start = 0;; start += 64) {
-        int64_t count = tensor_lesser(length - start, 64);
-        uint64_t found = 0;
-        for (int64_t i = 0; i < count; i += TENSOR_LANES) {
-            tensor_vector part = tensor_v_load_part(x + start + i, tensor_lesser(count - i, TENSOR_LANES));
-            tensor_vector_mask matches =
-                tensor_v_or(tensor_v_eq(part, tensor_v_splat(wanted)), tensor_v_isnan(part));
-            found |= (uint64_t)tensor_v_mask_bits(matches) << i;
+    tensor_vector operand = tensor_fold_sign(block);
+    for (int64_t line = 0; line < block->count; line++) {
+        const tensor_lane *x = (const tensor_lane *)block->data + line * block->stride;
+        if (fold == TENSOR_FOLD_SQUARES)
+            operand = tensor_v_splat(((const tensor_lane *)block->centers)[line]);
+        tensor_vector total = tensor_fold_identity(fold), start = tensor_v_splat(0), starts = start;
+        for (int64_t i = 0; i < block->length; i += TENSOR_FOLD_SPAN) {
+            tensor_fetch_bytes(x + i, TENSOR_STREAM_AHEAD, TENSOR_FOLD_SPAN * sizeof *x);
+            tensor_vector span = tensor_fold_stretch(fold, x + i, block->length - i, operand);
+            if (fold == TENSOR_FOLD_MAX) {
+                starts = tensor_v_select(tensor_v_gt(span, total), start, starts);
+                start = start + tensor_v_splat(TENSOR_FOLD_SPAN);
+            }
+            total = tensor_fold_pair(fold, total, span);
         }
-        if (found) return start + tensor_lowest_set_bit(found);
+        tensor_lane result = fold == TENSOR_FOLD_MAX       ? tensor_v_greatest(total)
+                             : fold == TENSOR_FOLD_PRODUCT ? TENSOR_NAME(tensor_multiply_lanes)(total)
+                                                           : tensor_v_sum(total);
+        ((tensor_lane *)block->totals)[line] = result;
+        if (fold == TENSOR_FOLD_MAX && block->indices)
+            ((tensor_lane *)block->indices)[line] = (tensor_lane)TENSOR_NAME(tensor_find_extreme)(
+                x, block->length, result, total, starts, operand);
     }
 }
 
 static void TENSOR_NAME(tensor_fold_along)(const tensor_fold_block *given) {
     const tensor_fold_block block = *given;
     switch (block.fold) {
-    case TENSOR_FOLD_SUM: tensor_fold_each_line(TENSOR_FOLD_SUM, &block); return;
-    case TENSOR_FOLD_SQUARES: tensor_fold_each_line(TENSOR_FOLD_SQUARES, &block); return;
-#if TENSOR_LANES == 1
-    case TENSOR_FOLD_PRODUCT: tensor_fold_each_line(TENSOR_FOLD_PRODUCT, &block); return;
-#endif
+    case TENSOR_FOLD_SUM: tensor_fold_each_line(TENSOR_FOLD_SUM, &block); break;
+    case TENSOR_FOLD_SQUARES: tensor_fold_each_line(TENSOR_FOLD_SQUARES, &block); break;
+    case TENSOR_FOLD_PRODUCT: tensor_fold_each_line(TENSOR_FOLD_PRODUCT, &block); break;
     default: tensor_fold_each_line(TENSOR_FOLD_MAX, &block);
     }
-    for (int64_t line = 0; block.indices && line < block.count; line++) {
-        const tensor_lane *x = (const tensor_lane *)block.data + line * block.stride;
-        tensor_lane total = ((const tensor_lane *)block.totals)[line];
-        int64_t index =
-            TENSOR_NAME(tensor_find_extreme)(x, block.length, block.fold == TENSOR_FOLD_MIN ? -total : total);
-        ((tensor_lane *)block.indices)[line] = (tensor_lane)index;
-    }
 }
 
-/* Folds elements `begin` to `end` of interleaved lines into their totals. */
-TENSOR_INLINE void tensor_fold_group(tensor_fold_kind fold, const tensor_fold_block *block, int64_t begin,
-                                     int64_t end) {
-    tensor_vector operand = tensor_v_splat(block->fold == TENSOR_FOLD_MIN ? -1 : 1);
-    for (int64_t line = 0; line < block->count; line += TENSOR_LANES) {
-        const tensor_lane *x = (const tensor_lane *)block->data + line;
-        tensor_lane *totals = (tensor_lane *)block->totals + line;
-        int64_t part = tensor_lesser(block->count - line, TENSOR_LANES);
-        if (fold == TENSOR_FOLD_SQUARES) operand = tensor_v_load((const tensor_lane *)block->centers + line);
-        tensor_vector total = tensor_fold_identity(fold);
-        for (int64_t i = begin; i < end; i++)
-            total = tensor_fold_pair(
-                fold, total,
-                tensor_fold_term(fold, tensor_v_load_part(x + i * block->stride, part), operand));
-        tensor_v_store(totals, block->first + begin > 0 ? tensor_fold_pair(fold, tensor_v_load(totals), total)
-                                                        : total);
-    }
+/* ---- Interleaved lines. These blocks are one group long, and a row is one element of each line. ---- */
+
+/* The place of the greater element, or of the first NaN. A tie goes to the earlier. */
+TENSOR_INLINE tensor_vector TENSOR_NAME(tensor_better_place)(tensor_vector earlier,
+                                                             tensor_vector earlier_place, tensor_vector later,
+                                                             tensor_vector later_place) {
+    return tensor_v_select(tensor_v_or(tensor_v_le(later, earlier), tensor_v_isnan(earlier)), earlier_place,
+                           later_place);
 }
 
-/* The same for extremes with their indices. */
-TENSOR_INLINE void TENSOR_NAME(tensor_track_group)(const tensor_fold_block *block, int64_t begin,
-                                                   int64_t end) {
-    tensor_vector sign = tensor_v_splat(block->fold == TENSOR_FOLD_MIN ? -1 : 1);
-    bool resumes = block->first + begin > 0;
-    for (int64_t line = 0; line < block->count; line += TENSOR_LANES) {
-        const tensor_lane *x = (const tensor_lane *)block->data + line;
-        tensor_lane *totals = (tensor_lane *)block->totals + line,
-                    *indices = (tensor_lane *)block->indices + line;
-        int64_t part = tensor_lesser(block->count - line, TENSOR_LANES);
-        tensor_vector best = resumes ? tensor_v_load(totals) : tensor_v_splat(-INFINITY);
-        tensor_vector index = resumes ? tensor_v_load(indices) : tensor_v_splat(0);
-        tensor_vector position = tensor_v_splat((tensor_lane)(block->first + begin));
-        for (int64_t i = begin; i < end; i++) {
-            tensor_vector term = tensor_v_load_part(x + i * block->stride, part) * sign;
-            tensor_vector_mask stays = tensor_v_or(tensor_v_le(term, best), tensor_v_isnan(best));
-            best = tensor_v_select(stays, best, term);
-            index = tensor_v_select(stays, index, position);
-            position = position + tensor_v_splat(1);
+/* Folds `width` vectors of lines from `line` on. A single one may be cut short by the end of the block. */
+TENSOR_INLINE void tensor_fold_columns(tensor_fold_kind fold, bool tracks, const tensor_fold_block *block,
+                                       int64_t line, int width) {
+    const int64_t part = width > 1 ? TENSOR_LANES : tensor_lesser(block->count - line, TENSOR_LANES);
+    const tensor_lane *x = (const tensor_lane *)block->data + line;
+    tensor_lane *totals = (tensor_lane *)block->totals + line;
+    tensor_lane *indices = tracks ? (tensor_lane *)block->indices + line : NULL;
+    tensor_vector running[TENSOR_FOLD_WIDTH], operands[TENSOR_FOLD_WIDTH], places[TENSOR_FOLD_WIDTH];
+    tensor_vector place = tensor_v_splat((tensor_lane)block->first);
+    TENSOR_UNROLL_ALL
+    for (int64_t i = 0; i < width; i++) {
+        running[i] = tensor_fold_identity(fold);
+        places[i] = place;
+        operands[i] = fold == TENSOR_FOLD_SQUARES
+                          ? tensor_v_load((const tensor_lane *)block->centers + line + i * TENSOR_LANES)
+                          : tensor_fold_sign(block);
+    }
+    for (int64_t row = 0; row < block->length; row++, place = place + tensor_v_splat(1)) {
+        const tensor_lane *from = x + row * block->stride;
+        tensor_fetch_bytes(from, block->next, width * sizeof(tensor_vector));
+        TENSOR_UNROLL_ALL
+        for (int64_t i = 0; i < width; i++) {
+            tensor_vector term = tensor_fold_term(
+                fold, width > 1 ? tensor_v_load(from + i * TENSOR_LANES) : tensor_v_load_part(from, part),
+                operands[i]);
+            if (tracks) places[i] = TENSOR_NAME(tensor_better_place)(running[i], places[i], term, place);
+            running[i] = tensor_fold_pair(fold, running[i], term);
         }
-        tensor_v_store(totals, best);
-        tensor_v_store(indices, index);
     }
+    TENSOR_UNROLL_ALL
+    for (int64_t i = 0; i < width; i++, totals += TENSOR_LANES) {
+        if (block->first > 0) {
+            tensor_vector before = width > 1 ? tensor_v_load(totals) : tensor_v_load_part(totals, part);
+            if (tracks)
+                places[i] = TENSOR_NAME(tensor_better_place)(
+                    before, tensor_v_load(indices + i * TENSOR_LANES), running[i], places[i]);
+            running[i] = tensor_fold_pair(fold, before, running[i]);
+        }
+        if (tracks) tensor_v_store(indices + i * TENSOR_LANES, places[i]);
+        if (width > 1)
+            tensor_v_store(totals, running[i]);
+        else
+            tensor_v_store_part(totals, running[i], part);
+    }
+}
+
+/* Sums are so light that they gain from several vectors at once. The others would only take longer to
+ * compile. */
+TENSOR_INLINE void tensor_fold_rows(tensor_fold_kind fold, bool tracks, const tensor_fold_block *block) {
+    int64_t line = 0;
+    if (TENSOR_LANES > 1 && fold == TENSOR_FOLD_SUM)
+        for (; line + TENSOR_FOLD_SPAN <= block->count; line += TENSOR_FOLD_SPAN)
+            tensor_fold_columns(fold, tracks, block, line, TENSOR_FOLD_WIDTH);
+    for (; line < block->count; line += TENSOR_LANES)
+        tensor_fold_columns(fold, tracks, block, line, 1);
 }
 
 static void TENSOR_NAME(tensor_fold_across)(const tensor_fold_block *given) {
-    const tensor_fold_block block = *given;
-    for (int64_t begin = 0; begin < block.length; begin += TENSOR_FOLD_GROUP) {
-        int64_t end = tensor_lesser(begin + TENSOR_FOLD_GROUP, block.length);
-        if (block.indices) {
-            TENSOR_NAME(tensor_track_group)(&block, begin, end);
-            continue;
-        }
-        switch (block.fold) {
-        case TENSOR_FOLD_SUM: tensor_fold_group(TENSOR_FOLD_SUM, &block, begin, end); break;
-        case TENSOR_FOLD_SQUARES: tensor_fold_group(TENSOR_FOLD_SQUARES, &block, begin, end); break;
-#if TENSOR_LANES == 1
-        case TENSOR_FOLD_PRODUCT: tensor_fold_group(TENSOR_FOLD_PRODUCT, &block, begin, end); break;
-#endif
-        default: tensor_fold_group(TENSOR_FOLD_MAX, &block, begin, end);
-        }
+    tensor_fold_block group = *given;
+    const int64_t row_bytes = group.stride * (int64_t)sizeof(tensor_lane);
+    for (int64_t begin = 0; begin < given->length; begin += group.length) {
+        /* A last few rows join the group before them. */
+        bool is_last = given->length - begin <= TENSOR_FOLD_GROUP * 3 / 2;
+        group.length = is_last ? given->length - begin : TENSOR_FOLD_GROUP;
+        group.data = (const char *)given->data + begin * row_bytes;
+        group.first = given->first + begin;
+        group.next = is_last ? given->next - begin * row_bytes : TENSOR_FOLD_GROUP * row_bytes;
+        if (group.indices)
+            tensor_fold_rows(TENSOR_FOLD_MAX, true, &group);
+        else if (group.fold == TENSOR_FOLD_SUM)
+            tensor_fold_rows(TENSOR_FOLD_SUM, false, &group);
+        else if (group.fold == TENSOR_FOLD_SQUARES)
+            tensor_fold_rows(TENSOR_FOLD_SQUARES, false, &group);
+        else if (group.fold == TENSOR_FOLD_PRODUCT)
+            tensor_fold_rows(TENSOR_FOLD_PRODUCT, false, &group);
+        else
+            tensor_fold_rows(TENSOR_FOLD_MAX, false, &group);
     }
 }
 
@@ -193,21 +219,25 @@ static void TENSOR_NAME(tensor_finish_folds)(const tensor_fold_block *block, dou
     if (block->fold == TENSOR_FOLD_MIN) divisor = -divisor;
     if (divisor == 1 && !root) return;
     for (int64_t line = 0, count = block->count; line < count; line += TENSOR_LANES) {
-        tensor_vector total = tensor_v_load_part(totals + line, tensor_lesser(count - line, TENSOR_LANES));
-        total = total / tensor_v_splat((tensor_lane)divisor);
-        tensor_v_store(totals + line, root ? tensor_v_sqrt(total) : total);
+        int64_t part = tensor_lesser(count - line, TENSOR_LANES);
+        tensor_vector total = tensor_v_load_part(totals + line, part) / tensor_v_splat((tensor_lane)divisor);
+        tensor_v_store_part(totals + line, root ? tensor_v_sqrt(total) : total, part);
     }
 }
 
-static const tensor_fold_loops TENSOR_NAME(tensor_float_folds) = {
-    TENSOR_NAME(tensor_fold_along), TENSOR_NAME(tensor_fold_across), TENSOR_NAME(tensor_finish_folds),
-    (int64_t)TENSOR_LANES *TENSOR_FOLD_VECTORS};
+static const tensor_fold_loops TENSOR_NAME(tensor_float_folds) = {TENSOR_LANE_DTYPE,
+                                                                  TENSOR_LANE_DTYPE,
+                                                                  TENSOR_NAME(tensor_fold_along),
+                                                                  TENSOR_NAME(tensor_fold_across),
+                                                                  TENSOR_NAME(tensor_finish_folds),
+                                                                  (int64_t)TENSOR_FOLD_VECTORS *TENSOR_LANES};
 
 #undef tensor_fold_identity
 #undef tensor_fold_term
 #undef tensor_fold_pair
-#undef tensor_fold_operand
-#undef tensor_fold_streams
-#undef tensor_fold_rest
+#undef tensor_fold_sign
+#undef tensor_fold_stretch
 #undef tensor_fold_each_line
-#undef tensor_fold_group
+#undef tensor_fold_columns
+#undef tensor_fold_rows
+#undef TENSOR_FOLD_SPAN

@@ -2,7 +2,6 @@
  * form shorter lines to reduce in turn. That bounds the rounding error, gives every thread work even on one
  * line, and depends on nothing but the sizes. */
 #include "base/object.h"
-#include "core/number.h"
 #include "cpu/convert.h"
 #include "cpu/kernels.h"
 #include "cpu/reduce/fold.h"
@@ -17,8 +16,10 @@
 
 typedef struct {
     const tensor_reduce_task *task;
-    const tensor_fold_loops *loops;
+    tensor_fold_loops loops;
     bool interleaved;
+    bool in_place; /* the loops can read the source as it is */
+    int64_t width; /* lines in a tile */
 } tensor_fold_job;
 
 /* Room for any compute type, aligned for vectors. */
@@ -28,58 +29,37 @@ typedef struct {
 #define TENSOR_FOLD_BUFFER(name, bytes) tensor_element name[(bytes) / sizeof(tensor_element)]
 #endif
 
-/* False if the tile does not suit tensor_fold_packed_line. The segments of a long line are whole blocks. */
-static bool tensor_fold_tile_packed(const tensor_fold_block *block, const tensor_tile_view *source,
-                                    tensor_dtype compute) {
-    if (!(source->dtype & TENSOR_PACKED_DTYPES) || source->step != tensor_dtype_bytes(source->dtype))
-        return false;
-    if (block->length % TENSOR_PACKED_BLOCK != 0 || block->indices || block->fold == TENSOR_FOLD_PRODUCT)
-        return false;
-    if (block->fold == TENSOR_FOLD_SUM && compute != TENSOR_INT64) return false;
-    /* The floating loops leave a minimum negated. */
-    bool negate = block->fold == TENSOR_FOLD_MIN && compute != TENSOR_INT64;
-    for (int64_t line = 0; line < block->count; line++) {
-        int64_t total = tensor_fold_packed_line(block->fold, source->data + line * source->line_stride,
-                                                source->dtype, block->length);
-        tensor_store_number((char *)block->totals + line * tensor_dtype_bytes(compute), compute,
-                            tensor_int_number(negate ? -total : total));
-    }
-    return true;
-}
-
 static void tensor_fold_tile_along(const tensor_fold_job *job, tensor_fold_block *block,
                                    const tensor_tile_view *source, void *staging) {
-    tensor_dtype compute = job->task->compute;
-    int64_t bytes = tensor_dtype_bytes(compute);
+    tensor_dtype dtype = job->loops.elements;
+    int64_t bytes = tensor_dtype_bytes(dtype);
     block->length = job->task->lines.length;
-    if (tensor_fold_tile_packed(block, source, compute)) return;
-    if (source->dtype == compute && source->step == bytes) {
+    if (job->in_place) {
         block->data = source->data;
         block->stride = source->line_stride / bytes;
     } else {
-        tensor_tile_view staged = tensor_tile_at(staging, compute, block->length * bytes, bytes);
+        tensor_tile_view staged = tensor_tile_at(staging, dtype, block->length * bytes, bytes);
         tensor_convert_lines(&staged, source, block->count, block->length);
         block->data = staging;
         block->stride = block->length;
     }
-    job->loops->along(block);
+    job->loops.along(block);
 }
 
 static void tensor_fold_tile_across(const tensor_fold_job *job, tensor_fold_block *block,
                                     tensor_tile_view source, void *staging) {
-    tensor_dtype compute = job->task->compute;
-    int64_t bytes = tensor_dtype_bytes(compute), length = job->task->lines.length;
-    int64_t stretch = TENSOR_TOTALS_BYTES / (block->count * bytes) * TENSOR_FOLD_GROUP;
-    bool in_place = source.dtype == compute && source.line_stride == bytes;
-    tensor_tile_view staged = tensor_tile_at(staging, compute, bytes, block->count * bytes);
+    int64_t bytes = tensor_dtype_bytes(job->loops.elements), length = job->task->lines.length;
+    int64_t stretch =
+        job->in_place ? length : TENSOR_TOTALS_BYTES / (block->count * bytes) * TENSOR_FOLD_GROUP;
+    tensor_tile_view staged = tensor_tile_at(staging, job->loops.elements, bytes, block->count * bytes);
     const char *start = source.data;
-    block->stride = in_place ? source.step / bytes : block->count;
+    block->stride = job->in_place ? source.step / bytes : block->count;
     for (block->first = 0; block->first < length; block->first += stretch) {
         source.data = (char *)start + block->first * source.step;
         block->length = tensor_lesser(stretch, length - block->first);
-        block->data = in_place ? source.data : staged.data;
-        if (!in_place) tensor_convert_lines(&staged, &source, block->count, block->length);
-        job->loops->across(block);
+        block->data = job->in_place ? source.data : staged.data;
+        if (!job->in_place) tensor_convert_lines(&staged, &source, block->count, block->length);
+        job->loops.across(block);
     }
 }
 
@@ -90,39 +70,49 @@ static void tensor_fold_run(void *context, char *const *data, const int64_t *str
     TENSOR_FOLD_BUFFER(staging, TENSOR_STAGING_BYTES);
     TENSOR_FOLD_BUFFER(totals, TENSOR_TOTALS_BYTES);
     TENSOR_FOLD_BUFFER(extras, TENSOR_TOTALS_BYTES);
+    tensor_dtype dtype = job->loops.totals;
+    int64_t bytes = tensor_dtype_bytes(dtype);
     bool squares = task->fold == TENSOR_FOLD_SQUARES, has_extras = plan->operands == 3;
-    int64_t bytes = tensor_dtype_bytes(task->compute), width = TENSOR_TOTALS_BYTES / bytes;
-    /* Lines that are converted, or read again for an index, come few enough to stay in the cache. */
-    bool read_once =
-        plan->dtypes[0] == task->compute && task->lines.steps[0] == bytes && (squares || !has_extras);
-    if (!job->interleaved && !read_once)
-        width = tensor_lesser(width, TENSOR_STAGING_BYTES / (task->lines.length * bytes));
-    tensor_fold_block block = {task->fold, NULL, 0, 0, 0, 0, totals, has_extras && !squares ? extras : NULL,
-                               extras};
+    bool totals_in_place = plan->dtypes[1] == dtype && strides[1] == bytes;
+    tensor_fold_block block = {
+        task->fold, NULL, 0, 0, 0, 0, 0, totals, has_extras && !squares ? extras : NULL, extras};
     if (squares)
         memset(extras, 0, (size_t)tensor_lesser(count * bytes + TENSOR_CACHE_LINE, TENSOR_TOTALS_BYTES));
 
-    for (int64_t line = 0; line < count; line += width) {
+    for (int64_t line = 0; line < count; line += job->width) {
         tensor_tile_view source = tensor_tile_of(&task->lines, 0, data, line, 0);
-        block.count = tensor_lesser(width, count - line);
+        char *results = data[1] + line * strides[1];
+        block.count = tensor_lesser(job->width, count - line);
+        bool ends_run = line + block.count == count && plan->axes > 1;
+        if (job->in_place)
+            block.next = ends_run ? plan->strides[1][0] - line * strides[0] : block.count * strides[0];
+        if (totals_in_place) block.totals = results;
         if (squares && has_extras)
-            tensor_cpu_convert(extras, task->compute, bytes, data[2] + line * strides[2], plan->dtypes[2],
-                               strides[2], block.count);
+            tensor_cpu_convert(extras, dtype, bytes, data[2] + line * strides[2], plan->dtypes[2], strides[2],
+                               block.count);
         if (job->interleaved)
             tensor_fold_tile_across(job, &block, source, staging);
         else
             tensor_fold_tile_along(job, &block, &source, staging);
-        if (job->loops->finish) job->loops->finish(&block, task->divisor, task->root);
-        tensor_cpu_convert(data[1] + line * strides[1], plan->dtypes[1], strides[1], totals, task->compute,
-                           bytes, block.count);
+        if (job->loops.finish) job->loops.finish(&block, task->divisor, task->root);
+        if (!totals_in_place)
+            tensor_cpu_convert(results, plan->dtypes[1], strides[1], totals, dtype, bytes, block.count);
         if (block.indices)
-            tensor_cpu_convert(data[2] + line * strides[2], plan->dtypes[2], strides[2], extras,
-                               task->compute, bytes, block.count);
+            tensor_cpu_convert(data[2] + line * strides[2], plan->dtypes[2], strides[2], extras, dtype, bytes,
+                               block.count);
     }
 }
 
 static void tensor_fold_short_lines(tensor_fold_job job, const tensor_reduce_task *task) {
+    const tensor_lines *lines = &task->lines;
+    int64_t bytes = tensor_dtype_bytes(job.loops.elements);
     job.task = task;
+    job.in_place = lines->plan.dtypes[0] == job.loops.elements &&
+                   (job.interleaved ? lines->plan.strides[0][0] : lines->steps[0]) == bytes;
+    job.width = TENSOR_TOTALS_BYTES / tensor_dtype_bytes(job.loops.totals);
+    if (!job.interleaved && !job.in_place)
+        job.width =
+            tensor_lesser(job.width, tensor_divide_up(TENSOR_STAGING_BYTES / 4, lines->length * bytes));
     tensor_plan_run(&task->lines.plan, tensor_lines_grain(&task->lines, TENSOR_LINES_GRAIN), tensor_fold_run,
                     &job);
 }
@@ -190,7 +180,7 @@ static bool tensor_fold_long_lines(tensor_fold_job job, int64_t segment) {
     int64_t segments = tensor_divide_up(task->lines.length, segment),
             count = segments * task->lines.plan.count;
     bool has_indices = task->lines.plan.operands == 3 && task->fold != TENSOR_FOLD_SQUARES;
-    char *totals = (char *)tensor_scratch(count, (size_t)tensor_dtype_bytes(task->compute));
+    char *totals = (char *)tensor_scratch(count, (size_t)tensor_dtype_bytes(job.loops.totals));
     char *indices = has_indices ? (char *)tensor_scratch(count, sizeof(int64_t)) : NULL;
     if (!totals || (has_indices && !indices)) return false;
 
@@ -198,13 +188,13 @@ static bool tensor_fold_long_lines(tensor_fold_job job, int64_t segment) {
     pass.divisor = 1;
     pass.root = false;
     pass.lines.steps[2] = 0; /* centers are the same for every segment */
-    tensor_point_at_partials(&pass.lines, 1, totals, task->compute);
+    tensor_point_at_partials(&pass.lines, 1, totals, job.loops.totals);
     if (has_indices) tensor_point_at_partials(&pass.lines, 2, indices, TENSOR_INT64);
     tensor_fold_segments(job, &pass, segment);
 
     pass = *task;
     pass.lines.length = segments;
-    tensor_point_at_partials(&pass.lines, 0, totals, task->compute);
+    tensor_point_at_partials(&pass.lines, 0, totals, job.loops.totals);
     if (task->fold == TENSOR_FOLD_SQUARES) {
         pass.fold = TENSOR_FOLD_SUM;
         pass.lines.plan.operands = 2;
@@ -219,10 +209,13 @@ static bool tensor_fold_long_lines(tensor_fold_job job, int64_t segment) {
 }
 
 bool tensor_cpu_reduce(const tensor_reduce_task *task) {
-    tensor_fold_job job = {task, tensor_pick_fold_loops(task->fold, task->compute),
-                           tensor_lines_interleave(&task->lines)};
-    bool rounds = task->compute != TENSOR_INT64;
-    int64_t segment = job.interleaved && rounds ? TENSOR_INTERLEAVED_SEGMENT : job.loops->longest;
+    bool interleaved = tensor_lines_interleave(&task->lines);
+    bool compares = task->fold == TENSOR_FOLD_MAX || task->fold == TENSOR_FOLD_MIN;
+    bool rounds = (compares ? task->lines.plan.dtypes[0] : task->compute) & TENSOR_FLOATS;
+    tensor_fold_job job = {
+        task, rounds ? tensor_float_fold_loops(task) : tensor_integer_fold_loops(task, interleaved),
+        interleaved, false, 0};
+    int64_t segment = interleaved && rounds ? TENSOR_INTERLEAVED_SEGMENT : job.loops.longest;
     if (task->lines.length > segment) return tensor_fold_long_lines(job, segment);
     tensor_fold_short_lines(job, task);
     return true;

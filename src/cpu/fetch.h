@@ -1,0 +1,28 @@
+/* Asks for memory before it is needed, where the hardware would not foresee that, or not soon enough. */
+#ifndef TENSOR_CPU_FETCH_H
+#define TENSOR_CPU_FETCH_H
+
+#include "cpu/vector/target.h"
+
+/* How far ahead a stream is fetched, in bytes: what one core draws while a request is under way. */
+#define TENSOR_STREAM_AHEAD 4096
+
+/* The cache line that is `ahead` bytes from `base`. It need not exist. */
+TENSOR_INLINE void tensor_fetch(const void *base, int64_t ahead) {
+#ifdef __GNUC__
+    __builtin_prefetch(
+        (const void *)((uintptr_t)base + (uintptr_t)ahead)); /* NOLINT(performance-no-int-to-ptr) */
+#else
+    (void)base;
+    (void)ahead;
+#endif
+}
+
+/* A constant number of bytes from there on. */
+TENSOR_INLINE void tensor_fetch_bytes(const void *base, int64_t ahead, size_t bytes) {
+    TENSOR_UNROLL_ALL
+    for (size_t at = 0; at < bytes; at += TENSOR_CACHE_LINE)
+        tensor_fetch(base, ahead + (int64_t)at);
+}
+
+#endif
