@@ -9,6 +9,8 @@
 #   BENCH_PEERS=dir     the peers' programs, as another checkout has built them
 #
 # make bench-build only builds, and leaves a script that takes these as options: see its --help.
+# make bench-table RUNS='a.json b.json' prints the results of several runs side by side.
+# make bench-chart RUNS=a.json draws docs/speed.svg.
 
 MODELS ?= $(HOME)/.cache/tensor.h/models
 BENCH := $(BUILD)/bench
@@ -25,7 +27,7 @@ BENCH_SOURCES := $(wildcard tests/bench/ours*.c) tests/bench/serve.c \
 BENCH_MACHINES := machine_native $(if $(filter x86_64,$(shell uname -m)),machine_avx2)
 bench_library = -L$(PEERS)/$(1)/lib -Wl,-rpath,$(abspath $(PEERS))/$(1)/lib
 
-.PHONY: bench bench-build $(BENCH_OURS)/run
+.PHONY: bench bench-build bench-table bench-chart $(BENCH_OURS)/run
 
 bench: bench-build models | $(PEERS)/torch/bin/transformers $(PEERS)/torchvision/installed
 	@$(BENCH_OURS)/run --json $(BENCH_JSON) $(if $(ONLY),--only $(ONLY)) $(if $(MATCH),--match '$(MATCH)') \
@@ -38,6 +40,14 @@ $(BENCH_OURS)/run: $(BENCH_OURS)/ours | $(PEERS)/torch/installed
 		'export PYTHONPATH=$(abspath $(PEERS))/torchvision/lib/python3.12/site-packages' \
 		'exec $(BENCH_PYTHON) $(abspath tests/bench/run.py) --ours $(abspath $<) --peers $(abspath $(BENCH_PEERS)) "$$@"' > $@
 	@chmod +x $@
+
+bench-table bench-chart: RUNS ?= $(BENCH_JSON)
+
+bench-table: | $(PEERS)/torch/installed
+	@$(BENCH_PYTHON) tests/bench/table.py $(RUNS)
+
+bench-chart: | $(PEERS)/torch/installed
+	@$(BENCH_PYTHON) tests/bench/chart.py $(firstword $(RUNS)) docs/speed.svg
 
 # ---- tensor.h, as a user builds it whatever CFLAGS says. With PARTS=1, the parts instead, for tuning. ----
 

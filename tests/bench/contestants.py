@@ -3,6 +3,7 @@ between its turns, so its idle threads may spin as they like and disturb nobody.
 
 import fcntl
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -85,6 +86,14 @@ class Contestant:
 
     def peak_bytes(self) -> int:
         return self.ask(Message("memory"))[0].numbers[0]
+
+    def mapped_weight_bytes(self) -> int:
+        """What it has read of the safetensors files that it maps, which no allocator sees."""
+        maps = Path(f"/proc/{self.process.pid}/smaps").read_text()
+        return 1024 * sum(map(int, re.findall(r"\.safetensors\n.*?^Rss: *(\d+)", maps, re.DOTALL | re.MULTILINE)))
+
+    def page_faults(self) -> int:
+        return int(Path(f"/proc/{self.process.pid}/stat").read_text().rpartition(")")[2].split()[7])
 
     def close(self) -> None:
         self.process.kill()

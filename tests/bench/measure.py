@@ -1,5 +1,6 @@
 """Times one row: chooses each library's best variant, checks the results, and then runs paired rounds."""
 
+import math
 import statistics
 import sys
 from collections.abc import Iterator, Sequence
@@ -13,8 +14,9 @@ from rows import Row, Work
 
 # A turn lasts at least this many seconds, after a shorter run that wakes the threads and fills the caches.
 TURN, WARM_UP = 0.012, 0.004
-# A call this long has no use for a warm-up.
+# A call this long has no use for a warm-up, and is steady enough to be tried only once.
 LONG_CALL = 0.05
+SETTLING_CALLS, SETTLING_SECONDS = 16, 0.25
 # After so many rounds, a peer that was never within this factor of the fastest peer sits out the rest.
 TRIAL_ROUNDS, OUTCLASSED = 2, 1.5
 
@@ -27,18 +29,35 @@ class Entry:
     work: Work
     threads: int
     variant: int = 0
-    seconds: list[float] = field(default_factory=list)
+    seconds: list[float] = field(default_factory=list)  # for one call, in each turn
+    quickest_call: float = math.inf  # while settling
 
     def prepare(self) -> int:
         return self.contestant.prepare(self.work, self.threads, self.variant)
 
+    def settle(self) -> None:
+        """malloc may hand out fresh pages for a dozen calls before it starts to reuse its blocks."""
+        spent = 0.0
+        for _ in range(SETTLING_CALLS):
+            before = self.contestant.page_faults()
+            seconds = self.contestant.seconds_per_call(0, 0)
+            spent += seconds
+            self.quickest_call = min(self.quickest_call, seconds)
+            if self.contestant.page_faults() == before or spent > SETTLING_SECONDS:
+                return
+
     def take_turn(self) -> None:
-        is_long = bool(self.seconds) and min(self.seconds) > LONG_CALL
-        self.seconds.append(self.contestant.seconds_per_call(0 if is_long else WARM_UP, TURN))
+        if not self.seconds:
+            self.settle()
+        self.seconds.append(self.contestant.seconds_per_call(0 if self.is_long else WARM_UP, TURN))
 
     def take_only_call(self) -> None:
         self.prepare()
         self.seconds.append(self.contestant.seconds_per_call(0, 0))
+
+    @property
+    def is_long(self) -> bool:
+        return self.quickest_call > LONG_CALL
 
     @property
     def median(self) -> float:
@@ -63,7 +82,7 @@ def enter(contestant: Contestant, work: Work, threads: int) -> Entry | None:
             candidate.prepare()
             candidate.take_turn()
         candidates = contenders(candidates)
-        if len(candidates) == 1:
+        if len(candidates) == 1 or candidates[0].is_long:
             break
     best = Entry(contestant, work, threads, min(candidates, key=lambda entry: min(entry.seconds)).variant)
     best.prepare()

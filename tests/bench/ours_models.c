@@ -4,6 +4,7 @@
 #include "../../examples/resnet/model.h"
 #include "ours.h"
 
+#include <malloc.h>
 #include <stdlib.h>
 
 static gpt2 *language_model;
@@ -45,7 +46,7 @@ static results decode(void) {
 
 /* A module with GPT-2's parameters. The file also has the attention masks, which are the only 4-D tensors. */
 static void start_halving(void) {
-    size_t cache_limit = tensor_set_cache_limit(0); /* a model is cast once, so no block waits for it */
+    size_t cache_limit = tensor_set_cache_limit(0); /* a model is cast once, so no freed block waits for it */
     network = tensor_module_new("GPT2", NULL, NULL, NULL);
     tensor_scope loading = tensor_scope_begin();
     tensor_load_safetensors_options in_memory = {.no_mmap = true};
@@ -60,6 +61,7 @@ static void start_halving(void) {
     }
     tensor_scope_end(loading);
     tensor_set_cache_limit(cache_limit);
+    malloc_trim(0);
 }
 
 static results halve(void) {

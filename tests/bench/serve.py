@@ -4,6 +4,7 @@ import sys
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 import wire
@@ -37,7 +38,7 @@ def array_of(message: Message) -> Array:
 
 class Peer(ABC):
     description: str
-    call: Callable[[], object]
+    call: Callable[[], Any]
 
     @abstractmethod
     def prepare(self, op: str, inputs: list[Array], arguments: Sequence[int], threads: int, variant: int) -> int:
