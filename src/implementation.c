@@ -12,6 +12,7 @@
 #include "base/system_memory.c"
 #include "base/memory.c"
 #include "base/object.c"
+#include "base/debug.c"
 #include "base/machine.c"
 #include "base/cores.c"
 #include "base/pool.c"

@@ -16,11 +16,11 @@ void tensor_node_free_saved(tensor_node *node) {
 
 static void tensor_node_destroy(tensor_counted *self) {
     tensor_node *node = (tensor_node *)self;
-    tensor_node_free_saved(node);
+    if (node->saved_count > 0) tensor_node_free_saved(node);
     for (int input = 0; input < node->input_count; input++)
         tensor_node_drop(node->inputs[input].node);
     for (int output = 0; output < node->output_count; output++)
-        tensor_drop(node->outlets[output].hooks);
+        if (node->outlets[output].hooks) tensor_drop(node->outlets[output].hooks);
     if (node->destroy_state) node->destroy_state(node->state);
 }
 
@@ -36,43 +36,23 @@ tensor_node *tensor_node_new(tensor_derivative *derivative, size_t inputs, size_
     if (!node) return NULL;
     node->name = tensor_this_thread.call.name;
     node->derivative = derivative;
-    node->input_count = (int)inputs;
+    node->input_count = node->saved_count = 0;
     node->output_count = (int)outputs;
-    node->saved_count = (int)saved;
     node->inputs = (tensor_edge *)(node + 1);
     node->outlets = (tensor_outlet *)(node->inputs + inputs);
     node->saved = (tensor_snapshot *)(node->outlets + outputs);
     node->state = node->saved + saved;
     node->destroy_state = NULL;
-    for (size_t input = 0; input < inputs; input++)
-        tensor_edge_connect(&node->inputs[input], NULL);
-    memset(node->outlets, 0, outputs * sizeof(tensor_outlet));
-    for (size_t index = 0; index < saved; index++)
-        tensor_node_save(node, index, NULL, -1);
+    for (size_t output = 0; output < outputs; output++) {
+        node->outlets[output].keeper = NULL;
+        node->outlets[output].hooks = NULL;
+    }
     if (state) memcpy(node->state, state, state_bytes);
     return node;
 }
 
-static tensor_node *tensor_hold_node_of(const tensor_body *body) {
-    if (!body->history.requires_grad) return NULL;
-    tensor_counted_hold(body->history.node);
-    return (tensor_node *)body->history.node;
-}
-
-void tensor_edge_connect(tensor_edge *edge, const tensor_body *body) {
-    if (!body) {
-        memset(edge, 0, offsetof(tensor_edge, shape) + sizeof edge->shape.count);
-        return;
-    }
-    edge->node = tensor_hold_node_of(body);
-    edge->output = body->history.output;
-    edge->dtype = body->array.dtype;
-    edge->device = body->array.device;
-    tensor_dims_assign(&edge->shape, &body->array.shape);
-}
-
-void tensor_node_save(tensor_node *node, size_t index, const tensor_body *body, int output) {
-    tensor_snapshot *saved = &node->saved[index];
+void tensor_node_save(tensor_node *node, const tensor_body *body, int output) {
+    tensor_snapshot *saved = &node->saved[node->saved_count++];
     saved->is_none = !body;
     saved->storage = body ? body->storage : NULL;
     if (!body) return;
@@ -81,17 +61,13 @@ void tensor_node_save(tensor_node *node, size_t index, const tensor_body *body, 
     saved->node = output >= 0 ? node : tensor_hold_node_of(body);
     saved->output = output >= 0 ? output : body->history.output;
     saved->is_scalar = body->is_scalar;
-    saved->array.data = body->array.data;
-    saved->array.dtype = body->array.dtype;
-    saved->array.device = body->array.device;
-    tensor_dims_assign(&saved->array.shape, &body->array.shape);
-    tensor_dims_assign(&saved->array.strides, &body->array.strides);
+    tensor_array_assign(&saved->array, &body->array);
 }
 
 tensor_t *tensor_saved(const tensor_step *step, int index) {
     const tensor_node *node = step->node;
+    if (index >= node->saved_count || node->saved[index].is_none) return TENSOR_NONE;
     const tensor_snapshot *saved = &node->saved[index];
-    if (saved->is_none) return TENSOR_NONE;
     if (!saved->storage)
         return TENSOR_FAIL(
             TENSOR_ERROR_AUTOGRAD,
@@ -109,7 +85,7 @@ tensor_t *tensor_saved(const tensor_step *step, int index) {
     tensor_body *body = tensor_body_of(t);
     body->is_scalar = saved->is_scalar;
     if (saved->node && tensor_is_grad_enabled() && (saved->array.dtype & TENSOR_FLOATS))
-        tensor_set_history(body, saved->node, saved->output);
+        tensor_set_history(body, tensor_node_hold(saved->node), saved->output);
     return t;
 }
 
@@ -119,20 +95,13 @@ void tensor_keep_gradient(tensor_body *body) {
     if (history->backlink) *history->backlink = NULL;
     history->backlink = &((tensor_node *)history->node)->outlets[history->output].keeper;
     *history->backlink = body;
-    tensor_unlock(TENSOR_LOCK_GRAPH);
-}
-
-static void tensor_stop_keeping_gradient(tensor_history *history) {
-    tensor_lock(TENSOR_LOCK_GRAPH);
-    *history->backlink = NULL;
-    history->backlink = NULL;
+    body->object.counted.is_watched = true;
     tensor_unlock(TENSOR_LOCK_GRAPH);
 }
 
 tensor_node *tensor_set_history(tensor_body *body, tensor_node *node, int output) {
     tensor_history *history = &body->history;
     tensor_node *before = (tensor_node *)history->node;
-    tensor_counted_hold(&node->counted);
     history->node = &node->counted;
     history->output = output;
     history->requires_grad = true;

@@ -34,22 +34,45 @@ typedef struct tensor_node {
     void (*destroy_state)(void *state); /* may be NULL */
 } tensor_node;
 
-/* A node with one reference, named after the call in progress. Its inputs lead nowhere and it has saved
- * nothing yet. NULL with an error. */
+/* A node with one reference, named after the call in progress. It has room for this many inputs and saved
+ * tensors, but none yet. NULL with an error. */
 TENSOR_PRIVATE tensor_node *tensor_node_new(tensor_derivative *derivative, size_t inputs, size_t outputs,
                                             size_t saved, const void *state, size_t state_bytes);
+
+TENSOR_HELPER tensor_node *tensor_node_hold(tensor_node *node) {
+    tensor_counted_hold((tensor_counted *)node);
+    return node;
+}
 
 TENSOR_HELPER void tensor_node_drop(tensor_node *node) {
     tensor_counted_drop((tensor_counted *)node);
 }
 
-/* These two read the history of `body` as it stands, so a stale view has to be refreshed first. */
-TENSOR_PRIVATE void tensor_edge_connect(tensor_edge *edge, const tensor_body *body);
-/* `output` is which of the node's own outputs `body` is, or -1. NULL saves TENSOR_NONE. */
-TENSOR_PRIVATE void tensor_node_save(tensor_node *node, size_t index, const tensor_body *body, int output);
+TENSOR_INLINE tensor_node *tensor_hold_node_of(const tensor_body *body) {
+    return body->history.requires_grad ? tensor_node_hold((tensor_node *)body->history.node) : NULL;
+}
+
+/* These two add an input and a saved tensor; NULL stands for TENSOR_NONE. They read the history of `body` as
+ * it stands, so a stale view has to be refreshed first. */
+TENSOR_INLINE void tensor_node_connect(tensor_node *node, const tensor_body *body) {
+    tensor_edge *edge = &node->inputs[node->input_count++];
+    if (!body) {
+        memset(edge, 0, offsetof(tensor_edge, shape) + sizeof edge->shape.count);
+        return;
+    }
+    edge->node = tensor_hold_node_of(body);
+    edge->output = body->history.output;
+    edge->dtype = body->array.dtype;
+    edge->device = body->array.device;
+    tensor_dims_assign(&edge->shape, &body->array.shape);
+}
+
+/* `output` is which of the node's own outputs `body` is, or -1. */
+TENSOR_PRIVATE void tensor_node_save(tensor_node *node, const tensor_body *body, int output);
 TENSOR_PRIVATE void tensor_node_free_saved(tensor_node *node);
 
-/* Makes `body` that output of `node`, and returns its node before, for the caller to drop. */
+/* Makes `body` that output of `node`. Takes over a reference to it, and returns the node before, for the
+ * caller to drop. */
 TENSOR_PRIVATE tensor_node *tensor_set_history(tensor_body *body, tensor_node *node, int output);
 /* Has the outlet of `body` deliver its gradient to it. */
 TENSOR_PRIVATE void tensor_keep_gradient(tensor_body *body);
@@ -68,7 +91,7 @@ TENSOR_HELPER bool tensor_is_stale(const tensor_body *body) {
 }
 
 TENSOR_HELPER bool tensor_needs_gradient(const tensor_body *body) {
-    return tensor_is_stale(body) || body->history.requires_grad;
+    return body->history.requires_grad || tensor_is_stale(body);
 }
 
 /* It requires gradients, and no recorded op made it. */

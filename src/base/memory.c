@@ -2,6 +2,7 @@
  * is small and there is room, and otherwise in a shared cache that gives up its oldest blocks first. */
 #include "base/memory.h"
 #include "base/call.h"
+#include "base/debug.h"
 #include "base/system_memory.h"
 #include "base/threads.h"
 
@@ -40,6 +41,8 @@ static struct {
     tensor_thread *threads;
     ptrdiff_t live_objects; /* what threads that have left had counted */
 } tensor_cache;
+
+static tensor_gauge tensor_host_gauge;
 
 static size_t tensor_cache_limit = (size_t)1 << (sizeof(size_t) > 4 ? 30 : 27);
 
@@ -118,14 +121,19 @@ static void tensor_surrender_blocks(tensor_thread *thread) {
     }
 }
 
+static void tensor_collect_counts(tensor_thread *thread) {
+    tensor_cache.live_objects += thread->live_objects;
+    tensor_gauge_add(&tensor_host_gauge, thread->unreported_bytes);
+    thread->live_objects = thread->unreported_bytes = 0;
+}
+
 static void tensor_dismiss_thread(tensor_thread *thread) {
     tensor_thread **link = &tensor_cache.threads;
     while (*link != thread)
         link = &(*link)->next;
     *link = thread->next;
     tensor_surrender_blocks(thread);
-    tensor_cache.live_objects += thread->live_objects;
-    thread->live_objects = 0;
+    tensor_collect_counts(thread);
     thread->enrolled = false;
 }
 
@@ -145,7 +153,7 @@ static void tensor_on_thread_exit(void *thread) {
 /* The other threads are gone, perhaps in the middle of changing their lists, so their blocks are let be. */
 static void tensor_forget_other_threads(void) {
     for (tensor_thread *thread = tensor_cache.threads; thread; thread = thread->next)
-        if (thread != &tensor_this_thread) tensor_cache.live_objects += thread->live_objects;
+        if (thread != &tensor_this_thread) tensor_collect_counts(thread);
     tensor_cache.threads = tensor_this_thread.enrolled ? &tensor_this_thread : NULL;
     tensor_this_thread.next = NULL;
 }
@@ -162,7 +170,8 @@ static bool tensor_watch_thread_exit(void) {
 #endif
 
 /* A thread whose exit cannot be watched stays out of the list, and uses only what is shared. */
-static TENSOR_COLD void tensor_enrol_and_count(tensor_thread *thread, ptrdiff_t change) {
+void tensor_enrol_and_count(ptrdiff_t change) {
+    tensor_thread *thread = &tensor_this_thread;
     bool watched = tensor_watch_thread_exit();
     tensor_lock(TENSOR_LOCK_MEMORY);
     tensor_cache.live_objects += change;
@@ -174,12 +183,26 @@ static TENSOR_COLD void tensor_enrol_and_count(tensor_thread *thread, ptrdiff_t 
     tensor_unlock(TENSOR_LOCK_MEMORY);
 }
 
-void tensor_count_objects(ptrdiff_t change) {
+/* Small changes wait in the thread, which spares each small op two atomic steps on a line that all share. */
+void tensor_count_host_bytes(ptrdiff_t change) {
     tensor_thread *thread = &tensor_this_thread;
-    if (TENSOR_LIKELY(thread->enrolled))
-        TENSOR_ATOMIC_STORE(&thread->live_objects, thread->live_objects + change);
-    else
-        tensor_enrol_and_count(thread, change);
+    size_t sum = (size_t)thread->unreported_bytes + (size_t)change;
+    bool can_wait =
+        thread->enrolled && sum + TENSOR_UNREPORTED_BYTES <= (size_t)2 * TENSOR_UNREPORTED_BYTES &&
+        TENSOR_ATOMIC_LOAD(&tensor_host_gauge.live) + sum <= TENSOR_ATOMIC_LOAD(&tensor_host_gauge.peak);
+    TENSOR_ATOMIC_STORE(&thread->unreported_bytes, can_wait ? (ptrdiff_t)sum : 0);
+    if (!can_wait) tensor_gauge_add(&tensor_host_gauge, (ptrdiff_t)sum);
+}
+
+tensor_gauge tensor_host_bytes(void) {
+    tensor_lock(TENSOR_LOCK_MEMORY);
+    tensor_gauge gauge = tensor_gauge_read(&tensor_host_gauge);
+    for (tensor_thread *thread = tensor_cache.threads; thread; thread = thread->next)
+        gauge.live += (size_t)TENSOR_ATOMIC_LOAD(&thread->unreported_bytes);
+    tensor_unlock(TENSOR_LOCK_MEMORY);
+    if (tensor_tops_peak(gauge.live, gauge.peak)) gauge.peak = gauge.live;
+    if (gauge.live > gauge.peak) gauge.live = 0;
+    return gauge;
 }
 
 size_t tensor_live_objects(void) {
@@ -202,6 +225,7 @@ size_t tensor_cached_bytes(void) {
 }
 
 void tensor_empty_caches(void) {
+    tensor_debug_empty_quarantine();
     tensor_lock(TENSOR_LOCK_MEMORY);
     while (tensor_cache.threads)
         tensor_dismiss_thread(tensor_cache.threads);
@@ -228,7 +252,7 @@ static void *tensor_allocate_shared(size_t bytes) {
     return freed_some ? tensor_system_allocate(bytes) : NULL;
 }
 
-static TENSOR_NO_INLINE void *tensor_allocate_slowly(size_t bytes) {
+void *tensor_allocate_slowly(size_t bytes) {
     void *block = bytes <= TENSOR_LARGEST_BLOCK ? tensor_allocate_shared(bytes) : NULL;
     if (!block)
         tensor_raise(TENSOR_ERROR_MEMORY, "out of memory: cannot allocate %" PRIu64 " bytes",
@@ -238,6 +262,7 @@ static TENSOR_NO_INLINE void *tensor_allocate_slowly(size_t bytes) {
 
 static TENSOR_NO_INLINE void tensor_deallocate_slowly(void *block, size_t bytes) {
     if (!TENSOR_CACHING) {
+        TENSOR_UNPOISON(block, bytes);
         tensor_system_deallocate(block, bytes + (bytes == 0));
         return;
     }
@@ -247,14 +272,7 @@ static TENSOR_NO_INLINE void tensor_deallocate_slowly(void *block, size_t bytes)
 }
 
 void *tensor_allocate(size_t bytes) {
-    size_t size_class = (bytes - 1) / TENSOR_CACHE_LINE;
-    if (size_class >= TENSOR_SMALL_CLASSES) return tensor_allocate_slowly(bytes);
-    tensor_free_list *list = &tensor_this_thread.small[size_class];
-    void *block = list->first;
-    if (!block) return tensor_allocate_slowly(bytes);
-    memcpy(&list->first, block, sizeof list->first);
-    TENSOR_ATOMIC_STORE(&list->bytes, list->bytes - (size_class + 1) * TENSOR_CACHE_LINE);
-    return block;
+    return tensor_allocate_quickly(bytes);
 }
 
 void tensor_deallocate(void *block, size_t bytes) {

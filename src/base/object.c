@@ -2,23 +2,10 @@
  * so opening a scope is an increment and nothing about a scope can fail. */
 #include "base/object.h"
 #include "base/call.h"
-#include "base/memory.h"
 
 /* ---- Counting ---- */
 
-void *tensor_counted_new(const tensor_kind *kind, size_t bytes) {
-    tensor_counted *counted = (tensor_counted *)tensor_allocate(bytes);
-    if (!counted) return NULL;
-    counted->references = 1;
-    counted->bytes = bytes;
-    counted->kind = kind;
-    counted->has_handles = false;
-    return counted;
-}
-
-void tensor_counted_hold(tensor_counted *counted) {
-    if (counted) TENSOR_ATOMIC_ADD(&counted->references, 1);
-}
+static const tensor_kind tensor_scratch_kind = {"scratch block", NULL};
 
 bool tensor_counted_try_hold(tensor_counted *counted) {
     size_t references = TENSOR_ATOMIC_LOAD(&counted->references);
@@ -27,30 +14,43 @@ bool tensor_counted_try_hold(tensor_counted *counted) {
     return false;
 }
 
-/* What a destructor lets go of is queued, and the outermost destruction works the queue off. */
-static void tensor_counted_destroy(tensor_counted *counted) {
-    tensor_thread *thread = &tensor_this_thread;
-    counted->next_dying = thread->dying;
-    thread->dying = counted;
-    if (thread->destroying) return;
-    thread->destroying = true;
-    while (thread->dying) {
-        counted = thread->dying;
-        thread->dying = counted->next_dying;
-        if (counted->kind->destroy) counted->kind->destroy(counted);
-        if (counted->has_handles) tensor_count_objects(-1);
+TENSOR_INLINE void tensor_counted_free(tensor_counted *counted) {
+    if (counted->has_handles) {
+        tensor_count_objects(-1);
+        tensor_debug_death((tensor_object *)counted);
+    }
+    if (counted->has_handles && counted->kind != &tensor_scratch_kind)
+        tensor_debug_deallocate(counted, counted->bytes);
+    else
         tensor_deallocate(counted, counted->bytes);
+}
+
+/* What a destructor lets go of is queued, and the outermost destruction works the queue off. */
+void tensor_counted_destroy(tensor_counted *counted) {
+    tensor_thread *thread = &tensor_this_thread;
+    if (thread->destroying) {
+        counted->next_dying = thread->dying;
+        thread->dying = counted;
+        return;
+    }
+    thread->destroying = true;
+    for (;;) {
+        if (counted->kind->destroy) counted->kind->destroy(counted);
+        tensor_counted_free(counted);
+        counted = thread->dying;
+        if (!counted) break;
+        thread->dying = counted->next_dying;
     }
     thread->destroying = false;
 }
 
-void tensor_counted_drop(tensor_counted *counted) {
-    if (counted && TENSOR_ATOMIC_SUBTRACT(&counted->references, 1) == 0) tensor_counted_destroy(counted);
-}
-
 /* ---- Handles ---- */
 
+#ifdef TENSOR_DEBUG
+static tensor_handle tensor_none_handle = {NULL, TENSOR_DEPTH_BORROWED, NULL, NULL, NULL, NULL};
+#else
 static tensor_handle tensor_none_handle = {NULL, TENSOR_DEPTH_BORROWED, NULL, NULL};
+#endif
 
 tensor_t *tensor_none(void) {
     return (tensor_t *)&tensor_none_handle;
@@ -60,32 +60,10 @@ static bool tensor_is_scoped(const tensor_handle *handle) {
     return handle->depth != TENSOR_DEPTH_KEPT && handle->depth != TENSOR_DEPTH_BORROWED;
 }
 
-/* Puts a handle in the innermost scope, if one is open. */
-static void tensor_attach(tensor_thread *thread, tensor_handle *handle) {
-    handle->depth = thread->depth;
-    if (handle->depth == TENSOR_DEPTH_KEPT) return;
-    handle->older = thread->newest;
-    handle->newer = NULL;
-    if (thread->newest) thread->newest->newer = handle;
-    thread->newest = handle;
-}
-
 static void tensor_take_from_scope(tensor_thread *thread, tensor_handle *handle) {
     if (handle->older) handle->older->newer = handle->newer;
     *(handle->newer ? &handle->newer->older : &thread->newest) = handle->older;
     handle->depth = TENSOR_DEPTH_KEPT;
-}
-
-void *tensor_object_new_raw(const tensor_kind *kind, size_t bytes) {
-    tensor_object *object = (tensor_object *)tensor_counted_new(kind, bytes);
-    if (!object) return NULL;
-    object->counted.has_handles = true;
-    tensor_count_objects(1);
-    object->first.object = object;
-    object->borrowed.object = object;
-    object->borrowed.depth = TENSOR_DEPTH_BORROWED;
-    tensor_attach(&tensor_this_thread, &object->first);
-    return object;
 }
 
 void *tensor_object_new(const tensor_kind *kind, size_t bytes) {
@@ -106,6 +84,7 @@ void tensor_drop(void *held) {
 }
 
 void *tensor_ref(const void *handle) {
+    if (tensor_debug_refuses(handle, __func__)) return NULL;
     tensor_object *object = handle ? ((const tensor_handle *)handle)->object : NULL;
     if (!object) return (void *)handle;
     tensor_handle *fresh = (tensor_handle *)tensor_allocate(sizeof *fresh);
@@ -118,7 +97,7 @@ void *tensor_ref(const void *handle) {
 
 void *tensor_keep(void *handle) {
     tensor_handle *self = (tensor_handle *)handle;
-    if (!self) return NULL;
+    if (!self || tensor_debug_refuses(self, __func__)) return NULL;
     if (self->depth == TENSOR_DEPTH_BORROWED && self->object) self = (tensor_handle *)tensor_ref(self);
     if (self && tensor_is_scoped(self)) tensor_take_from_scope(&tensor_this_thread, self);
     return self;
@@ -126,14 +105,16 @@ void *tensor_keep(void *handle) {
 
 void tensor_release(void *handle) {
     tensor_handle *self = (tensor_handle *)handle;
-    if (!self || self->depth == TENSOR_DEPTH_BORROWED) return;
+    if (!self || tensor_debug_refuses(self, __func__) || self->depth == TENSOR_DEPTH_BORROWED) return;
     if (self->depth != TENSOR_DEPTH_KEPT) tensor_take_from_scope(&tensor_this_thread, self);
     tensor_object *object = self->object;
-    if (self != &object->first) tensor_deallocate(self, sizeof *self);
+    tensor_debug_end_handle(self);
+    if (self != &object->first) tensor_debug_deallocate(self, sizeof *self);
     tensor_counted_drop(&object->counted);
 }
 
 bool tensor_is_same(const void *a, const void *b) {
+    if (tensor_debug_refuses(a, __func__) || tensor_debug_refuses(b, __func__)) return false;
     return a && b && ((const tensor_handle *)a)->object == ((const tensor_handle *)b)->object;
 }
 
@@ -142,19 +123,20 @@ void tensor_raise_wrong_kind(const void *handle, const tensor_kind *kind) {
         tensor_raise_null(kind->name);
         return;
     }
+    if (tensor_debug_refuses(handle, __func__)) return;
     const tensor_object *object = ((const tensor_handle *)handle)->object;
     tensor_raise(TENSOR_ERROR_ARGUMENT, "expected a %s, but got %s%s", kind->name, object ? "a " : "",
                  object ? object->counted.kind->name : "TENSOR_NONE");
 }
 
 void *tensor_scratch(int64_t count, size_t item_bytes) {
-    static const tensor_kind kind = {"scratch block", NULL};
     const size_t header =
         (sizeof(tensor_object) + TENSOR_CACHE_LINE - 1) / TENSOR_CACHE_LINE * TENSOR_CACHE_LINE;
     int64_t bytes = 0;
     bool fits = count >= 0 && tensor_multiply_sizes(count, (int64_t)item_bytes, &bytes) &&
                 (uint64_t)bytes <= SIZE_MAX - header;
-    char *block = (char *)tensor_object_new_raw(&kind, fits ? header + (size_t)bytes : SIZE_MAX);
+    char *block =
+        (char *)tensor_object_new_raw(&tensor_scratch_kind, fits ? header + (size_t)bytes : SIZE_MAX);
     return block ? block + header : NULL;
 }
 
@@ -171,15 +153,18 @@ static void tensor_close_scopes(tensor_thread *thread, size_t depth) {
     thread->depth = depth - 1;
 }
 
-static void tensor_close_scopes_around(tensor_thread *thread, size_t depth, tensor_handle *result) {
+static TENSOR_NO_INLINE void *tensor_close_scopes_around(tensor_thread *thread, size_t depth,
+                                                         tensor_handle *result) {
     bool moves = result && tensor_is_scoped(result) && result->depth >= depth;
     if (moves) tensor_take_from_scope(thread, result);
     tensor_close_scopes(thread, depth);
     if (moves) tensor_attach(thread, result);
+    return result;
 }
 
 void *tensor_scope_return(tensor_scope scope, void *handle) {
     tensor_thread *thread = &tensor_this_thread;
+    if (tensor_debug_refuses(handle, __func__)) handle = NULL;
     if (scope.mark > 0 && scope.mark <= thread->depth)
         tensor_close_scopes_around(thread, scope.mark, (tensor_handle *)handle);
     return handle;
@@ -195,13 +180,15 @@ void *tensor_leave(void *result) {
     tensor_thread *thread = &tensor_this_thread;
     size_t depth = thread->depth;
     if (thread->call.depth == depth) thread->call.name = NULL;
-    tensor_handle *handle = (tensor_handle *)result;
-    bool is_alone = handle && handle == thread->newest && handle->depth == depth &&
-                    (!handle->older || handle->older->depth < depth);
-    if (is_alone && depth > 1)
-        handle->depth = --thread->depth;
-    else
-        tensor_close_scopes_around(thread, depth, handle);
+    tensor_handle *newest = thread->newest;
+    /* Most calls leave nothing behind, or only their result. */
+    if (newest && newest->depth >= depth) {
+        if (newest != result || newest->depth > depth || (newest->older && newest->older->depth == depth))
+            return tensor_close_scopes_around(thread, depth, (tensor_handle *)result);
+        newest->depth = depth - 1;
+        if (newest->depth == TENSOR_DEPTH_KEPT) thread->newest = NULL;
+    }
+    thread->depth = depth - 1;
     return result;
 }
 

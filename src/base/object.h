@@ -1,4 +1,4 @@
-/* Reference counts, objects and handles.
+/* Objects and handles.
  *
  * What a user holds (tensor_t *, tensor_module *, ...) points to a tensor_handle, which owns one reference
  * to an object and sits in one scope. The public types are never defined: they only keep kinds apart. */
@@ -6,28 +6,18 @@
 #define TENSOR_BASE_OBJECT_H
 
 #include "base/api/lifetime.h"
+#include "base/counted.h"
+#include "base/debug.h"
 #include "base/error.h"
-
-typedef struct tensor_counted tensor_counted;
-
-typedef struct {
-    const char *name;                      /* for messages: "tensor", "module" */
-    void (*destroy)(tensor_counted *self); /* drops what it holds, but does not free it; may be NULL */
-} tensor_kind;
-
-/* The first member of everything that is counted. */
-struct tensor_counted {
-    size_t references;
-    size_t bytes;
-    const tensor_kind *kind;
-    tensor_counted *next_dying;
-    bool has_handles; /* it is a tensor_object, and counts among the live objects */
-};
 
 typedef struct tensor_handle {
     struct tensor_object *object;
     size_t depth; /* of its scope, or one of the two values below */
     struct tensor_handle *older, *newer;
+#ifdef TENSOR_DEBUG
+    const tensor_kind *kind; /* with `maker`, what its object was, once it is released */
+    const char *maker;
+#endif
 } tensor_handle;
 
 #define TENSOR_DEPTH_KEPT ((size_t)0)
@@ -38,20 +28,39 @@ typedef struct tensor_object {
     tensor_counted counted;
     tensor_handle first;    /* the handle that creation returns, which so needs no allocation */
     tensor_handle borrowed; /* stands for every reference that other objects hold */
+#ifdef TENSOR_DEBUG
+    const char *maker;
+    struct tensor_object *older, *newer;
+    bool is_listed;
+#endif
 } tensor_object;
 
-/* `bytes` with one reference, of which only the header is initialised. NULL with an error. */
-TENSOR_PRIVATE void *tensor_counted_new(const tensor_kind *kind, size_t bytes);
-/* Both ignore NULL. Destruction never recurses, however long the chain of references. */
-TENSOR_PRIVATE void tensor_counted_hold(tensor_counted *counted);
-TENSOR_PRIVATE void tensor_counted_drop(tensor_counted *counted);
-/* For a pointer that holds no reference: false if the last one is gone and destruction has begun. */
-TENSOR_PRIVATE bool tensor_counted_try_hold(tensor_counted *counted);
+/* Puts a handle in the innermost scope, if one is open. */
+TENSOR_INLINE void tensor_attach(tensor_thread *thread, tensor_handle *handle) {
+    handle->depth = thread->depth;
+    if (handle->depth == TENSOR_DEPTH_KEPT) return;
+    handle->older = thread->newest;
+    handle->newer = NULL;
+    if (thread->newest) thread->newest->newer = handle;
+    thread->newest = handle;
+}
 
 /* A zeroed object whose handle, tensor_first_handle(object), is in the innermost scope. */
 TENSOR_PRIVATE void *tensor_object_new(const tensor_kind *kind, size_t bytes);
+
 /* The same, with all but the header left uninitialised. */
-TENSOR_PRIVATE void *tensor_object_new_raw(const tensor_kind *kind, size_t bytes);
+TENSOR_INLINE void *tensor_object_new_raw(const tensor_kind *kind, size_t bytes) {
+    tensor_object *object = (tensor_object *)tensor_counted_new(kind, bytes);
+    if (!object) return NULL;
+    object->counted.has_handles = true;
+    object->first.object = object;
+    object->borrowed.object = object;
+    object->borrowed.depth = TENSOR_DEPTH_BORROWED;
+    tensor_attach(&tensor_this_thread, &object->first);
+    tensor_count_objects(1);
+    tensor_debug_birth(object);
+    return object;
+}
 
 TENSOR_INLINE void *tensor_first_handle(void *object) {
     return object ? &((tensor_object *)object)->first : NULL;

@@ -31,7 +31,8 @@ typedef struct tensor_thread {
 
     bool enrolled; /* in the list of threads, whose counters and caches others can reach */
     struct tensor_thread *next;
-    ptrdiff_t live_objects; /* made less destroyed here; only the sum over all threads has a meaning */
+    ptrdiff_t live_objects;     /* made less destroyed here; only the sum over all threads has a meaning */
+    ptrdiff_t unreported_bytes; /* of tensors' elements, which the host's gauge has yet to hear of */
     tensor_free_list small[TENSOR_SMALL_CLASSES];
 
     tensor_status status;

@@ -26,6 +26,14 @@ TENSOR_INLINE void tensor_dims_assign(tensor_dims *to, const tensor_dims *from) 
         *to = *from;
 }
 
+TENSOR_INLINE void tensor_array_assign(tensor_array *to, const tensor_array *from) {
+    to->data = from->data;
+    to->dtype = from->dtype;
+    to->device = from->device;
+    tensor_dims_assign(&to->shape, &from->shape);
+    tensor_dims_assign(&to->strides, &from->strides);
+}
+
 TENSOR_INLINE bool tensor_dims_equal(const tensor_dims *a, const tensor_dims *b) {
     if (a->count != b->count) return false;
     for (int axis = 0; axis < a->count; axis++)

@@ -1,9 +1,9 @@
 /* The op table. A backend gives a kind of device its memory and one kernel for each entry of the op list.
  *
  * A kernel gets checked operands, all on its device, in a task struct of its own. It knows nothing of
- * autograd or handles, and may take tensor_scratch. It returns false after raising an error (out of memory,
- * an index out of range), and then has written to nothing that the user can see. An accelerator's may only
- * queue the work, and leave what that finds wrong to the next call that waits. */
+ * autograd or handles. The CPU's may take tensor_scratch. It returns false after raising an error (out of
+ * memory, an index out of range), and then has written to nothing that the user can see. An accelerator's may
+ * only queue the work, and leave what that finds wrong to the next call that waits. */
 #ifndef TENSOR_CORE_BACKEND_H
 #define TENSOR_CORE_BACKEND_H
 

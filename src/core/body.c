@@ -2,17 +2,20 @@
 #include "core/body.h"
 #include "core/plan.h"
 
+void tensor_stop_keeping_gradient(tensor_history *history) {
+    tensor_lock(TENSOR_LOCK_GRAPH);
+    *history->backlink = NULL;
+    history->backlink = NULL;
+    tensor_unlock(TENSOR_LOCK_GRAPH);
+}
+
 static void tensor_body_destroy(tensor_counted *self) {
     tensor_body *body = (tensor_body *)self;
     tensor_history *history = &body->history;
-    if (history->backlink) {
-        tensor_lock(TENSOR_LOCK_GRAPH);
-        *history->backlink = NULL;
-        tensor_unlock(TENSOR_LOCK_GRAPH);
-    }
+    if (history->backlink) tensor_stop_keeping_gradient(history);
     tensor_counted_drop(history->node);
-    tensor_drop(history->grad);
-    tensor_drop(history->base);
+    if (history->grad) tensor_drop(history->grad);
+    if (history->base) tensor_counted_drop(&tensor_body_of(history->base)->object.counted);
     tensor_counted_drop(&body->storage->counted);
 }
 
@@ -21,15 +24,24 @@ const tensor_kind *tensor_body_kind(void) {
     return &kind;
 }
 
-static void tensor_set_layout(tensor_body *body, const tensor_dims *shape, const tensor_dims *strides) {
-    tensor_dims_assign(&body->array.shape, shape);
-    tensor_dims_assign(&body->array.strides, strides);
-    body->numel = tensor_dims_product(shape);
-    body->is_contiguous = tensor_array_is_contiguous(&body->array);
+/* Size by size, since a wide read of what the caller has just written would stall. */
+TENSOR_INLINE void tensor_set_layout(tensor_body *body, const tensor_dims *shape,
+                                     const tensor_dims *strides) {
+    int64_t numel = 1;
+    bool has_gaps = false;
+    body->array.shape.count = body->array.strides.count = shape->count;
+    for (int axis = shape->count - 1; axis >= 0; axis--) {
+        int64_t size = body->array.shape.at[axis] = shape->at[axis];
+        int64_t stride = body->array.strides.at[axis] = strides->at[axis];
+        if (stride != numel && size != 1) has_gaps = true;
+        numel *= size;
+    }
+    body->numel = numel;
+    body->is_contiguous = !has_gaps || numel == 0;
 }
 
 /* Takes over a reference to the storage, even if it fails. The layout is left to the caller. */
-static tensor_body *tensor_body_new(tensor_storage *storage, tensor_dtype dtype) {
+TENSOR_INLINE tensor_body *tensor_body_new(tensor_storage *storage, tensor_dtype dtype) {
     if (!storage) return NULL;
     tensor_body *body = (tensor_body *)tensor_object_new_raw(tensor_body_kind(), sizeof *body);
     if (!body) {
@@ -77,18 +89,40 @@ bool tensor_check_layout(const tensor_dims *shape, const tensor_dims *strides, t
                                      bytes);
 }
 
-tensor_t *tensor_new(const tensor_dims *shape, tensor_options options) {
+/* The elements of a shape that is valid, not empty and far from overflowing, or else -1. */
+TENSOR_INLINE int64_t tensor_modest_numel(const tensor_dims *shape) {
+    const uint64_t limit = (uint64_t)1 << 27; /* at 8 bytes each, they still fit 32 bits */
+    if ((unsigned)shape->count > TENSOR_MAX_DIMS) return -1;
+    uint64_t numel = 1;
+    for (int axis = 0; axis < shape->count; axis++) {
+        numel *= (uint64_t)shape->at[axis];
+        if (((uint64_t)shape->at[axis] | (numel - 1)) >= limit) return -1;
+    }
+    return (int64_t)numel;
+}
+
+static TENSOR_NO_INLINE tensor_t *tensor_new_unusual(const tensor_dims *shape, tensor_options options) {
+    tensor_dims strides;
     if (!tensor_check_shape(shape)) return NULL;
+    tensor_contiguous_strides(shape, &strides);
+    return tensor_new_strided(shape, &strides, options);
+}
+
+tensor_t *tensor_new(const tensor_dims *shape, tensor_options options) {
+    int64_t numel = tensor_modest_numel(shape);
+    if (numel < 0) return tensor_new_unusual(shape, options);
     tensor_dtype dtype = options & TENSOR_DTYPE_BITS;
-    int64_t numel = tensor_dims_product(shape);
-    size_t bytes = 0;
-    if (!tensor_count_layout_bytes(numel, shape, dtype, &bytes)) return NULL;
-    tensor_body *body = tensor_body_new(tensor_storage_new(bytes, options), dtype);
+    tensor_body *body =
+        tensor_body_new(tensor_storage_new((size_t)(numel * tensor_dtype_bytes(dtype)), options), dtype);
     if (!body) return NULL;
-    tensor_dims_assign(&body->array.shape, shape);
-    tensor_contiguous_strides(shape, &body->array.strides);
     body->numel = numel;
     body->is_contiguous = true;
+    body->array.shape.count = body->array.strides.count = shape->count;
+    int64_t stride = 1;
+    for (int axis = shape->count - 1; axis >= 0; axis--) {
+        body->array.strides.at[axis] = stride;
+        stride *= body->array.shape.at[axis] = shape->at[axis];
+    }
     return (tensor_t *)tensor_first_handle(body);
 }
 

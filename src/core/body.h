@@ -38,6 +38,8 @@ typedef struct tensor_body {
 } tensor_body;
 
 TENSOR_PRIVATE const tensor_kind *tensor_body_kind(void);
+/* Cuts a backlink. */
+TENSOR_PRIVATE void tensor_stop_keeping_gradient(tensor_history *history);
 
 /* True for a tensor. Raises for NULL, TENSOR_NONE and other objects. */
 TENSOR_INLINE bool tensor_valid(const tensor_t *t) {

@@ -17,7 +17,6 @@
 #ifndef TENSOR_CORE_HOST_H
 #define TENSOR_CORE_HOST_H
 
-#include "base/object.h"
 #include "core/api/cuda.h"
 #include "core/backend.h"
 
@@ -26,15 +25,12 @@
 #define TENSOR_HOST_SERVICES(X)                                                                              \
     X(void, lock, (tensor_lock_id lock), (lock))                                                             \
     X(void, unlock, (tensor_lock_id lock), (lock))                                                           \
-    X(void *, scratch, (int64_t count, size_t item_bytes), (count, item_bytes))                              \
     X(int, device_number, (tensor_device device), (device))                                                  \
     X(const tensor_dtype_traits *, traits, (tensor_dtype dtype), (dtype))                                    \
     X(tensor_number, load_number, (const void *element, tensor_dtype dtype), (element, dtype))               \
     X(void, store_number, (void *element, tensor_dtype dtype, tensor_number number), (element, dtype, number)) \
     X(void, plan_build, (tensor_plan *plan, const tensor_dims *shape, const tensor_array *const *arrays,     \
-                         int count, tensor_plan_order order), (plan, shape, arrays, count, order))           \
-    X(void, lines_build, (tensor_lines *lines, const tensor_array *const *arrays, int count, int axis),      \
-                         (lines, arrays, count, axis))
+                         int count, tensor_plan_order order), (plan, shape, arrays, count, order))
 /* clang-format on */
 
 #define TENSOR_HOST_SLOT(result, name, parameters, arguments) result(*name) parameters;

@@ -1,7 +1,6 @@
 /* Storages, and the count of the bytes in them. */
 #include "core/storage.h"
 #include "base/call.h"
-#include "base/memory.h"
 #include "core/backend.h"
 
 /* On the CPU, up to this many bytes follow the header in the same block, which saves an allocation. */
@@ -9,18 +8,14 @@
 #define TENSOR_STORAGE_HEADER_BYTES ((size_t)2 * TENSOR_CACHE_LINE)
 typedef char tensor_storage_header_fits[sizeof(tensor_storage) <= TENSOR_STORAGE_HEADER_BYTES ? 1 : -1];
 
-static struct { size_t live, peak; } tensor_device_bytes[TENSOR_MAX_DEVICES];
+/* Of accelerators. */
+static tensor_gauge tensor_device_bytes[TENSOR_MAX_DEVICES];
 
-static void tensor_count_bytes(tensor_device device, size_t bytes) {
-    int number = tensor_device_number(device);
-    size_t live = TENSOR_ATOMIC_ADD(&tensor_device_bytes[number].live, bytes);
-    size_t peak = TENSOR_ATOMIC_LOAD(&tensor_device_bytes[number].peak);
-    while (live > peak)
-        if (TENSOR_ATOMIC_REPLACE(&tensor_device_bytes[number].peak, &peak, live)) break;
-}
-
-static bool tensor_data_is_inline(size_t bytes, tensor_device device, bool is_pinned) {
-    return device == TENSOR_CPU && bytes <= TENSOR_INLINE_DATA_BYTES && !is_pinned;
+static void tensor_count_bytes(tensor_device device, ptrdiff_t change) {
+    if (device == TENSOR_CPU)
+        tensor_count_host_bytes(change);
+    else
+        tensor_gauge_add(&tensor_device_bytes[tensor_device_number(device)], change);
 }
 
 static const tensor_backend *tensor_memory_source(tensor_device device, bool is_pinned) {
@@ -40,15 +35,21 @@ static void tensor_storage_destroy(tensor_counted *self) {
         if (storage->destroy) tensor_give_back_memory(storage);
         return;
     }
-    TENSOR_ATOMIC_SUBTRACT(&tensor_device_bytes[tensor_device_number(storage->device)].live, storage->bytes);
-    if (!tensor_data_is_inline(storage->bytes, storage->device, storage->is_pinned))
-        tensor_memory_source(storage->device, storage->is_pinned)
-            ->deallocate(storage->device, storage->data, storage->bytes, storage->user);
+    tensor_count_bytes(storage->device, -(ptrdiff_t)storage->bytes);
+    tensor_memory_source(storage->device, storage->is_pinned)
+        ->deallocate(storage->device, storage->data, storage->bytes, storage->user);
 }
 
-static tensor_storage *tensor_storage_header(size_t block_bytes, size_t bytes, tensor_device device) {
-    static const tensor_kind kind = {"storage", tensor_storage_destroy};
-    tensor_storage *storage = (tensor_storage *)tensor_counted_new(&kind, block_bytes);
+static void tensor_inline_storage_destroy(tensor_counted *self) {
+    tensor_count_host_bytes(-(ptrdiff_t)((tensor_storage *)self)->bytes);
+}
+
+static const tensor_kind tensor_storage_kind = {"storage", tensor_storage_destroy};
+static const tensor_kind tensor_inline_storage_kind = {"storage", tensor_inline_storage_destroy};
+
+TENSOR_INLINE tensor_storage *tensor_storage_header(const tensor_kind *kind, size_t block_bytes, size_t bytes,
+                                                    tensor_device device) {
+    tensor_storage *storage = (tensor_storage *)tensor_counted_new(kind, block_bytes);
     if (!storage) return NULL;
     storage->data = (char *)storage + TENSOR_STORAGE_HEADER_BYTES;
     storage->bytes = bytes;
@@ -61,12 +62,15 @@ static tensor_storage *tensor_storage_header(size_t block_bytes, size_t bytes, t
     return storage;
 }
 
-static tensor_storage *tensor_storage_apart(size_t bytes, tensor_device device, bool is_pinned) {
+static TENSOR_NO_INLINE tensor_storage *tensor_storage_apart(size_t bytes, tensor_options options) {
+    tensor_device device = options & TENSOR_DEVICE_BITS;
+    bool is_pinned = options & TENSOR_PINNED && device == TENSOR_CPU && tensor_cuda_is_available();
     const tensor_backend *backend = tensor_memory_source(device, is_pinned);
     void *ticket = NULL;
     void *data = backend->allocate(device, bytes, &ticket);
     if (!data) return NULL;
-    tensor_storage *storage = tensor_storage_header(TENSOR_STORAGE_HEADER_BYTES, bytes, device);
+    tensor_storage *storage =
+        tensor_storage_header(&tensor_storage_kind, TENSOR_STORAGE_HEADER_BYTES, bytes, device);
     if (!storage) {
         backend->deallocate(device, data, bytes, ticket);
         return NULL;
@@ -74,21 +78,24 @@ static tensor_storage *tensor_storage_apart(size_t bytes, tensor_device device, 
     storage->data = (char *)data;
     storage->is_pinned = is_pinned;
     storage->user = ticket;
+    tensor_count_bytes(device, (ptrdiff_t)bytes);
     return storage;
 }
 
 tensor_storage *tensor_storage_new(size_t bytes, tensor_options options) {
-    tensor_device device = options & TENSOR_DEVICE_BITS;
-    bool is_pinned = options & TENSOR_PINNED && device == TENSOR_CPU && tensor_cuda_is_available();
-    tensor_storage *storage = tensor_data_is_inline(bytes, device, is_pinned)
-                                  ? tensor_storage_header(TENSOR_STORAGE_HEADER_BYTES + bytes, bytes, device)
-                                  : tensor_storage_apart(bytes, device, is_pinned);
-    if (storage) tensor_count_bytes(device, bytes);
+    if ((options & (TENSOR_DEVICE_BITS | TENSOR_PINNED)) != TENSOR_CPU || bytes > TENSOR_INLINE_DATA_BYTES)
+        return tensor_storage_apart(bytes, options);
+    tensor_storage *storage = tensor_storage_header(&tensor_inline_storage_kind,
+                                                    TENSOR_STORAGE_HEADER_BYTES + bytes, bytes, TENSOR_CPU);
+    if (!storage) return NULL;
+    TENSOR_POISON(storage + 1, TENSOR_STORAGE_HEADER_BYTES - sizeof *storage); /* for an underrun */
+    tensor_count_host_bytes((ptrdiff_t)bytes);
     return storage;
 }
 
 tensor_storage *tensor_storage_wrap(void *data, size_t bytes, tensor_device device) {
-    tensor_storage *storage = tensor_storage_header(TENSOR_STORAGE_HEADER_BYTES, bytes, device);
+    tensor_storage *storage =
+        tensor_storage_header(&tensor_storage_kind, TENSOR_STORAGE_HEADER_BYTES, bytes, device);
     if (!storage) return NULL;
     if (data) storage->data = (char *)data;
     storage->is_foreign = true;
@@ -100,8 +107,11 @@ tensor_memory tensor_memory_stats(tensor_device device) {
     if (device == TENSOR_DEFAULT) device = tensor_get_default_device();
     if (!TENSOR_CALL_BOOL(tensor_check_device(device))) return stats;
     stats.live_objects = tensor_live_objects();
-    stats.live_bytes = TENSOR_ATOMIC_LOAD(&tensor_device_bytes[tensor_device_number(device)].live);
-    stats.peak_bytes = TENSOR_ATOMIC_LOAD(&tensor_device_bytes[tensor_device_number(device)].peak);
+    tensor_gauge bytes = device == TENSOR_CPU
+                             ? tensor_host_bytes()
+                             : tensor_gauge_read(&tensor_device_bytes[tensor_device_number(device)]);
+    stats.live_bytes = bytes.live;
+    stats.peak_bytes = bytes.peak;
     stats.cached_bytes = tensor_backend_of(device)->cached_bytes(device);
     return stats;
 }

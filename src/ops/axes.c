@@ -22,7 +22,8 @@ static tensor_t *tensor_reordered_backward(const tensor_step *step, int input) {
 
 static tensor_t *tensor_reordered(const tensor_t *t, const tensor_axis_order *order) {
     const tensor_array *source = tensor_array_of(t);
-    tensor_array view = *source;
+    tensor_array view;
+    tensor_array_assign(&view, source);
     for (int axis = 0; axis < order->count; axis++) {
         view.shape.at[axis] = source->shape.at[order->source[axis]];
         view.strides.at[axis] = source->strides.at[order->source[axis]];

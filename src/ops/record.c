@@ -23,7 +23,7 @@ bool tensor_is_recording(tensor_list inputs) {
 }
 
 /* False if one is NULL, as when the clone that an op meant to save has failed. */
-static bool tensor_refresh_all(tensor_list tensors) {
+TENSOR_INLINE bool tensor_refresh_all(tensor_list tensors) {
     for (size_t index = 0; index < tensors.count; index++) {
         if (!tensors.at[index]) return tensor_valid(tensors.at[index]);
         if (!tensor_refresh_history(tensor_body_of(tensors.at[index]))) return false;
@@ -33,7 +33,7 @@ static bool tensor_refresh_all(tensor_list tensors) {
 
 static int tensor_position_in(tensor_list tensors, const tensor_t *t) {
     for (size_t index = 0; index < tensors.count; index++)
-        if (tensor_is_same(tensors.at[index], t)) return (int)index;
+        if (tensors.at[index] && tensor_body_of(tensors.at[index]) == tensor_body_of(t)) return (int)index;
     return -1;
 }
 
@@ -44,10 +44,9 @@ tensor_node *tensor_build_node(tensor_list results, tensor_derivative *derivativ
         tensor_node_new(derivative, inputs.count, results.count, saved.count, state, state_bytes);
     if (!node) return NULL;
     for (size_t index = 0; index < inputs.count; index++)
-        tensor_edge_connect(&node->inputs[index], tensor_body_of(inputs.at[index]));
+        tensor_node_connect(node, tensor_body_of(inputs.at[index]));
     for (size_t index = 0; index < saved.count; index++)
-        tensor_node_save(node, index, tensor_body_of(saved.at[index]),
-                         tensor_position_in(results, saved.at[index]));
+        tensor_node_save(node, tensor_body_of(saved.at[index]), tensor_position_in(results, saved.at[index]));
     return node;
 }
 
@@ -55,7 +54,7 @@ void tensor_adopt_results(tensor_node *node, tensor_list results) {
     for (size_t index = 0; index < results.count; index++) {
         tensor_body *body = tensor_body_of(results.at[index]);
         if (body && (body->array.dtype & TENSOR_FLOATS))
-            tensor_node_drop(tensor_set_history(body, node, (int)index));
+            tensor_node_drop(tensor_set_history(body, tensor_node_hold(node), (int)index));
     }
     tensor_node_drop(node);
 }
@@ -74,8 +73,10 @@ tensor_t *tensor_record(tensor_t *result, tensor_derivative *derivative, tensor_
                         tensor_list saved, const void *state, size_t state_bytes) {
     if (!result || !tensor_is_recording(inputs) || !(tensor_array_of(result)->dtype & TENSOR_FLOATS))
         return result;
-    return tensor_record_all(TENSOR_LIST(result), derivative, inputs, saved, state, state_bytes) ? result
-                                                                                                 : NULL;
+    tensor_node *node = tensor_build_node(TENSOR_LIST(result), derivative, inputs, saved, state, state_bytes);
+    if (!node) return NULL;
+    tensor_node_drop(tensor_set_history(tensor_body_of(result), node, 0));
+    return result;
 }
 
 /* ---- Writes in place ---- */
@@ -154,6 +155,7 @@ tensor_t *tensor_end_write(tensor_write *write, bool written) {
             node->saved[index].version = body->storage->version;
     tensor_body *changed = write->base_node ? tensor_base_of(body) : body;
     changed->history.revision++;
-    tensor_node_drop(tensor_set_history(changed, write->base_node ? write->base_node : node, 0));
+    tensor_node_drop(
+        tensor_set_history(changed, tensor_node_hold(write->base_node ? write->base_node : node), 0));
     return write->target;
 }

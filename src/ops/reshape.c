@@ -58,10 +58,12 @@ static bool tensor_find_view_strides(const tensor_array *source, tensor_array *v
     return true;
 }
 
-static tensor_t *tensor_reshaped(const tensor_t *t, tensor_dims *shape, bool may_copy) {
-    if (!tensor_valid(t) || !tensor_infer_shape(shape, tensor_body_of(t)->numel)) return NULL;
+static TENSOR_NO_INLINE tensor_t *tensor_reshaped_anyhow(const tensor_t *t, tensor_dims *shape,
+                                                         bool may_copy) {
+    if (!tensor_infer_shape(shape, tensor_body_of(t)->numel)) return NULL;
     const tensor_array *source = tensor_array_of(t);
-    tensor_array view = *source;
+    tensor_array view;
+    tensor_array_assign(&view, source);
     tensor_dims_assign(&view.shape, shape);
     if (tensor_body_of(t)->numel == 0 || source->shape.count == 0) {
         if (!tensor_dims_equal(shape, &source->shape)) tensor_contiguous_strides(shape, &view.strides);
@@ -82,6 +84,36 @@ static tensor_t *tensor_reshaped(const tensor_t *t, tensor_dims *shape, bool may
     tensor_contiguous_strides(shape, &view.strides);
     return tensor_record(tensor_new_over(tensor_body_of(copy)->storage, &view), tensor_reshaped_backward,
                          TENSOR_LIST(t), TENSOR_NO_TENSORS, TENSOR_NO_STATE);
+}
+
+/* The usual case in one pass: a tensor whose elements are side by side, and positive sizes that fit them,
+ * of which the first may be -1. False for any other, right or wrong. */
+TENSOR_INLINE bool tensor_lay_out_plainly(const tensor_body *source, const tensor_dims *shape,
+                                          tensor_array *view) {
+    const tensor_dims *strides = &source->array.strides;
+    if (!source->is_contiguous || strides->count == 0 || strides->at[strides->count - 1] != 1 ||
+        shape->count < 1 || shape->count > TENSOR_MAX_DIMS)
+        return false;
+    int64_t stride = 1;
+    for (int axis = shape->count - 1; axis >= 0; axis--) {
+        int64_t size = shape->at[axis];
+        if (size == -1 && axis == 0) size = stride == 1 ? source->numel : source->numel / stride;
+        view->shape.at[axis] = size;
+        view->strides.at[axis] = stride;
+        if (size < 1 || !tensor_multiply_sizes(stride, size, &stride)) return false;
+    }
+    view->data = source->array.data;
+    view->dtype = source->array.dtype;
+    view->device = source->array.device;
+    view->shape.count = view->strides.count = shape->count;
+    return stride == source->numel;
+}
+
+static tensor_t *tensor_reshaped(const tensor_t *t, tensor_dims *shape, bool may_copy) {
+    if (!tensor_valid(t)) return NULL;
+    tensor_array view;
+    if (tensor_lay_out_plainly(tensor_body_of(t), shape, &view)) return tensor_reshaped_view(t, &view);
+    return tensor_reshaped_anyhow(t, shape, may_copy);
 }
 
 tensor_t *tensor_view(const tensor_t *t, tensor_dims shape) {
@@ -144,7 +176,8 @@ tensor_t *tensor_unflatten(const tensor_t *t, int dim, tensor_dims sizes) {
 static tensor_t *tensor_squeezed(const tensor_t *t, tensor_dims *dims) {
     tensor_axes axes = ~(tensor_axes)0;
     if (!tensor_valid(t) || (dims && !tensor_wrap_axes(dims, tensor_dim(t), &axes))) return NULL;
-    tensor_array view = *tensor_array_of(t);
+    tensor_array view;
+    tensor_array_assign(&view, tensor_array_of(t));
     for (int axis = view.shape.count - 1; axis >= 0; axis--)
         if (view.shape.at[axis] == 1 && (axes >> axis & 1)) tensor_array_remove_axis(&view, axis);
     return tensor_reshaped_view(t, &view);
@@ -164,7 +197,8 @@ tensor_t *tensor_squeeze_dim(const tensor_t *t, int dim) {
 
 static tensor_t *tensor_unsqueezed(const tensor_t *t, int dim) {
     if (!tensor_valid(t) || !tensor_wrap_dim(&dim, tensor_dim(t) + 1)) return NULL;
-    tensor_array view = *tensor_array_of(t);
+    tensor_array view;
+    tensor_array_assign(&view, tensor_array_of(t));
     int64_t stride = dim < view.shape.count ? view.shape.at[dim] * view.strides.at[dim] : 1;
     return tensor_array_insert_axis(&view, dim, 1, stride) ? tensor_reshaped_view(t, &view) : NULL;
 }

@@ -23,7 +23,8 @@ static tensor_t *tensor_part_backward(const tensor_step *step, int input) {
 }
 
 static tensor_t *tensor_part_of(const tensor_t *t, const tensor_part *part) {
-    tensor_array view = *tensor_array_of(t);
+    tensor_array view;
+    tensor_array_assign(&view, tensor_array_of(t));
     part->take(part, &view);
     return tensor_record_view(t, &view, tensor_part_backward, TENSOR_STATE(*part));
 }

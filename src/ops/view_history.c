@@ -7,22 +7,35 @@
 #include "ops/api/views.h"
 #include "ops/record.h"
 
-tensor_t *tensor_new_view(const tensor_t *t, const tensor_array *array) {
-    const tensor_body *source = tensor_body_of(t);
+TENSOR_INLINE tensor_t *tensor_make_view(tensor_body *source, const tensor_array *array) {
     tensor_t *view = tensor_new_over(source->storage, array);
     if (!view) return NULL;
+    tensor_body *base = tensor_base_of(source) ? tensor_base_of(source) : source;
     tensor_history *history = &tensor_body_of(view)->history;
-    history->base = (tensor_t *)tensor_hold(tensor_base_of(source) ? source->history.base : t);
-    history->revision = tensor_body_of(history->base)->history.revision;
+    tensor_counted_hold(&base->object.counted);
+    history->base = (tensor_t *)&base->object.borrowed;
+    history->revision = base->history.revision;
     history->view_origin = tensor_is_grad_enabled() ? source->history.view_origin : TENSOR_VIEW_UNTRACKED;
     return view;
 }
 
+tensor_t *tensor_new_view(const tensor_t *t, const tensor_array *array) {
+    return tensor_make_view(tensor_body_of(t), array);
+}
+
 tensor_t *tensor_record_view(const tensor_t *t, const tensor_array *array, tensor_derivative *derivative,
                              const void *state, size_t state_bytes) {
-    tensor_t *view = tensor_new_view(t, array);
-    if (!tensor_needs_gradient(tensor_body_of(t))) return view;
-    return tensor_record(view, derivative, TENSOR_LIST(t), TENSOR_NO_TENSORS, state, state_bytes);
+    tensor_body *source = tensor_body_of(t);
+    tensor_t *view = tensor_make_view(source, array);
+    if (!tensor_needs_gradient(source) || !tensor_is_grad_enabled() || !view ||
+        !(array->dtype & TENSOR_FLOATS))
+        return view;
+    tensor_node *node =
+        tensor_refresh_history(source) ? tensor_node_new(derivative, 1, 1, 0, state, state_bytes) : NULL;
+    if (!node) return NULL;
+    tensor_node_connect(node, source);
+    tensor_set_history(tensor_body_of(view), node, 0);
+    return view;
 }
 
 void tensor_find_placement(tensor_placement *placement, const tensor_body *body) {
@@ -86,12 +99,11 @@ static tensor_node *tensor_node_on_base(const tensor_body *view, tensor_derivati
     tensor_find_placement(&placed.source, base);
     tensor_find_placement(&placed.view, view);
     tensor_node *node = tensor_node_new(derivative, inputs, 1, 0, TENSOR_STATE(placed));
-    if (node) tensor_edge_connect(&node->inputs[0], base);
+    if (node) tensor_node_connect(node, base);
     return node;
 }
 
-bool tensor_refresh_history(tensor_body *body) {
-    if (!body || !tensor_is_stale(body)) return true;
+bool tensor_refresh_stale_view(tensor_body *body) {
     if (body->history.view_origin == TENSOR_VIEW_OPAQUE)
         return TENSOR_REFUSE(TENSOR_ERROR_AUTOGRAD,
                              "this output of a function is a view of its input, which has since changed in "
@@ -101,11 +113,10 @@ bool tensor_refresh_history(tensor_body *body) {
     node->name = "tensor_as_strided";
     /* To the user this is a read, which several threads may make at once. */
     tensor_lock(TENSOR_LOCK_SETUP);
-    tensor_node *before = tensor_is_stale(body) ? tensor_set_history(body, node, 0) : NULL;
+    tensor_node *spare = tensor_is_stale(body) ? tensor_set_history(body, node, 0) : node;
     TENSOR_ATOMIC_STORE(&body->history.revision, tensor_base_of(body)->history.revision);
     tensor_unlock(TENSOR_LOCK_SETUP);
-    tensor_node_drop(before);
-    tensor_node_drop(node);
+    tensor_node_drop(spare);
     return true;
 }
 
@@ -123,9 +134,9 @@ static tensor_t *tensor_written_base_backward(const tensor_step *step, int input
 tensor_node *tensor_node_for_base(const tensor_body *view, tensor_node *written) {
     tensor_node *node = tensor_node_on_base(view, tensor_written_base_backward, 2);
     if (!node) return NULL;
-    tensor_edge *edge = &node->inputs[1];
-    tensor_counted_hold(&written->counted);
-    edge->node = written;
+    tensor_edge *edge = &node->inputs[node->input_count++];
+    edge->node = tensor_node_hold(written);
+    edge->output = 0;
     edge->dtype = view->array.dtype;
     edge->device = view->array.device;
     edge->shape = view->array.shape;

@@ -26,8 +26,13 @@ TENSOR_PRIVATE void tensor_find_placement(tensor_placement *placement, const ten
 /* The derivative of any view at all. Its state is a tensor_view_placement. */
 TENSOR_PRIVATE tensor_t *tensor_placed_view_backward(const tensor_step *step, int input);
 
+TENSOR_PRIVATE bool tensor_refresh_stale_view(tensor_body *body);
+
 /* Brings the history of a stale view up to date. Accepts any tensor, and NULL. False with an error. */
-TENSOR_PRIVATE bool tensor_refresh_history(tensor_body *body);
+TENSOR_INLINE bool tensor_refresh_history(tensor_body *body) {
+    return !body || !tensor_is_stale(body) || tensor_refresh_stale_view(body);
+}
+
 /* The node of a base after `written` has made a new value for its view. NULL with an error. */
 TENSOR_PRIVATE tensor_node *tensor_node_for_base(const tensor_body *view, tensor_node *written);
 

@@ -15,6 +15,10 @@ TENSOR_API bool tensor_set_allocator(tensor_allocator allocator);
 /* Freed host memory is kept for reuse up to this many bytes: 1 GiB at first (128 MiB in a 32-bit program),
  * and under 1 MiB more for each thread. With 0, nothing is kept. Returns the limit before. */
 TENSOR_API size_t tensor_set_cache_limit(size_t bytes);
+/* Lists the objects that are alive, one line for each kind and call that made them: "tensor from tensor_add:
+ * 3". Without TENSOR_DEBUG, one line counts them all. The text is empty if none is. Returns as snprintf does.
+ */
+TENSOR_API int tensor_snprint_live_objects(char *buffer, size_t size);
 /* Joins the threads and frees the caches; later calls start anew. No other thread may be in a call. */
 TENSOR_API void tensor_shutdown(void);
 

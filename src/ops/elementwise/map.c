@@ -1,7 +1,7 @@
 /* The one path of all elementwise ops: check, promote, broadcast, launch and record. */
 #include "ops/elementwise/map.h"
 
-#include "autograd/api/mode.h"
+#include "autograd/graph.h"
 #include "core/backend.h"
 #include "ops/api/copy.h"
 #include "ops/autocast.h"
@@ -125,6 +125,12 @@ TENSOR_INLINE void tensor_map_plan_flat(tensor_map_task *task, const tensor_arra
     }
 }
 
+TENSOR_INLINE bool tensor_map_run_task(const tensor_map_task *task, tensor_device device) {
+    bool (*kernel)(const tensor_map_task *) = tensor_backend_of(device)->map[task->op];
+    return tensor_prepare_launch(device, kernel != NULL, tensor_map_traits_of(task->op)->name) &&
+           kernel(task);
+}
+
 static bool tensor_map_launch(const tensor_map_call *call, const tensor_t *target, bool is_flat,
                               bool is_new) {
     const tensor_map_traits *traits = tensor_map_traits_of(call->op);
@@ -164,9 +170,7 @@ static bool tensor_map_launch(const tensor_map_call *call, const tensor_t *targe
         tensor_map_plan_flat(&task, arrays, operands, result->numel);
     else
         tensor_plan_build(&task.plan, &result->array.shape, arrays, operands, TENSOR_MEMORY_ORDER);
-    tensor_device device = result->array.device;
-    bool (*kernel)(const tensor_map_task *) = tensor_backend_of(device)->map[task.op];
-    return tensor_prepare_launch(device, kernel != NULL, traits->name) && kernel(&task);
+    return tensor_map_run_task(&task, result->array.device);
 }
 
 /* ---- Recording */
@@ -175,22 +179,33 @@ static tensor_derivative *tensor_map_derivative(const tensor_map_call *call) {
     return call->recipe->derivative ? call->recipe->derivative : tensor_flat_backward;
 }
 
-/* Fills `room` with the inputs and then the result, each TENSOR_NONE unless some wanted gradient needs it. An
- * input that the write would change is saved as a copy. The list is empty if memory runs out. */
-static tensor_list tensor_map_save(const tensor_map_call *call, tensor_t *result, bool is_new,
-                                   tensor_t **room) {
-    tensor_list saved = {call->inputs.count + 1, room};
+/* Lists the inputs and then the result in `room`, each TENSOR_NONE unless some wanted gradient needs it; or
+ * nothing, if none does. An input that the write would change is saved as a copy, which may fail. */
+static bool tensor_map_save(const tensor_map_call *call, tensor_t *result, bool is_new, tensor_t **room,
+                            tensor_list *saved) {
     unsigned needs = 0;
     for (size_t k = 0; k < call->inputs.count; k++)
-        if (tensor_requires_grad(call->inputs.at[k])) needs |= call->recipe->saves[k];
+        if (call->recipe->saves[k] && tensor_requires_grad(call->inputs.at[k]))
+            needs |= call->recipe->saves[k];
+    if (!needs) return true;
     for (size_t k = 0; k < call->inputs.count; k++) {
         tensor_t *input = call->inputs.at[k];
         room[k] = needs >> k & 1 ? input : TENSOR_NONE;
         if (needs >> k & 1 && !is_new && tensor_is_alias_of(input, result)) room[k] = tensor_clone(input);
-        if (!room[k]) return TENSOR_NO_TENSORS;
+        if (!room[k]) return false;
     }
     room[call->inputs.count] = needs & TENSOR_SAVE_RESULT ? result : TENSOR_NONE;
-    return saved;
+    saved->count = call->inputs.count + 1;
+    saved->at = room;
+    return true;
+}
+
+static tensor_t *tensor_map_record(const tensor_map_call *call, tensor_t *result) {
+    tensor_t *room[TENSOR_MAX_OPERANDS];
+    tensor_list saved = TENSOR_NO_TENSORS;
+    if (!tensor_map_save(call, result, true, room, &saved)) return NULL;
+    return tensor_record(result, tensor_map_derivative(call), call->inputs, saved, call->state,
+                         call->state_bytes);
 }
 
 /* ---- The three forms */
@@ -225,11 +240,8 @@ static tensor_t *tensor_map_anew(const tensor_map_call *call, const tensor_map_s
                                  tensor_dtype dtype) {
     tensor_t *result = tensor_map_new_result(call->inputs, survey, dtype);
     if (!result || !tensor_map_launch(call, result, survey->is_flat, true)) return NULL;
-    if (!(dtype & TENSOR_FLOATS) || !tensor_is_recording(call->inputs)) return result;
-    tensor_t *room[TENSOR_MAX_OPERANDS];
-    tensor_list saved = tensor_map_save(call, result, true, room);
-    return tensor_record(result, tensor_map_derivative(call), call->inputs, saved, call->state,
-                         call->state_bytes);
+    return dtype & TENSOR_FLOATS && tensor_is_recording(call->inputs) ? tensor_map_record(call, result)
+                                                                      : result;
 }
 
 /* Writes to a target that has the result's shape. */
@@ -240,10 +252,7 @@ static tensor_t *tensor_map_overwrite(const tensor_map_call *call, const tensor_
         return NULL;
     tensor_t *room[TENSOR_MAX_OPERANDS];
     tensor_list saved = TENSOR_NO_TENSORS;
-    if (tensor_is_recording(call->inputs)) {
-        saved = tensor_map_save(call, target, false, room);
-        if (saved.count == 0) return NULL;
-    }
+    if (tensor_is_recording(call->inputs) && !tensor_map_save(call, target, false, room, &saved)) return NULL;
     tensor_write write;
     if (!tensor_begin_write(&write, target, tensor_map_derivative(call), call->inputs, saved, call->state,
                             call->state_bytes))
@@ -304,16 +313,78 @@ tensor_t *tensor_map_execute(tensor_map_call *call, tensor_place place) {
     return tensor_map_write(call, &survey, dtype, place);
 }
 
+TENSOR_INLINE void tensor_map_begin(tensor_map_call *call, const tensor_map_recipe *recipe,
+                                    tensor_list inputs, tensor_map_parameters parameters) {
+    call->recipe = recipe;
+    call->inputs = inputs;
+    call->parameters = parameters;
+    call->state = &call->parameters;
+    call->state_bytes = sizeof call->parameters;
+}
+
+/* ---- The short cut
+ *
+ * Most calls take one or two contiguous floating tensors that are alike, and give a third. For a small
+ * tensor, finding that out by the general path would cost more than all the rest. */
+
+TENSOR_INLINE const tensor_body *tensor_map_plain_body(const tensor_t *t) {
+    const tensor_body *body = t ? tensor_body_of(t) : NULL;
+    return body && body->object.counted.kind == tensor_body_kind() && body->is_contiguous ? body : NULL;
+}
+
+/* A unary op gives its input twice. */
+TENSOR_INLINE bool tensor_map_is_plain(const tensor_map_recipe *recipe, int count, const tensor_body *a,
+                                       const tensor_body *b) {
+    const tensor_map_traits *traits = tensor_map_traits_of(recipe->op);
+    return a && b && traits->inputs == count && !(traits->rule & TENSOR_RULE_TESTING) &&
+           !tensor_this_thread.autocast && a->array.dtype & traits->dtypes & TENSOR_FLOATS &&
+           a->array.shape.count > 0 && a->array.dtype == b->array.dtype &&
+           a->array.device == b->array.device && tensor_dims_equal(&a->array.shape, &b->array.shape);
+}
+
+TENSOR_INLINE bool tensor_map_launch_plain(tensor_map op, int count, const tensor_body *result,
+                                           const tensor_body *a, const tensor_body *b) {
+    tensor_map_task task;
+    tensor_plan *plan = &task.plan;
+    task.op = op;
+    task.numbers = 0;
+    task.custom = NULL;
+    task.dtype = plan->dtypes[0] = plan->dtypes[1] = plan->dtypes[2] = a->array.dtype;
+    plan->operands = 1 + count;
+    plan->axes = 1;
+    plan->count = plan->sizes[0] = result->numel;
+    plan->data[0] = result->array.data;
+    plan->data[1] = a->array.data;
+    plan->data[2] = b->array.data;
+    plan->strides[0][0] = plan->strides[0][1] = plan->strides[0][2] = tensor_dtype_bytes(task.dtype);
+    return tensor_map_run_task(&task, a->array.device);
+}
+
+static tensor_t *tensor_map_call_plainly(const tensor_map_recipe *recipe, tensor_place place,
+                                         tensor_list inputs) {
+    const int count = (int)inputs.count;
+    const tensor_body *a = tensor_map_plain_body(inputs.at[0]),
+                      *b = tensor_map_plain_body(inputs.at[count - 1]);
+    if (place.kind != TENSOR_PLACE_NEW || !tensor_map_is_plain(recipe, count, a, b))
+        return tensor_map_apply(recipe, place, inputs);
+    tensor_map_call call;
+    tensor_map_begin(&call, recipe, inputs, tensor_parameters_of(0, 0, 0));
+    call.op = recipe->op;
+    call.dtype = a->array.dtype;
+    if (recipe->adapt && !recipe->adapt(&call)) return NULL;
+    if (call.op != recipe->op || call.dtype != a->array.dtype) return tensor_map_apply(recipe, place, inputs);
+
+    tensor_t *result = tensor_new(&a->array.shape, a->array.dtype | a->array.device);
+    if (!result || !tensor_map_launch_plain(call.op, count, tensor_body_of(result), a, b)) return NULL;
+    return tensor_needs_gradient(a) || tensor_needs_gradient(b) ? tensor_map_record(&call, result) : result;
+}
+
 /* ---- Ways in */
 
 tensor_t *tensor_map_apply_with(const tensor_map_recipe *recipe, tensor_place place, tensor_list inputs,
                                 tensor_map_parameters parameters) {
     tensor_map_call call;
-    call.recipe = recipe;
-    call.inputs = inputs;
-    call.parameters = parameters;
-    call.state = &call.parameters;
-    call.state_bytes = sizeof call.parameters;
+    tensor_map_begin(&call, recipe, inputs, parameters);
     return tensor_map_execute(&call, place);
 }
 
@@ -324,13 +395,13 @@ tensor_t *tensor_map_apply(const tensor_map_recipe *recipe, tensor_place place, 
 tensor_t *tensor_map_unary(const char *name, const tensor_map_recipe *recipe, tensor_place place,
                            const tensor_t *t) {
     tensor_enter(name);
-    return (tensor_t *)tensor_leave(tensor_map_apply(recipe, place, TENSOR_LIST(t)));
+    return (tensor_t *)tensor_leave(tensor_map_call_plainly(recipe, place, TENSOR_LIST(t)));
 }
 
 tensor_t *tensor_map_binary(const char *name, const tensor_map_recipe *recipe, tensor_place place,
                             const tensor_t *a, const tensor_t *b) {
     tensor_enter(name);
-    return (tensor_t *)tensor_leave(tensor_map_apply(recipe, place, TENSOR_LIST(a, b)));
+    return (tensor_t *)tensor_leave(tensor_map_call_plainly(recipe, place, TENSOR_LIST(a, b)));
 }
 
 bool tensor_map_check_scalars(tensor_map_call *call) {
