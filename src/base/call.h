@@ -21,6 +21,9 @@ TENSOR_INLINE void tensor_enter(const char *name) {
     thread->call.name = name;
     thread->call.depth = thread->depth;
     thread->call.failed = false;
+#ifdef TENSOR_FAST_MATH
+    thread->call.float_mode = tensor_keep_subnormals();
+#endif
 }
 
 /* Ends the innermost frame. `result` is a handle or NULL. */

@@ -262,7 +262,6 @@ void *tensor_allocate_slowly(size_t bytes) {
 
 static TENSOR_NO_INLINE void tensor_deallocate_slowly(void *block, size_t bytes) {
     if (!TENSOR_CACHING) {
-        TENSOR_UNPOISON(block, bytes);
         tensor_system_deallocate(block, bytes + (bytes == 0));
         return;
     }

@@ -179,7 +179,10 @@ void tensor_scope_end(tensor_scope scope) {
 void *tensor_leave(void *result) {
     tensor_thread *thread = &tensor_this_thread;
     size_t depth = thread->depth;
-    if (thread->call.depth == depth) thread->call.name = NULL;
+    if (thread->call.depth == depth) {
+        thread->call.name = NULL;
+        tensor_restore_float_mode(thread->call.float_mode);
+    }
     tensor_handle *newest = thread->newest;
     /* Most calls leave nothing behind, or only their result. */
     if (newest && newest->depth >= depth) {

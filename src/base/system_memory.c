@@ -1,5 +1,6 @@
 /* The allocator under the cache. */
 #include "base/system_memory.h"
+#include "base/debug.h"
 
 static tensor_allocator tensor_user_allocator;
 
@@ -31,15 +32,21 @@ void *tensor_system_allocate(size_t bytes) {
     if (!start) return NULL;
     char *block = start + (TENSOR_CACHE_LINE - (uintptr_t)start % TENSOR_CACHE_LINE);
     block[-1] = (char)(block - start);
+    TENSOR_POISON(start, (size_t)(block - start));
+    TENSOR_POISON(block + bytes, TENSOR_CACHE_LINE - (size_t)(block - start));
     tensor_advise_huge_pages(block, bytes);
     return block;
 }
 
 void tensor_system_deallocate(void *block, size_t bytes) {
-    if (tensor_user_allocator.deallocate)
+    TENSOR_UNPOISON(block, bytes);
+    if (tensor_user_allocator.deallocate) {
         tensor_user_allocator.deallocate(block, bytes, tensor_user_allocator.user);
-    else
-        free((char *)block - ((char *)block)[-1]);
+        return;
+    }
+    char *distance = (char *)block - 1;
+    TENSOR_UNPOISON(distance, 1);
+    free((char *)block - *distance);
 }
 
 void tensor_system_use(tensor_allocator allocator) {

@@ -3,7 +3,7 @@
 #define TENSOR_BASE_THREAD_STATE_H
 
 #include "base/api/errors.h"
-#include "base/platform.h"
+#include "base/float_mode.h"
 
 /* Blocks of up to this many cache lines are cached per thread: handles, tensors, nodes and small data. */
 #define TENSOR_SMALL_CLASSES 32
@@ -13,6 +13,7 @@ typedef struct {
     const char *name; /* NULL between calls and inside callbacks */
     size_t depth;     /* of the scope that it opened */
     bool failed;
+    tensor_float_mode float_mode; /* to go back to */
 } tensor_call;
 
 typedef struct {
