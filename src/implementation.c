@@ -1,7 +1,7 @@
 /* ==== The implementation: every part, layer by layer. Nothing below is public. ======================== */
 
 /* clang-format off */
-#include "base/ieee_begin.inc"
+#include "base/shield_begin.inc"
 
 /* base */
 #include "base/platform.c"
@@ -213,6 +213,8 @@
 #include "io/text.c"
 #include "io/print.c"
 #include "io/file.c"
+#include "io/file_posix.c"
+#include "io/file_win32.c"
 #include "io/npy.c"
 #include "io/json.c"
 #include "io/safetensors.c"
@@ -277,5 +279,5 @@
 #pragma GCC pop_options
 #endif
 
-#include "base/ieee_end.inc"
+#include "base/shield_end.inc"
 /* clang-format on */

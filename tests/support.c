@@ -17,14 +17,22 @@ static void *allocate(size_t bytes, size_t alignment, void *user) {
     if (allocations_allowed == 0) return NULL;
     if (allocations_allowed > 0) allocations_allowed--;
     __atomic_add_fetch(&allocations, 1, __ATOMIC_RELAXED);
+#ifdef _WIN32
+    return _aligned_malloc(bytes, alignment);
+#else
     void *block = NULL;
     return posix_memalign(&block, alignment, bytes) == 0 ? block : NULL;
+#endif
 }
 
 static void deallocate(void *block, size_t bytes, void *user) {
     (void)bytes;
     (void)user;
+#ifdef _WIN32
+    _aligned_free(block);
+#else
     free(block);
+#endif
 }
 
 void fail_allocation(long after) {
@@ -187,6 +195,13 @@ bool error_matches(tensor_status status, const char *words) {
                message ? message : "none");
     tensor_clear_error();
     return match;
+}
+
+bool library_has_threads(void) {
+    int before = tensor_get_num_threads();
+    bool has_threads = tensor_set_num_threads(2) && tensor_get_num_threads() == 2;
+    tensor_set_num_threads(before);
+    return has_threads;
 }
 
 bool threads_agree(differentiable_fn *function, tensor_list inputs) {

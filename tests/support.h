@@ -80,6 +80,16 @@ bool threads_agree(differentiable_fn *function, tensor_list inputs);
 #define ASSERT_THREADS_AGREE(function, ...) \
     ASSERTm(#function, threads_agree(function, TENSOR_LIST(__VA_ARGS__)))
 
+/* For a test that needs threads, which some builds of the library lack. */
+bool library_has_threads(void);
+#define SKIP_WITHOUT_THREADS() \
+    if (!library_has_threads()) SKIPm("the library was built without threads")
+
+/* fork, signals, limits and named pipes. */
+#if !defined(_WIN32) && !defined(__EMSCRIPTEN__)
+#define HAS_PROCESSES
+#endif
+
 /* Every suite runs on an allocator that counts. After fail_allocation(n), nothing is cached, the next n
  * allocations succeed and all later ones fail; fail_allocation(-1) ends that. */
 void fail_allocation(long after);

@@ -107,6 +107,7 @@ static void *read_setting(void *found) {
 }
 
 TEST the_setting_is_checked_and_per_thread(void) {
+    SKIP_WITHOUT_THREADS();
     ASSERT_EQ(TENSOR_DEFAULT, tensor_set_autocast(TENSOR_BFLOAT16));
     tensor_dtype before = tensor_set_autocast(TENSOR_FLOAT32), elsewhere = TENSOR_BOOL;
     pthread_t thread;

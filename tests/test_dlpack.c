@@ -90,6 +90,7 @@ static void *delete_export(void *argument) {
 }
 
 TEST an_export_outlives_its_tensor_and_ends_on_any_thread(void) {
+    SKIP_WITHOUT_THREADS();
     size_t before = tensor_memory_stats(TENSOR_CPU).live_bytes;
     tensor_scope scope = tensor_scope_begin();
     DLManagedTensorVersioned *managed = tensor_to_dlpack(tensor_full(TENSOR_DIMS(1000), 7, TENSOR_FLOAT64));

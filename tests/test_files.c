@@ -1,20 +1,20 @@
 /* npy and safetensors files. Those that are loaded are spelled out here from the formats' specifications. */
 #define _POSIX_C_SOURCE 200809L
-#include "support.h"
+#include "scratch.h"
 
 #include <dirent.h>
 #include <signal.h>
+#ifdef HAS_PROCESSES
 #include <sys/resource.h>
-#include <unistd.h>
+#endif
 
 #define BYTES(text) text, sizeof(text) - 1
 
-static char folder[] = "/tmp/tensor-files-XXXXXX";
-static char path[64];
+static char folder[64], path[96];
 
 static const char *write_file(const char *prefix, size_t prefix_bytes, const char *header,
                               const char *payload, size_t payload_bytes) {
-    FILE *file = fopen(path, "wb");
+    FILE *file = open_path(path, "wb");
     fwrite(prefix, 1, prefix_bytes, file);
     fputs(header, file);
     fwrite(payload, 1, payload_bytes, file);
@@ -40,7 +40,7 @@ static tensor_dict *load_safetensors(const char *header, const char *payload, si
 }
 
 static size_t read_file(char *contents, size_t size) {
-    FILE *file = fopen(path, "rb");
+    FILE *file = open_path(path, "rb");
     size_t length = fread(contents, 1, size, file);
     fclose(file);
     return length;
@@ -287,6 +287,9 @@ TEST missing_files_and_folders_are_errors(void) {
 }
 
 TEST a_failed_save_leaves_the_old_file(void) {
+#ifndef HAS_PROCESSES
+    SKIPm("the system cannot limit the size of a file");
+#else
     ASSERT(tensor_save_npy(path, floats("[1, 2]")));
     struct rlimit usual;
     getrlimit(RLIMIT_FSIZE, &usual);
@@ -301,6 +304,7 @@ TEST a_failed_save_leaves_the_old_file(void) {
         ASSERT_EQ(1, files_in_folder());
     }
     PASS();
+#endif
 }
 
 TEST running_out_of_memory_is_an_error(void) {
@@ -321,8 +325,9 @@ TEST running_out_of_memory_is_an_error(void) {
 }
 
 SUITE(files) {
-    if (!mkdtemp(folder)) abort();
-    snprintf(path, sizeof path, "%s/file", folder);
+    snprintf(folder, sizeof folder, "%s", scratch("."));
+    /* Every test also shows that paths are UTF-8. */
+    snprintf(path, sizeof path, "%s/caf\xc3\xa9 \xf0\x9f\x99\x82", folder);
     isolate_tests();
     RUN_TEST(every_dtype_and_layout_comes_back);
     RUN_TEST(npy_is_written_as_specified);
@@ -339,8 +344,6 @@ SUITE(files) {
     RUN_TEST(missing_files_and_folders_are_errors);
     RUN_TEST(a_failed_save_leaves_the_old_file);
     RUN_TEST(running_out_of_memory_is_an_error);
-    remove(path);
-    rmdir(folder);
 }
 
 TEST_PROGRAM(files)

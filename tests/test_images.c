@@ -13,7 +13,7 @@ static tensor_t *bytes(const char *literal) {
 static tensor_t *decode_literal(const char *path, void *user) {
     (void)user;
     char text[256];
-    FILE *file = fopen(path, "rb");
+    FILE *file = open_path(path, "rb");
     if (!file) return tensor_fail(TENSOR_ERROR_IO, "no such file");
     text[fread(text, 1, sizeof text - 1, file)] = '\0';
     fclose(file);
@@ -39,9 +39,11 @@ TEST a_folder_lists_in_torchvisions_order(void) {
         write_scratch(images[i * 4 % COUNT_OF(images)], "[[[0]]]");
     for (int i = 0; i < COUNT_OF(strays); i++)
         write_scratch(strays[i], "");
+#ifdef HAS_PROCESSES
     ASSERT_EQ(0, mkfifo(scratch("order/ant/pipe.png"), 0600));
     ASSERT_EQ(0, symlink("itself", scratch("order/ant/itself")));
     ASSERT_EQ(0, symlink("loose.png/inside", scratch("order/stale")));
+#endif
 
     tensor_dataset *folder = open_folder("order/", NULL);
     ASSERT_EQ(COUNT_OF(images), tensor_dataset_length(folder));
@@ -80,10 +82,18 @@ TEST a_bad_folder_says_what_is_wrong(void) {
     ASSERT_FAILS(open_folder("flat", NULL), TENSOR_ERROR_FORMAT, "flat\" has no folders");
     write_scratch("sparse/cats/1.gif", "");
     ASSERT_FAILS(open_folder("sparse", NULL), TENSOR_ERROR_FORMAT, "cats\" has no file that ends in");
-    ASSERT_EQ(0, symlink("..", scratch("loop/cats/inner/again")));
-    ASSERT_FAILS(open_folder("loop", NULL), TENSOR_ERROR_IO, "again\" leads back");
     ASSERT_FAILS(tensor_dataset_image_folder(scratch("flat"), NULL, NULL), TENSOR_ERROR_ARGUMENT, "decoder");
     PASS();
+}
+
+TEST a_loop_of_links_is_refused(void) {
+#ifdef _WIN32
+    SKIPm("making a link needs privileges");
+#else
+    ASSERT_EQ(0, symlink("..", scratch("loop/cats/inner/again")));
+    ASSERT_FAILS(open_folder("loop", NULL), TENSOR_ERROR_IO, "again\" leads back");
+    PASS();
+#endif
 }
 
 static tensor_dict *crop_two(tensor_dict *sample, void *user) {
@@ -93,7 +103,11 @@ static tensor_dict *crop_two(tensor_dict *sample, void *user) {
 }
 
 TEST a_workers_error_names_the_file(void) {
+#ifdef _WIN32
+    SKIPm("making a link needs privileges");
+#else
     ASSERT_EQ(0, symlink("gone", scratch("faults/a/broken.png")));
+#endif
     write_scratch("faults/a/narrow.png", "[[[1]]]");
     tensor_dataset *reversed = tensor_dataset_subset(open_folder("faults", NULL), int64s("[1, 0]"));
     tensor_loader *loader = tensor_loader_new(tensor_dataset_map(reversed, crop_two, NULL, NULL),
@@ -186,6 +200,7 @@ SUITE(images) {
     RUN_TEST(a_folder_lists_in_torchvisions_order);
     RUN_TEST(every_image_comes_as_rgb);
     RUN_TEST(a_bad_folder_says_what_is_wrong);
+    RUN_TEST(a_loop_of_links_is_refused);
     RUN_TEST(a_workers_error_names_the_file);
     RUN_TEST(a_mismatch_names_both_files);
     RUN_TEST(a_folder_survives_running_out_of_memory);

@@ -123,6 +123,7 @@ static void *work_on_another_thread(void *kept) {
 }
 
 TEST threads_have_their_own_state_and_can_pass_kept_handles(void) {
+    SKIP_WITHOUT_THREADS();
     tensor_set_grad_enabled(false);
     tensor_fail(TENSOR_ERROR_USER, "this thread's");
     pthread_t thread;

@@ -3,9 +3,11 @@
 
 #include "support.h"
 
-#include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
+#ifdef HAS_PROCESSES
+#include <sys/wait.h>
+#endif
 
 #define LOADER(dataset, ...) tensor_loader_new(dataset, &(tensor_loader_options){__VA_ARGS__})
 
@@ -287,6 +289,9 @@ TEST an_epoch_survives_shutdown(void) {
 }
 
 TEST an_epoch_goes_on_in_both_sides_of_a_fork(void) {
+#ifndef HAS_PROCESSES
+    SKIPm("the system has no fork");
+#else
 #ifdef SANITIZE
     SKIPm("the sanitizers' allocators cannot be forked while other threads use them");
 #endif
@@ -305,6 +310,7 @@ TEST an_epoch_goes_on_in_both_sides_of_a_fork(void) {
     ASSERT_EQ(child, waitpid(child, &status, 0));
     ASSERT_EQ(0, status);
     PASS();
+#endif
 }
 
 TEST bad_options_are_refused(void) {

@@ -245,6 +245,7 @@ static void *infer(void *context) {
 }
 
 TEST threads_share_a_module_for_inference(void) {
+    SKIP_WITHOUT_THREADS();
     tensor_module *net = tensor_nn_sequential(
         TENSOR_MODULES(tensor_nn_embedding(9, 4, NULL), tensor_nn_lstm(4, 2, NULL), small_net()));
     tensor_t *input = int64s("[1, 8, 3, 3]"),

@@ -179,6 +179,7 @@ static void *add_up_draws(void *total) {
 }
 
 TEST threads_share_the_default_stream_without_loss(void) {
+    SKIP_WITHOUT_THREADS();
     pthread_t threads[DRAWERS];
     int64_t totals[DRAWERS] = {0};
     int64_t total = 0;

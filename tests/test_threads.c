@@ -2,8 +2,10 @@
 #include "support.h"
 
 #include <pthread.h>
-#include <sys/wait.h>
 #include <unistd.h>
+#ifdef HAS_PROCESSES
+#include <sys/wait.h>
+#endif
 
 #define LONG_RUN 1000003
 
@@ -17,6 +19,7 @@ static bool pool_adds_up(void) {
 }
 
 TEST any_number_of_threads_covers_the_work(void) {
+    SKIP_WITHOUT_THREADS();
     for (int threads = 1; threads <= 34; threads += 3) {
         ASSERT(tensor_set_num_threads(threads));
         ASSERT_EQ(threads, tensor_get_num_threads());
@@ -39,6 +42,9 @@ TEST the_pool_starts_anew_after_shutdown(void) {
 }
 
 TEST a_forked_child_can_go_on(void) {
+#ifndef HAS_PROCESSES
+    SKIPm("the system has no fork");
+#else
 #ifdef SANITIZE_THREADS
     SKIPm("ThreadSanitizer cannot start threads in the child of a fork");
 #endif
@@ -56,6 +62,7 @@ TEST a_forked_child_can_go_on(void) {
     ASSERT_EQ(0, status);
     ASSERT(pool_adds_up());
     PASS();
+#endif
 }
 
 static void *read_shared_tensor(void *shared) {
@@ -73,6 +80,7 @@ static void *read_shared_tensor(void *shared) {
 }
 
 TEST threads_share_a_tensor_and_the_pool(void) {
+    SKIP_WITHOUT_THREADS();
     tensor_set_num_threads(3);
     tensor_t *shared = variable("[1, 2, 3]");
     pthread_t threads[4];

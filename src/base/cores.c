@@ -85,6 +85,18 @@ int tensor_machine_cores(void) {
     return (int)tensor_greater(1, cores);
 }
 
+#elif !defined(TENSOR_NO_THREADS) && defined(__APPLE__)
+
+/* Under another name, because _POSIX_C_SOURCE hides both it and sysconf's name for the cores. */
+extern int tensor_libc_sysctl(const char *name, void *value, size_t *bytes, void *new_value,
+                              size_t new_bytes) __asm__("_sysctlbyname");
+
+int tensor_machine_cores(void) {
+    int cores = 1;
+    size_t bytes = sizeof cores;
+    return tensor_libc_sysctl("hw.activecpu", &cores, &bytes, NULL, 0) == 0 && cores > 1 ? cores : 1;
+}
+
 #elif !defined(TENSOR_NO_THREADS)
 
 int tensor_machine_cores(void) {

@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "base/memory.h"
+#include "io/file.h"
 
 #ifndef TENSOR_NO_STDIO
 
@@ -15,11 +16,6 @@ void tensor_paths_free(tensor_paths *paths) {
 const char *tensor_file_name_in(const char *path) {
     return strrchr(path, '/') + 1;
 }
-
-#if defined(__unix__) || defined(__APPLE__)
-#include <dirent.h>
-#include <errno.h>
-#include <sys/stat.h>
 
 static bool tensor_paths_add(tensor_paths *paths, const char *folder, const char *name) {
     char **grown = (char **)tensor_grow(paths->at, &paths->capacity, paths->count + 1, sizeof *grown);
@@ -73,38 +69,46 @@ static bool tensor_has_extension(const char *name, const char *extensions) {
     return false;
 }
 
-/* `files` is NULL if they are not wanted. A broken link counts as a file, so that reading it reports it. */
-static bool tensor_sort_entry(const char *folder, const char *name, const char *extensions,
-                              tensor_paths *folders, tensor_paths *files) {
+/* One folder's entries, as they are sorted into two lists. */
+typedef struct {
+    const char *folder, *extensions;
+    tensor_paths *folders;
+    tensor_paths *files; /* NULL if they are not wanted */
+    bool has_failed;
+} tensor_folder_reading;
+
+/* A broken link counts as a file, so that reading it reports it. */
+static bool tensor_sort_entry(const tensor_folder_reading *reading, const char *name) {
+    tensor_paths *folders = reading->folders;
     if (name[0] == '.' || strcmp(name, "__MACOSX") == 0) return true;
-    if (!tensor_paths_add(folders, folder, name)) return false;
-    struct stat status;
-    bool is_known = stat(folders->at[folders->count - 1], &status) == 0;
-    if (!is_known && errno != ENOENT && errno != ENOTDIR && errno != ELOOP)
-        return TENSOR_REFUSE(TENSOR_ERROR_IO, "cannot read \"%s\": %s", folders->at[folders->count - 1],
-                             strerror(errno));
-    if (is_known && S_ISDIR(status.st_mode)) return true;
+    if (!tensor_paths_add(folders, reading->folder, name)) return false;
+    const char *path = folders->at[folders->count - 1];
+    tensor_file_status status;
+    bool is_known = tensor_file_inspect(path, &status);
+    if (!is_known && errno != ENOENT)
+        return TENSOR_REFUSE(TENSOR_ERROR_IO, "cannot read \"%s\": %s", path, strerror(errno));
+    if (is_known && status.is_folder) return true;
     tensor_paths_drop_last(folders);
     bool is_wanted =
-        files && (!is_known || S_ISREG(status.st_mode)) && tensor_has_extension(name, extensions);
-    return !is_wanted || tensor_paths_add(files, folder, name);
+        reading->files && (!is_known || status.is_file) && tensor_has_extension(name, reading->extensions);
+    return !is_wanted || tensor_paths_add(reading->files, reading->folder, name);
+}
+
+static bool tensor_visit_entry(const char *name, void *context) {
+    tensor_folder_reading *reading = (tensor_folder_reading *)context;
+    reading->has_failed = !tensor_sort_entry(reading, name);
+    return !reading->has_failed;
+}
+
+static bool tensor_refuse_folder(const char *folder) {
+    return TENSOR_REFUSE(TENSOR_ERROR_IO, "cannot list \"%s\": %s", folder, strerror(errno));
 }
 
 static bool tensor_read_folder(const char *folder, const char *extensions, tensor_paths *folders,
                                tensor_paths *files) {
-    DIR *stream = opendir(folder);
-    int fault = stream ? 0 : errno;
-    bool is_read = stream != NULL;
-    while (is_read) {
-        errno = 0;
-        const struct dirent *entry = readdir(stream);
-        fault = entry ? 0 : errno;
-        if (!entry) break;
-        is_read = tensor_sort_entry(folder, entry->d_name, extensions, folders, files);
-    }
-    if (stream) closedir(stream);
-    if (fault == 0) return is_read;
-    return TENSOR_REFUSE(TENSOR_ERROR_IO, "cannot list \"%s\": %s", folder, strerror(fault));
+    tensor_folder_reading reading = {folder, extensions, folders, files, false};
+    if (!tensor_folder_visit(folder, tensor_visit_entry, &reading)) return tensor_refuse_folder(folder);
+    return !reading.has_failed;
 }
 
 bool tensor_list_folders(const char *root, tensor_paths *found) {
@@ -115,7 +119,7 @@ bool tensor_list_folders(const char *root, tensor_paths *found) {
 }
 
 typedef struct tensor_folder_trail {
-    struct stat status;
+    tensor_file_status status;
     const struct tensor_folder_trail *outer;
 } tensor_folder_trail;
 
@@ -123,10 +127,9 @@ static bool tensor_walk_folder(const char *folder, const tensor_folder_trail *ou
                                tensor_paths *found) {
     tensor_folder_trail trail;
     trail.outer = outer;
-    if (stat(folder, &trail.status) != 0)
-        return TENSOR_REFUSE(TENSOR_ERROR_IO, "cannot list \"%s\": %s", folder, strerror(errno));
+    if (!tensor_file_inspect(folder, &trail.status)) return tensor_refuse_folder(folder);
     for (; outer; outer = outer->outer)
-        if (outer->status.st_dev == trail.status.st_dev && outer->status.st_ino == trail.status.st_ino)
+        if (outer->status.volume == trail.status.volume && outer->status.number == trail.status.number)
             return TENSOR_REFUSE(TENSOR_ERROR_IO, "\"%s\" leads back to a folder that contains it", folder);
     tensor_paths inner = TENSOR_ZEROED;
     bool is_read = tensor_read_folder(folder, extensions, &inner, found);
@@ -143,17 +146,4 @@ bool tensor_list_files(const char *root, const char *extensions, tensor_paths *f
     return true;
 }
 
-#else
-
-bool tensor_list_folders(const char *root, tensor_paths *found) {
-    (void)found;
-    return TENSOR_REFUSE(TENSOR_ERROR_IO, "cannot list \"%s\": that needs a POSIX system", root);
-}
-
-bool tensor_list_files(const char *root, const char *extensions, tensor_paths *found) {
-    (void)extensions;
-    return tensor_list_folders(root, found);
-}
-
-#endif
 #endif

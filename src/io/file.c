@@ -1,52 +1,55 @@
-/* Mapping, permissions and syncing, through POSIX. */
+/* Files through ISO C, which knows nothing of folders, permissions or mapping. */
 #include "io/file.h"
 
-#ifndef TENSOR_NO_STDIO
-#if defined(__GNUC__) && (defined(__unix__) || defined(__APPLE__)) && !defined(__EMSCRIPTEN__)
-#include <errno.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
-#include <unistd.h>
+#if !defined(TENSOR_NO_STDIO) && !defined(_WIN32)
 
-/* Under another name, because the user's feature-test macros may hide the real declaration. */
-#ifdef __APPLE__
-extern int tensor_libc_fileno(FILE *stream) __asm__("_fileno");
-#else
-extern int tensor_libc_fileno(FILE *stream) __asm__("fileno");
+FILE *tensor_file_open(const char *path) {
+    return fopen(path, "rb");
+}
+
+FILE *tensor_file_create(const char *path) {
+    return fopen(path, "wbx");
+}
+
+int64_t tensor_file_size(FILE *stream) {
+    return fseek(stream, 0, SEEK_END) == 0 ? ftell(stream) : -1;
+}
+
+bool tensor_file_seek(FILE *stream, int64_t position) {
+    return fseek(stream, (long)position, SEEK_SET) == 0;
+}
+
+bool tensor_file_replace(const char *from, const char *to) {
+    return rename(from, to) == 0;
+}
+
+void tensor_file_remove(const char *path) {
+    (void)remove(path);
+}
+
+#ifndef TENSOR_POSIX_FILES
+bool tensor_file_sync(FILE *stream) {
+    return fflush(stream) == 0;
+}
+
+bool tensor_file_inspect(const char *path, tensor_file_status *status) {
+    (void)path, (void)status;
+    errno = ENOSYS;
+    return false;
+}
+
+bool tensor_folder_visit(const char *path, tensor_name_fn *visit, void *context) {
+    (void)path, (void)visit, (void)context;
+    errno = ENOSYS;
+    return false;
+}
 #endif
 
-static size_t tensor_offset_in_page(uint64_t place) {
-    return (size_t)(place % (uint64_t)sysconf(_SC_PAGESIZE));
-}
+#endif
 
-char *tensor_file_map(FILE *stream, int64_t position, size_t bytes) {
-    size_t lead = tensor_offset_in_page((uint64_t)position);
-    void *pages = mmap(NULL, lead + bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE, tensor_libc_fileno(stream),
-                       (off_t)(position - (int64_t)lead));
-    return pages == MAP_FAILED ? NULL : (char *)pages + lead; /* NOLINT(performance-no-int-to-ptr) */
-}
-
-void tensor_file_unmap(char *data, size_t bytes) {
-    size_t lead = tensor_offset_in_page((uintptr_t)data);
-    (void)munmap(data - lead, lead + bytes);
-}
-
-bool tensor_file_is_special(const char *path) {
-    struct stat status;
-    return stat(path, &status) == 0 && !S_ISREG(status.st_mode);
-}
-
-void tensor_file_copy_permissions(const char *from, const char *to) {
-    struct stat status;
-    if (stat(from, &status) == 0) (void)chmod(to, status.st_mode & (S_IRWXU | S_IRWXG | S_IRWXO));
-}
-
-bool tensor_file_sync(FILE *stream) {
-    /* The last two come from file systems that have no such thing. */
-    return fflush(stream) == 0 &&
-           (fsync(tensor_libc_fileno(stream)) == 0 || errno == EINVAL || errno == ENOTSUP);
-}
-#else
+/* Windows could map a file, but would then refuse to save over it for as long as one of its tensors lived. A
+ * new file there takes its permissions from its folder. */
+#if !defined(TENSOR_NO_STDIO) && !defined(TENSOR_POSIX_FILES)
 char *tensor_file_map(FILE *stream, int64_t position, size_t bytes) {
     (void)stream, (void)position, (void)bytes;
     return NULL;
@@ -56,17 +59,7 @@ void tensor_file_unmap(char *data, size_t bytes) {
     (void)data, (void)bytes;
 }
 
-bool tensor_file_is_special(const char *path) {
-    (void)path;
-    return false;
-}
-
 void tensor_file_copy_permissions(const char *from, const char *to) {
     (void)from, (void)to;
 }
-
-bool tensor_file_sync(FILE *stream) {
-    return fflush(stream) == 0;
-}
-#endif
 #endif

@@ -7,8 +7,6 @@
 #include "io/file.h"
 #include "ops/api/copy.h"
 
-#include <errno.h>
-
 tensor_sink *tensor_sink_to_memory(void) {
     static const tensor_kind kind = {"sink", NULL};
     return (tensor_sink *)tensor_object_new(&kind, sizeof(tensor_sink));
@@ -27,7 +25,7 @@ static size_t tensor_temporary_bytes(const char *path) {
 static void tensor_sink_destroy(tensor_counted *self) {
     const tensor_sink *sink = (const tensor_sink *)self;
     if (sink->stream) (void)fclose(sink->stream);
-    if (sink->temporary[0]) (void)remove(sink->temporary);
+    if (sink->temporary[0]) tensor_file_remove(sink->temporary);
 }
 
 tensor_sink *tensor_sink_to_file(const char *path) {
@@ -45,11 +43,12 @@ static bool tensor_sink_failed(const tensor_sink *sink, const char *verb, const 
 }
 
 static bool tensor_sink_create_temporary(tensor_sink *sink) {
-    if (tensor_file_is_special(sink->path))
+    tensor_file_status target;
+    if (tensor_file_inspect(sink->path, &target) && !target.is_file)
         return tensor_sink_failed(sink, "replace", "it is a directory, a device or a pipe, and not a file");
     for (int attempt = 0; !sink->stream && attempt < TENSOR_TEMPORARY_NAMES; attempt++) {
         (void)snprintf(sink->temporary, tensor_temporary_bytes(sink->path), "%s.%d.tmp", sink->path, attempt);
-        sink->stream = fopen(sink->temporary, "wbx");
+        sink->stream = tensor_file_create(sink->temporary);
         if (!sink->stream && errno != EEXIST) break;
     }
     if (!sink->stream) {
@@ -65,7 +64,7 @@ static bool tensor_sink_replace_target(tensor_sink *sink) {
     FILE *stream = sink->stream;
     if (!tensor_file_sync(stream)) return tensor_sink_failed(sink, "write", strerror(errno));
     sink->stream = NULL;
-    if (fclose(stream) != 0 || rename(sink->temporary, sink->path) != 0)
+    if (fclose(stream) != 0 || !tensor_file_replace(sink->temporary, sink->path))
         return tensor_sink_failed(sink, "write", strerror(errno));
     sink->temporary[0] = '\0';
     return true;

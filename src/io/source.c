@@ -7,8 +7,6 @@
 #include "ops/creation.h"
 #include "ops/output.h"
 
-#include <errno.h>
-
 /* Less than this is read sooner than it is mapped, and would waste much of a page. */
 #define TENSOR_SMALLEST_MAPPING (16 << 10)
 /* The elements that are cast at a time: enough to hide the cost of a read, and few enough to stay in cache.
@@ -62,12 +60,11 @@ static bool tensor_source_failed(const tensor_source *source, const char *verb) 
 
 static bool tensor_source_open(tensor_source *source, const char *path) {
     source->path = path;
-    source->stream = fopen(path, "rb");
+    source->stream = tensor_file_open(path);
     if (!source->stream) return tensor_source_failed(source, "open");
     /* A directory opens and has a size; only a read tells. */
-    if ((fgetc(source->stream) == EOF && ferror(source->stream)) || fseek(source->stream, 0, SEEK_END) != 0)
-        return tensor_source_failed(source, "read");
-    source->size = ftell(source->stream);
+    if (fgetc(source->stream) == EOF && ferror(source->stream)) return tensor_source_failed(source, "read");
+    source->size = tensor_file_size(source->stream);
     return source->size >= 0 || tensor_source_failed(source, "read");
 }
 
@@ -78,7 +75,7 @@ tensor_source *tensor_source_from_file(const char *path) {
 }
 
 static bool tensor_source_read_stream(tensor_source *source, int64_t position, void *to, size_t bytes) {
-    if (fseek(source->stream, (long)position, SEEK_SET) != 0) return tensor_source_failed(source, "read");
+    if (!tensor_file_seek(source->stream, position)) return tensor_source_failed(source, "read");
     if (fread(to, 1, bytes, source->stream) == bytes) return true;
     if (ferror(source->stream)) return tensor_source_failed(source, "read");
     return tensor_source_refuse(source, "the file was truncated while it was read");

@@ -43,10 +43,17 @@ tensor_t *tensor_from_data(const void *data, tensor_dims shape, tensor_options o
     return TENSOR_CALL(tensor_copy_from_host(data, &shape, options));
 }
 
+/* On 32-bit x86, a double or an int64_t is aligned to only four bytes. */
+typedef struct {
+    char first;
+    tensor_element element;
+} tensor_alignment_probe;
+
 tensor_t *tensor_wrap_memory(const tensor_array *array) {
     static tensor_element nothing; /* an array's data is never NULL, though an empty one's may come so */
     size_t bytes = 0;
-    int alignment = tensor_dtype_bytes(array->dtype);
+    int alignment =
+        (int)tensor_lesser(tensor_dtype_bytes(array->dtype), offsetof(tensor_alignment_probe, element));
     if (!tensor_check_layout(&array->shape, &array->strides, array->dtype, &bytes) ||
         !tensor_check_data_given(array->data, &array->shape))
         return NULL;

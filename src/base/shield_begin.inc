@@ -1,5 +1,5 @@
-/* From here to ieee_end.inc, arithmetic is IEEE's whatever the user's flags: NaN, infinities and signed zeros
- * exist, nothing is reassociated, and each operation rounds to its type. */
+/* Shields all up to shield_end.inc from the user's flags. Arithmetic is IEEE's: NaN, infinities and signed
+ * zeros exist, nothing is reassociated, and each operation rounds to its type. */
 #include "base/platform.h"
 
 #if defined(__FAST_MATH__) || defined(__ASSOCIATIVE_MATH__) || defined(__RECIPROCAL_MATH__) || \
@@ -34,6 +34,12 @@
 #if defined(__i386__) && !defined(__SSE2_MATH__)
 #pragma GCC target("sse2", "fpmath=sse")
 #endif
+#endif
+
+/* MSVC's /sdl makes an error of standard calls such as getenv and strerror. */
+#ifdef _MSC_VER
+#pragma warning(push)
+#pragma warning(disable : 4996)
 #endif
 
 /* In C++ these are inline functions, which <math.h> has already compiled under the user's flags. */

@@ -8,6 +8,10 @@
 #pragma pop_macro("isfinite")
 #endif
 
+#ifdef _MSC_VER
+#pragma warning(pop)
+#endif
+
 #ifdef TENSOR_CONTROLS_FLOATS
 #pragma float_control(pop)
 #elif defined(__GNUC__) && !defined(__clang__)
