@@ -13,7 +13,7 @@ TENSOR_INLINE tensor_vector TENSOR_NAME(tensor_patch_fma)(tensor_patch_kind kind
 #if TENSOR_VECTOR_BITS == 512 && TENSOR_LANE_BITS == 32
     /* The intrinsic would need another instance of this file. */
     if (kind == TENSOR_PATCH_PAIRS) {
-        __asm__("vdpbf16ps %2, %1, %0" : "+v"(sum) : "v"(a), "v"(b));
+        __asm__("vdpbf16ps {%2, %1, %0|%0, %1, %2}" : "+v"(sum) : "v"(a), "v"(b));
         return sum;
     }
 #endif
@@ -36,7 +36,7 @@ TENSOR_INLINE void TENSOR_NAME(tensor_patch_tile)(const tensor_patch_product *pr
 
     const tensor_lane *panel = (const tensor_lane *)product->panel;
     const int64_t *offset = product->depth_offsets, *end = offset + product->depth;
-    do {
+    for (; offset < end; offset++) {
         tensor_vector across[TENSOR_WIDEST_PANEL];
         TENSOR_UNROLL_ALL
         for (int64_t v = 0; v < vectors; v++)
@@ -52,7 +52,7 @@ TENSOR_INLINE void TENSOR_NAME(tensor_patch_tile)(const tensor_patch_product *pr
                     TENSOR_NAME(tensor_patch_fma)(kind, down, across[v], sums[row * vectors + v]);
         }
         panel += width;
-    } while (++offset < end);
+    }
 
     tensor_lane *to = (tensor_lane *)product->sums + top * width;
     const tensor_lane *from = product->start ? (const tensor_lane *)product->start : to;
