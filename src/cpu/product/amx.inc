@@ -56,7 +56,7 @@ static void tensor_amx_tiles(const tensor_gemm *gemm, int64_t panel_stride) {
     static const tensor_amx_shapes squares = {
         1, 0, {0}, {64, 64, 64, 64, 64, 64, 64, 64}, {16, 16, 16, 16, 16, 16, 16, 16}};
     /* Zeroed for the sake of memory checkers, which cannot see what a tile stores. */
-    float sums[TENSOR_AMX_BOX * TENSOR_AMX_BOX] __attribute__((aligned(TENSOR_CACHE_LINE))) = {0};
+    TENSOR_ALIGNED(TENSOR_CACHE_LINE) float sums[TENSOR_AMX_BOX * TENSOR_AMX_BOX] = {0};
     TENSOR_AMX_CONFIGURE(squares);
     for (int64_t top = 0; top < gemm->rows; top += TENSOR_AMX_BOX) {
         for (int64_t left = 0; left < gemm->columns; left += TENSOR_AMX_BOX) {

@@ -12,6 +12,7 @@
 #define TENSOR_GEMM_TINY 262144
 #define TENSOR_GEMM_TINY_COPY 256
 #define TENSOR_GEMM_TINY_NARROW 512
+#define TENSOR_GEMM_ONE_TILE_DEPTH (TENSOR_GEMM_TINY_NARROW / TENSOR_TILE_ROWS)
 /* Rows of `b` that are read across all the panels at once, which keeps the reads nearly sequential. They
  * make whole squares of pairs. */
 #define TENSOR_GEMM_PACK_ROWS 32
@@ -278,9 +279,9 @@ static void tensor_gemm_run_tiny(const tensor_gemm *gemm, const tensor_gemm_loop
     tensor_gemm_tiles(loops, loops->tile, gemm, loops->panel_columns);
 }
 
-TENSOR_PRIVATE bool tensor_cpu_gemm(const tensor_gemm_task *task) {
+/* Out of line, so that a lone tile does not pay for its frame. */
+static TENSOR_NO_INLINE bool tensor_gemm_run_any(const tensor_gemm_task *task, const tensor_gemm_loops *loops) {
     const tensor_gemm *gemm = &task->first;
-    const tensor_gemm_loops *loops = tensor_gemm_loops_for(gemm->at[TENSOR_GEMM_OUT].dtype);
     if (task->batch.count > 0) return tensor_gemm_run(task, loops);
     if (tensor_gemm_is_tiny(gemm, loops)) {
         tensor_gemm_run_tiny(gemm, loops);
@@ -290,4 +291,24 @@ TENSOR_PRIVATE bool tensor_cpu_gemm(const tensor_gemm_task *task) {
     int64_t slices = gemm->depth / tensor_greater(TENSOR_GEMM_SLICE_DEPTH, TENSOR_GEMM_SLICE_WORK / area);
     if (area > TENSOR_GEMM_SLICED_OUTPUT || slices < 2) return tensor_gemm_run(task, loops);
     return tensor_gemm_run_sliced(gemm, loops, tensor_lesser(slices, TENSOR_GEMM_MAX_SLICES));
+}
+
+/* A plain product that is one narrow tile, as those of geometry are. */
+TENSOR_INLINE bool tensor_gemm_is_one_tile(const tensor_gemm *gemm, const tensor_gemm_loops *loops) {
+    return gemm->rows <= TENSOR_TILE_ROWS && gemm->columns <= loops->lanes &&
+           gemm->depth <= TENSOR_GEMM_ONE_TILE_DEPTH && gemm->alpha == 1 && gemm->beta == 0 &&
+           gemm->at[TENSOR_GEMM_OUT].dtype == loops->dtype && gemm->at[TENSOR_GEMM_OUT].column_stride == 1 &&
+           gemm->at[TENSOR_GEMM_B].column_stride == 1;
+}
+
+TENSOR_PRIVATE bool tensor_cpu_gemm(const tensor_gemm_task *task) {
+    const tensor_gemm *gemm = &task->first;
+    const tensor_gemm_loops *loops = tensor_gemm_loops_for(gemm->at[TENSOR_GEMM_OUT].dtype);
+    if (task->batch.count > 0 || !tensor_gemm_is_one_tile(gemm, loops)) return tensor_gemm_run_any(task, loops);
+    tensor_tile tile;
+    tensor_tile_start(&tile, gemm);
+    tensor_tile_take_rows(&tile, gemm, 0, gemm->rows, loops->bytes);
+    tile.columns = gemm->columns;
+    loops->tile(&tile);
+    return true;
 }

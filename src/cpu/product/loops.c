@@ -18,6 +18,14 @@
 #endif
 #endif
 
+/* Compilers do not find the vectors in a tile of plain C by themselves. */
+#if defined(__GNUC__) && !defined(TENSOR_NO_SIMD) && \
+    (defined(__SSE2__) || defined(__wasm_simd128__))
+#define TENSOR_PORTABLE_VECTORS
+#define tensor_gemm_loops_f32_generic tensor_gemm_loops_f32_portable
+#define tensor_gemm_loops_f64_generic tensor_gemm_loops_f64_portable
+#endif
+
 /* Rows of `b` that a stream reads side by side. Fewer would visit the sums more often, for no gain. */
 #define TENSOR_STREAM_ROWS 4
 

@@ -29,7 +29,7 @@ typedef struct {
 /* to = a @ b + from, with sums that stay in registers and run through the depth in order. It is as wide as a
  * panel, or narrower by a vector at least. The rows of `b`, `from` and `to` are contiguous. */
 typedef struct {
-    const char *a[TENSOR_TILE_ROWS]; /* the last row repeats where there are fewer */
+    const char *a[TENSOR_TILE_ROWS]; /* the first row repeats where there are fewer */
     const char *b, *from;            /* `from` may be NULL */
     char *to;
     int64_t a_step, b_step;         /* through the depth */
@@ -37,6 +37,31 @@ typedef struct {
     int64_t rows, columns, depth;
 } tensor_tile;
 typedef void tensor_tile_fn(const tensor_tile *tile);
+
+/* The first tile of a product that adds nothing, but for its rows and columns. */
+TENSOR_INLINE void tensor_tile_start(tensor_tile *tile, const tensor_gemm *gemm) {
+    tile->b = gemm->at[TENSOR_GEMM_B].data;
+    tile->from = NULL;
+    tile->to = gemm->at[TENSOR_GEMM_OUT].data;
+    tile->a_step = gemm->at[TENSOR_GEMM_A].column_stride;
+    tile->b_step = gemm->at[TENSOR_GEMM_B].row_stride;
+    tile->from_stride = 0;
+    tile->to_stride = gemm->at[TENSOR_GEMM_OUT].row_stride;
+    tile->depth = gemm->depth;
+}
+
+TENSOR_INLINE void tensor_tile_take_rows(tensor_tile *tile, const tensor_gemm *gemm, int64_t top, int64_t rows,
+                                         int64_t bytes) {
+    const int64_t stride = gemm->at[TENSOR_GEMM_A].row_stride * bytes;
+    const char *start = gemm->at[TENSOR_GEMM_A].data + top * stride;
+    tile->rows = rows;
+    tile->a[0] = start;
+    tile->a[1] = rows > 1 ? start + stride : start;
+    tile->a[2] = rows > 2 ? start + 2 * stride : start;
+    tile->a[3] = rows > 3 ? start + 3 * stride : start;
+    tile->a[4] = rows > 4 ? start + 4 * stride : start;
+    tile->a[5] = rows > 5 ? start + 5 * stride : start;
+}
 
 /* The loops take matrices of the compute type, and run on one thread. */
 typedef struct {

@@ -1,4 +1,18 @@
 /* One instance of the floating-point loops, and the shape of its tile. */
+#if TENSOR_LANES > 1 && TENSOR_LANE_BITS == 32
+#define TENSOR_GEMM_WIDENS true
+#else
+#define TENSOR_GEMM_WIDENS false
+#endif
+
+#if TENSOR_LANES == 1 && defined(TENSOR_PORTABLE_VECTORS)
+#undef TENSOR_TARGET
+#undef TENSOR_VECTOR_BITS
+#define TENSOR_TARGET portable
+#define TENSOR_VECTOR_BITS 128
+#include "cpu/product/portable.inc"
+#endif
+
 #include "cpu/product/operands.inc"
 
 #include "cpu/product/dots.inc"
@@ -18,3 +32,5 @@ static const tensor_gemm_loops TENSOR_NAME(tensor_gemm_loops) = {
     TENSOR_NAME(tensor_gemm_stream),
     TENSOR_NAME(tensor_gemm_copy),
 };
+
+#undef TENSOR_GEMM_WIDENS

@@ -1,26 +1,10 @@
 /* How the loops read a factor that may have 16 bits, and deliver their sums. */
 
-/* Whether this instance can widen float16 and bfloat16 as it loads them. */
-#undef TENSOR_GEMM_WIDENS
-#if TENSOR_LANE_BITS == 32 && TENSOR_VECTOR_BITS >= 256
-#define TENSOR_GEMM_WIDENS true
-#else
-#define TENSOR_GEMM_WIDENS false
-#endif
-
 /* The vector that starts `at` elements into a factor. `dtype` is a constant. */
 TENSOR_INLINE tensor_vector TENSOR_NAME(tensor_load_factor)(const char *data, int64_t at, tensor_dtype dtype) {
 #if TENSOR_GEMM_WIDENS
-    const void *from = data + at * (int64_t)sizeof(uint16_t);
-#if TENSOR_VECTOR_BITS == 512
-    if (dtype == TENSOR_FLOAT16) return _mm512_cvtph_ps(_mm256_loadu_si256((const __m256i *)from));
-    if (dtype == TENSOR_BFLOAT16)
-        return (__m512)_mm512_slli_epi32(_mm512_cvtepu16_epi32(_mm256_loadu_si256((const __m256i *)from)), 16);
-#else
-    if (dtype == TENSOR_FLOAT16) return _mm256_cvtph_ps(_mm_loadu_si128((const __m128i *)from));
-    if (dtype == TENSOR_BFLOAT16)
-        return (__m256)_mm256_slli_epi32(_mm256_cvtepu16_epi32(_mm_loadu_si128((const __m128i *)from)), 16);
-#endif
+    if (dtype == TENSOR_FLOAT16) return tensor_v_load_float16((const uint16_t *)data + at);
+    if (dtype == TENSOR_BFLOAT16) return tensor_v_load_bfloat16((const uint16_t *)data + at);
 #endif
     (void)dtype;
     return tensor_v_load((const tensor_lane *)data + at);

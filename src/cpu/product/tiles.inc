@@ -16,7 +16,7 @@ TENSOR_INLINE tensor_vector TENSOR_NAME(tensor_tile_step)(tensor_vector down, te
     return tensor_v_fma(down, across, sum);
 }
 
-/* `rows` and `vectors` are constants, so the inner loops vanish. A tile with fewer rows computes its last
+/* `rows` and `vectors` are constants, so the inner loops vanish. A tile with fewer rows computes its first
  * again. Short of a whole panel, the last vector may be partial. */
 TENSOR_INLINE void TENSOR_NAME(tensor_tile_sum)(const tensor_tile *tile, int rows, int vectors,
                                                 bool in_pairs) {

@@ -13,19 +13,15 @@ static int64_t tensor_tile_rows(int64_t remaining) {
 }
 
 /* Fetches a tile's part of the output while its sums are made. */
-static void tensor_prefetch_rows(const char *start, int64_t stride, int64_t rows, int64_t bytes) {
-#ifdef __GNUC__
+TENSOR_INLINE void tensor_prefetch_rows(const char *start, int64_t stride, int64_t rows, int64_t bytes) {
     for (int64_t row = 0; row < rows; row++)
         for (int64_t at = 0; at < bytes; at += TENSOR_CACHE_LINE)
-            __builtin_prefetch(start + row * stride + at, 1);
-#else
-    (void)start, (void)stride, (void)rows, (void)bytes;
-#endif
+            TENSOR_PREFETCH_TO_WRITE(start + row * stride + at);
 }
 
 TENSOR_PRIVATE void tensor_gemm_tiles(const tensor_gemm_loops *loops, tensor_tile_fn *run, const tensor_gemm *gemm,
                                       int64_t panel_stride) {
-    const tensor_matrix *a = &gemm->at[TENSOR_GEMM_A], *b = &gemm->at[TENSOR_GEMM_B];
+    const tensor_matrix *b = &gemm->at[TENSOR_GEMM_B];
     const tensor_matrix *out = &gemm->at[TENSOR_GEMM_OUT], *addend = &gemm->at[TENSOR_GEMM_ADDEND];
     const int64_t bytes = loops->bytes, panel = loops->panel_columns;
     const bool is_far = gemm->rows * gemm->columns > TENSOR_TILE_CACHED_OUTPUT;
@@ -35,16 +31,11 @@ TENSOR_PRIVATE void tensor_gemm_tiles(const tensor_gemm_loops *loops, tensor_til
     tensor_element waiting[TENSOR_TILE_ROWS * TENSOR_PANEL_BYTES / sizeof(tensor_element)];
 
     tensor_tile tile;
-    tile.from = NULL;
+    tensor_tile_start(&tile, gemm);
     tile.from_stride = addend->row_stride;
-    tile.to_stride = is_direct ? out->row_stride : panel;
-    tile.a_step = a->column_stride;
-    tile.b_step = b->row_stride;
-    tile.depth = gemm->depth;
+    if (!is_direct) tile.to_stride = panel;
     for (int64_t top = 0; top < gemm->rows; top += tile.rows) {
-        tile.rows = tensor_tile_rows(gemm->rows - top);
-        for (int64_t row = 0; row < TENSOR_TILE_ROWS; row++)
-            tile.a[row] = a->data + (top + tensor_lesser(row, tile.rows - 1)) * a->row_stride * bytes;
+        tensor_tile_take_rows(&tile, gemm, top, tensor_tile_rows(gemm->rows - top), bytes);
         for (int64_t left = 0, panels = 0, within = 0; left < gemm->columns; left += tile.columns) {
             tile.columns = tensor_lesser(gemm->columns - left, panel);
             if (tile.columns < panel && tile.columns > panel - loops->lanes) tile.columns = panel / 2;

@@ -61,6 +61,29 @@ static void tensor_describe_batch(tensor_gemm_task *task, const tensor_array *co
     }
 }
 
+TENSOR_INLINE void tensor_describe_matrix(tensor_matrix *matrix, const tensor_array *array) {
+    matrix->data = array->data;
+    matrix->row_stride = array->strides.at[0];
+    matrix->column_stride = array->strides.at[1];
+    matrix->dtype = array->dtype;
+}
+
+TENSOR_PRIVATE bool tensor_plain_product_launch(const tensor_array *out, const tensor_array *a, const tensor_array *b) {
+    tensor_gemm_task task;
+    tensor_gemm *gemm = &task.first;
+    gemm->rows = a->shape.at[0];
+    gemm->columns = b->shape.at[1];
+    gemm->depth = a->shape.at[1];
+    gemm->alpha = 1;
+    gemm->beta = 0;
+    tensor_describe_matrix(&gemm->at[TENSOR_GEMM_OUT], out);
+    tensor_describe_matrix(&gemm->at[TENSOR_GEMM_A], a);
+    tensor_describe_matrix(&gemm->at[TENSOR_GEMM_B], b);
+    tensor_describe_matrix(&gemm->at[TENSOR_GEMM_ADDEND], out);
+    task.batch.count = 0;
+    return TENSOR_LAUNCH(out->device, gemm, &task);
+}
+
 TENSOR_PRIVATE bool tensor_product_launch(const tensor_t *out, const tensor_matrix_product *product) {
     if (tensor_body_of(out)->numel == 0) return true;
     const tensor_array *result = tensor_array_of(out);

@@ -36,7 +36,7 @@ static bool tensor_check_factor_ranks(tensor_product_kind kind, const tensor_t *
     const tensor_dims *right = &tensor_array_of(b)->shape;
     bool fits = left->count == rules[kind].a_axes && right->count == rules[kind].b_axes &&
                 (left->count < 3 || left->at[0] == right->at[0]);
-    return TENSOR_REQUIRE(fits || kind == TENSOR_PRODUCT_MATMUL, TENSOR_ERROR_SHAPE,
+    return TENSOR_REQUIRE(fits, TENSOR_ERROR_SHAPE,
                           "multiplies %s, not %s by %s; tensor_matmul takes any ranks and broadcasts",
                           rules[kind].shapes, tensor_dims_text(left), tensor_dims_text(right));
 }
@@ -54,7 +54,8 @@ static bool tensor_join_batches(tensor_matrix_product *product) {
 
 static tensor_t *tensor_plain_product(tensor_product_kind kind, tensor_product_form form, tensor_t *out,
                                       const tensor_t *a, const tensor_t *b) {
-    if (!tensor_all_valid(TENSOR_LIST(a, b)) || !tensor_check_factor_ranks(kind, a, b)) return NULL;
+    if (!tensor_all_valid(TENSOR_LIST(a, b))) return NULL;
+    if (kind != TENSOR_PRODUCT_MATMUL && !tensor_check_factor_ranks(kind, a, b)) return NULL;
     tensor_matrix_product product = {a, b, NULL, 0, 1, false};
     return tensor_product_in_form(form, out, &product);
 }

@@ -168,12 +168,29 @@ static tensor_list tensor_product_saved(const tensor_matrix_product *product, te
 
 /* ---- Delivery ---- */
 
+/* Two matrices that fit, and nothing else. Were they small, the general checks would outlast the product. */
+TENSOR_INLINE bool tensor_is_plain_product(const tensor_matrix_product *product) {
+    const tensor_array *a = tensor_array_of(product->a), *b = tensor_array_of(product->b);
+    return !product->addend && !product->b_is_weight && product->alpha == 1 && a->shape.count == 2 &&
+           b->shape.count == 2 && a->shape.at[1] == b->shape.at[0] && a->shape.at[0] > 1 && a->shape.at[1] > 1 &&
+           b->shape.at[1] > 1 && a->dtype == b->dtype && a->dtype != TENSOR_BOOL;
+}
+
 TENSOR_PRIVATE tensor_t *tensor_product_new(const tensor_matrix_product *product) {
+    const tensor_array *a = tensor_array_of(product->a), *b = tensor_array_of(product->b);
+    const bool is_plain = tensor_is_plain_product(product);
     tensor_dims shape;
-    if (!tensor_check_product(product, &shape)) return NULL;
-    const tensor_array *a = tensor_array_of(product->a);
+    if (is_plain) {
+        shape.count = 2;
+        shape.at[0] = a->shape.at[0];
+        shape.at[1] = b->shape.at[1];
+    } else if (!tensor_check_product(product, &shape)) {
+        return NULL;
+    }
     tensor_t *result = tensor_new(&shape, a->dtype | a->device);
-    if (!result || !tensor_product_launch(result, product)) return NULL;
+    if (!result || !(is_plain ? tensor_plain_product_launch(tensor_array_of(result), a, b)
+                              : tensor_product_launch(result, product)))
+        return NULL;
 
     tensor_product_record record;
     tensor_list inputs = tensor_product_inputs(product, &record);
