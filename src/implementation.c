@@ -55,8 +55,12 @@
 #include "cpu/reduce/reduce.c"
 #include "cpu/reduce/scan.c"
 #include "cpu/reduce/softmax.c"
-#include "cpu/reduce/rank.c"
-#include "cpu/reduce/search.c"
+
+/* cpu/order */
+#include "cpu/order/keys.c"
+#include "cpu/order/radix.c"
+#include "cpu/order/rank.c"
+#include "cpu/order/search.c"
 
 /* cpu/product */
 #include "cpu/product/loops.c"

@@ -27,7 +27,7 @@ static bool is_stable_sort(const tensor_t *t, tensor_ranked sorted, bool descend
 }
 
 TEST long_lines_sort_and_select(void) {
-    const int64_t lengths[] = {45, 300, 20000};
+    const int64_t lengths[] = {45, 70, 300, 5000};
     for (int i = 0; i < COUNT_OF(lengths) * 2; i++) {
         int64_t length = lengths[i / 2];
         bool descending = i % 2;
@@ -51,6 +51,28 @@ TEST long_lines_sort_and_select(void) {
                          tensor_kthvalue(inputs[j], length / 5 + 1, 1, false).indices, 0);
             ASSERT_MATCH(tensor_select(sorted.indices, 1, (length - 1) / 2),
                          tensor_median_dim(inputs[j], 1, false).indices, 0);
+        }
+    }
+    PASS();
+}
+
+/* Long enough to be split, and shared by threads. One outlier crowds all the others into a bucket. */
+TEST one_long_line_sorts_and_selects(void) {
+    const tensor_dims shape = TENSOR_DIMS(1, 70001);
+    tensor_t *inputs[] = {tensor_randn(shape, TENSOR_FLOAT32), tensor_randn(shape, TENSOR_FLOAT64),
+                          tensor_randint(0, 50000, shape, TENSOR_INT64),
+                          tensor_randint(8000000, 8001000, shape, TENSOR_FLOAT32)};
+    tensor_set_at_(inputs[2], TENSOR_DIMS(0, 5), 0x1p62);
+    tensor_set_at_(inputs[3], TENSOR_DIMS(0, 5), -INFINITY);
+    for (int i = 0; i < COUNT_OF(inputs) * 2; i++) {
+        bool descending = i % 2;
+        tensor_set_num_threads(1 + i % 3);
+        tensor_ranked sorted = tensor_sort(inputs[i / 2], 1, descending);
+        ASSERT(is_stable_sort(inputs[i / 2], sorted, descending));
+        for (int64_t k = 1; k <= 40000; k *= 200) {
+            tensor_ranked best = tensor_topk(inputs[i / 2], k, 1, descending);
+            ASSERT_MATCH(tensor_narrow(sorted.indices, 1, 0, k), best.indices, 0);
+            ASSERT_MATCH(tensor_narrow(sorted.values, 1, 0, k), best.values, 0);
         }
     }
     PASS();
@@ -151,6 +173,7 @@ SUITE(order) {
     isolate_tests();
     RUN_TEST(sorting_is_stable_both_ways);
     RUN_TEST(long_lines_sort_and_select);
+    RUN_TEST(one_long_line_sorts_and_selects);
     RUN_TEST(medians_and_modes);
     RUN_TEST(unique_elements_and_slices);
     RUN_TEST(searching);

@@ -9,13 +9,8 @@
 
 /* The cache line that is `ahead` bytes from `base`. It need not exist. */
 TENSOR_INLINE void tensor_fetch(const void *base, int64_t ahead) {
-#ifdef __GNUC__
-    __builtin_prefetch(
+    TENSOR_PREFETCH(
         (const void *)((uintptr_t)base + (uintptr_t)ahead)); /* NOLINT(performance-no-int-to-ptr) */
-#else
-    (void)base;
-    (void)ahead;
-#endif
 }
 
 /* A constant number of bytes from there on. */

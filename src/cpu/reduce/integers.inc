@@ -9,8 +9,18 @@ static void TENSOR_INTEGER_NAME(tensor_sum_along)(const tensor_fold_block *block
     for (int64_t line = 0; line < block->count; line++) {
         const tensor_summand *x = (const tensor_summand *)block->data + line * block->stride;
         tensor_subtotal sum = 0;
+#if TENSOR_INTEGER_BYTES == 8
+        /* gcc finds a plain loop of these too light to vectorise. */
+        uint64_t lanes[TENSOR_CHUNK] = {0};
+        for (int64_t first = 0; first < whole; first += TENSOR_CHUNK)
+            for (int i = 0; i < TENSOR_CHUNK; i++)
+                lanes[i] += x[first + i];
+        for (int i = 0; i < TENSOR_CHUNK; i++)
+            sum += lanes[i];
+#else
         for (int64_t i = 0; i < whole; i++)
             sum += x[i];
+#endif
         for (int64_t i = whole; i < length; i++)
             sum += x[i];
         ((uint64_t *)block->totals)[line] = sum;

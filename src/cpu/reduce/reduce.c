@@ -23,11 +23,7 @@ typedef struct {
 } tensor_fold_job;
 
 /* Room for any compute type, aligned for vectors. */
-#ifdef __GNUC__
-#define TENSOR_FOLD_BUFFER(name, bytes) char name[bytes] __attribute__((aligned(TENSOR_CACHE_LINE)))
-#else
-#define TENSOR_FOLD_BUFFER(name, bytes) tensor_element name[(bytes) / sizeof(tensor_element)]
-#endif
+#define TENSOR_FOLD_BUFFER(name, bytes) TENSOR_ALIGNED(TENSOR_CACHE_LINE) char name[bytes]
 
 static void tensor_fold_tile_along(const tensor_fold_job *job, tensor_fold_block *block,
                                    const tensor_tile_view *source, void *staging) {
