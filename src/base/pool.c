@@ -36,6 +36,8 @@ int tensor_get_num_threads(void) {
 #define TENSOR_POLLS_BEFORE_SLEEP 8192
 /* Polling gives way this often, in case the thread it waits for needs this core. */
 #define TENSOR_POLLS_PER_YIELD 256
+/* A second thread on a core costs next to nothing. More take the caller's time with their polling. */
+#define TENSOR_THREADS_PER_CORE 2
 
 /* The state of the job is one word, so that joining can test and count at once. */
 #define TENSOR_JOB_JOINED ((uint64_t)0xffff) /* workers that are inside */
@@ -63,19 +65,15 @@ static struct { /* NOLINT(clang-analyzer-optin.performance.Padding) */
     int stopping;
     tensor_worker workers[TENSOR_MAX_THREADS];
     int started; /* workers 1 to this have a thread */
+    int most;    /* seats that the system has room for; 0 until the first job */
     int busy;
 } tensor_pool;
 
 static int tensor_thread_count;
 static TENSOR_THREAD_LOCAL bool tensor_works_alone;
-static void (*tensor_join_other_threads)(void);
 
 void tensor_leave_pool_to_others(void) {
     tensor_works_alone = true;
-}
-
-void tensor_join_at_shutdown(void (*join)(void)) {
-    TENSOR_ATOMIC_STORE(&tensor_join_other_threads, join);
 }
 
 static void tensor_pause(int polls) {
@@ -143,7 +141,12 @@ static void tensor_worker_main(void *worker) {
 /* The child of a fork has none of the threads, and starts its own when it needs them. */
 static void tensor_forget_workers(void) {
     tensor_pool.state = 0;
-    tensor_pool.started = tensor_pool.busy = tensor_pool.stopping = 0;
+    tensor_pool.started = tensor_pool.most = tensor_pool.busy = tensor_pool.stopping = 0;
+}
+
+static void tensor_clear_worker(tensor_worker *worker) {
+    tensor_condition_destroy(&worker->wake);
+    tensor_mutex_destroy(&worker->mutex);
 }
 
 static bool tensor_start_worker(tensor_worker *worker) {
@@ -153,7 +156,21 @@ static bool tensor_start_worker(tensor_worker *worker) {
     tensor_mutex_init(&worker->mutex);
     tensor_condition_init(&worker->wake);
     worker->sleeping = 0;
-    return tensor_start_thread(&worker->thread, tensor_worker_main, worker);
+    if (tensor_start_thread(&worker->thread, tensor_worker_main, worker)) return true;
+    tensor_clear_worker(worker);
+    return false;
+}
+
+/* Gives how many of the seats have a thread. If the system refuses one, it is not asked at every job. */
+static int tensor_fill_seats(int seats) {
+    if (tensor_pool.most == 0) tensor_pool.most = TENSOR_THREADS_PER_CORE * tensor_machine_cores();
+    while (tensor_pool.started + 1 < tensor_lesser(seats, tensor_pool.most)) {
+        if (tensor_start_worker(&tensor_pool.workers[tensor_pool.started + 1]))
+            tensor_pool.started++;
+        else
+            tensor_pool.most = tensor_pool.started + 1;
+    }
+    return (int)tensor_lesser(seats, tensor_pool.most);
 }
 
 static bool tensor_take_pool(void) {
@@ -189,26 +206,20 @@ void tensor_parallel_tasks(int64_t count, int workers, tensor_task_fn *run, void
         tensor_run_alone(count, run, context);
         return;
     }
-    /* If the system refuses a thread, the ones that exist do its share. */
-    while (tensor_pool.started < seats - 1 &&
-           tensor_start_worker(&tensor_pool.workers[tensor_pool.started + 1]))
-        tensor_pool.started++;
-    tensor_run_job(count, (int)tensor_lesser(seats, tensor_pool.started + 1), run, context);
+    tensor_run_job(count, tensor_fill_seats(seats), run, context);
     TENSOR_ATOMIC_STORE(&tensor_pool.busy, 0);
 }
 
 static void tensor_stop_workers(void) {
-    void (*join_others)(void) = TENSOR_ATOMIC_LOAD(&tensor_join_other_threads);
-    if (join_others) join_others();
     if (!tensor_take_pool()) return;
     TENSOR_ATOMIC_ADD(&tensor_pool.stopping, 1);
     for (; tensor_pool.started > 0; tensor_pool.started--) {
         tensor_worker *worker = &tensor_pool.workers[tensor_pool.started];
         tensor_wake(worker);
         tensor_join_thread(&worker->thread);
-        tensor_condition_destroy(&worker->wake);
-        tensor_mutex_destroy(&worker->mutex);
+        tensor_clear_worker(worker);
     }
+    tensor_pool.most = 0;
     TENSOR_ATOMIC_STORE(&tensor_pool.stopping, 0);
     TENSOR_ATOMIC_STORE(&tensor_pool.busy, 0);
 }
@@ -272,14 +283,17 @@ bool tensor_set_num_threads(int count) {
     return true;
 }
 
-static void (*tensor_shutdown_function)(void);
+static void (*tensor_shutdown_functions[TENSOR_SHUTDOWN_STAGES])(void);
 
-void tensor_on_shutdown(void (*function)(void)) {
-    tensor_shutdown_function = function;
+void tensor_on_shutdown(tensor_shutdown_stage stage, void (*function)(void)) {
+    TENSOR_ATOMIC_STORE(&tensor_shutdown_functions[stage], function);
 }
 
 void tensor_shutdown(void) {
-    if (tensor_shutdown_function) tensor_shutdown_function();
+    for (int stage = 0; stage < TENSOR_SHUTDOWN_STAGES; stage++) {
+        void (*function)(void) = TENSOR_ATOMIC_LOAD(&tensor_shutdown_functions[stage]);
+        if (function) function();
+    }
     tensor_stop_workers();
     tensor_empty_caches();
 }

@@ -22,11 +22,17 @@ TENSOR_PRIVATE void tensor_parallel_for(int64_t count, int64_t grain, tensor_ran
 #ifndef TENSOR_NO_THREADS
 /* From now on this thread does its ops alone, and leaves the pool to the others. */
 TENSOR_PRIVATE void tensor_leave_pool_to_others(void);
-/* Has tensor_shutdown call `join` before it frees the caches. There is room for one such function. */
-TENSOR_PRIVATE void tensor_join_at_shutdown(void (*join)(void));
 #endif
 
-/* Has tensor_shutdown call this too, in place of what it was given before. */
-TENSOR_PRIVATE void tensor_on_shutdown(void (*function)(void));
+/* In this order, since a thread may be using a device. */
+typedef enum {
+    TENSOR_SHUTDOWN_THREADS,
+    TENSOR_SHUTDOWN_DEVICES,
+    TENSOR_SHUTDOWN_STAGES
+} tensor_shutdown_stage;
+
+/* Has tensor_shutdown call `function` before it frees the caches. A stage has room for one. */
+TENSOR_PRIVATE void tensor_on_shutdown(tensor_shutdown_stage stage, void (*function)(void));
+#define tensor_join_at_shutdown(join) tensor_on_shutdown(TENSOR_SHUTDOWN_THREADS, join)
 
 #endif

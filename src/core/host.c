@@ -36,7 +36,7 @@ static bool tensor_fill_accelerator(tensor_backend_fill_fn *fill, const tensor_b
     if (!fill(&table, &host) || !tensor_check_backend(&table)) return false;
     installed = fill;
     tensor_set_accelerator(&table);
-    tensor_on_shutdown(tensor_shut_down_accelerator);
+    tensor_on_shutdown(TENSOR_SHUTDOWN_DEVICES, tensor_shut_down_accelerator);
     return true;
 }
 
