@@ -1,0 +1,16 @@
+# make test-amx: the product's AMX code, on a software model of the tiles. It needs x86-64 Linux with AVX-512.
+#
+# The test must claim AMX for a CPU that lacks it, so it links the few parts that it needs, one by one.
+
+AMX_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/amx/*.c src/base/*.c src/cpu/product/*.c) \
+	src/core/dtype.c src/core/number.c src/cpu/convert.c)
+
+.PHONY: test-amx
+
+$(AMX_OBJECTS): INCLUDE := src
+
+$(BUILD)/tests/amx/test_amx: $(AMX_OBJECTS)
+	@$(CC) $(CFLAGS) $^ -Wl,--wrap=tensor_machine_has,--wrap=tensor_scratch $(LDLIBS) -o $@
+
+test-amx: $(BUILD)/tests/amx/test_amx
+	@sh tests/run.sh $<
