@@ -305,7 +305,7 @@ TENSOR_PRIVATE bool tensor_cpu_gemm(const tensor_gemm_task *task) {
     const tensor_gemm *gemm = &task->first;
     const tensor_gemm_loops *loops = tensor_gemm_loops_for(gemm->at[TENSOR_GEMM_OUT].dtype);
     if (task->batch.count > 0 || !tensor_gemm_is_one_tile(gemm, loops)) return tensor_gemm_run_any(task, loops);
-    tensor_tile tile;
+    tensor_product_tile tile;
     tensor_tile_start(&tile, gemm);
     tensor_tile_take_rows(&tile, gemm, 0, gemm->rows, loops->bytes);
     tile.columns = gemm->columns;

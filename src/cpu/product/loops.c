@@ -47,7 +47,7 @@ TENSOR_KERNELS_END
 #define TENSOR_INTEGER_PANEL 4
 
 /* Unsigned arithmetic wraps, and a narrower dtype keeps the low bits of the same result. */
-static void tensor_gemm_integer_tile(const tensor_tile *tile) {
+static void tensor_gemm_integer_tile(const tensor_product_tile *tile) {
     const uint64_t *b = (const uint64_t *)tile->b, *from = (const uint64_t *)tile->from;
     for (int64_t row = 0; row < tile->rows; row++) {
         const uint64_t *a = (const uint64_t *)tile->a[row];

@@ -35,11 +35,11 @@ typedef struct {
     int64_t a_step, b_step;         /* through the depth */
     int64_t from_stride, to_stride; /* between rows */
     int64_t rows, columns, depth;
-} tensor_tile;
-typedef void tensor_tile_fn(const tensor_tile *tile);
+} tensor_product_tile;
+typedef void tensor_tile_fn(const tensor_product_tile *tile);
 
 /* The first tile of a product that adds nothing, but for its rows and columns. */
-TENSOR_INLINE void tensor_tile_start(tensor_tile *tile, const tensor_gemm *gemm) {
+TENSOR_INLINE void tensor_tile_start(tensor_product_tile *tile, const tensor_gemm *gemm) {
     tile->b = gemm->at[TENSOR_GEMM_B].data;
     tile->from = NULL;
     tile->to = gemm->at[TENSOR_GEMM_OUT].data;
@@ -50,7 +50,7 @@ TENSOR_INLINE void tensor_tile_start(tensor_tile *tile, const tensor_gemm *gemm)
     tile->depth = gemm->depth;
 }
 
-TENSOR_INLINE void tensor_tile_take_rows(tensor_tile *tile, const tensor_gemm *gemm, int64_t top, int64_t rows,
+TENSOR_INLINE void tensor_tile_take_rows(tensor_product_tile *tile, const tensor_gemm *gemm, int64_t top, int64_t rows,
                                          int64_t bytes) {
     const int64_t stride = gemm->at[TENSOR_GEMM_A].row_stride * bytes;
     const char *start = gemm->at[TENSOR_GEMM_A].data + top * stride;

@@ -69,7 +69,7 @@ static void tensor_pack_pairs(tensor_matrix to, tensor_matrix from, int64_t dept
     }
 }
 
-static void tensor_pair_tile(const tensor_tile *tile) {
+static void tensor_pair_tile(const tensor_product_tile *tile) {
     tensor_tile_sum_any_f32_avx512(tile, true);
 }
 

@@ -18,7 +18,7 @@ TENSOR_INLINE tensor_vector TENSOR_NAME(tensor_tile_step)(tensor_vector down, te
 
 /* `rows` and `vectors` are constants, so the inner loops vanish. A tile with fewer rows computes its first
  * again. Short of a whole panel, the last vector may be partial. */
-TENSOR_INLINE void TENSOR_NAME(tensor_tile_sum)(const tensor_tile *tile, int rows, int vectors,
+TENSOR_INLINE void TENSOR_NAME(tensor_tile_sum)(const tensor_product_tile *tile, int rows, int vectors,
                                                 bool in_pairs) {
     const int64_t whole = vectors == TENSOR_TILE_VECTORS ? vectors : vectors - 1;
     const int64_t rest = tile->columns - whole * TENSOR_LANES;
@@ -64,7 +64,7 @@ TENSOR_INLINE void TENSOR_NAME(tensor_tile_sum)(const tensor_tile *tile, int row
 }
 
 /* Narrow tiles wait for their own sums, so fewer rows would save them little. */
-TENSOR_INLINE void TENSOR_NAME(tensor_tile_sum_any)(const tensor_tile *tile, bool in_pairs) {
+TENSOR_INLINE void TENSOR_NAME(tensor_tile_sum_any)(const tensor_product_tile *tile, bool in_pairs) {
     const bool is_whole = tile->columns == TENSOR_PANEL_COLUMNS;
     if (is_whole && tile->rows > 4)
         TENSOR_NAME(tensor_tile_sum)(tile, 6, TENSOR_TILE_VECTORS, in_pairs);
@@ -82,6 +82,6 @@ TENSOR_INLINE void TENSOR_NAME(tensor_tile_sum_any)(const tensor_tile *tile, boo
         TENSOR_NAME(tensor_tile_sum)(tile, 6, 1, in_pairs);
 }
 
-static void TENSOR_NAME(tensor_gemm_tile)(const tensor_tile *tile) {
+static void TENSOR_NAME(tensor_gemm_tile)(const tensor_product_tile *tile) {
     TENSOR_NAME(tensor_tile_sum_any)(tile, false);
 }

@@ -30,7 +30,7 @@ TENSOR_PRIVATE void tensor_gemm_tiles(const tensor_gemm_loops *loops, tensor_til
     const bool is_direct = adds || (gemm->alpha == 1 && gemm->beta == 0);
     tensor_element waiting[TENSOR_TILE_ROWS * TENSOR_PANEL_BYTES / sizeof(tensor_element)];
 
-    tensor_tile tile;
+    tensor_product_tile tile;
     tensor_tile_start(&tile, gemm);
     tile.from_stride = addend->row_stride;
     if (!is_direct) tile.to_stride = panel;
