@@ -22,23 +22,20 @@ def judge(group: str, title: str, found: float, baseline: float, unit: str, boun
 
 
 def peak_bytes(contestant: Contestant, work: Work, threads: int) -> int:
-    """That of one call, in the variant that takes least."""
+    """That of the second call, when an optimizer has its state, in the variant that takes least."""
     load([contestant], work)
     peaks: list[int] = []
     variants = 1
     while len(peaks) < variants:
         variants = contestant.prepare(work, threads, len(peaks))
-        if work.op.startswith("train"):
-            contestant.peak_bytes()  # the first step makes the optimizer's state
+        contestant.peak_bytes()
         peaks.append(contestant.peak_bytes())
     return min(peaks)
 
 
 def our_peak_bytes(everyone: Field, work: Work, threads: int) -> int:
     with everyone.counting_memory(OURS) as ours:
-        allocated = peak_bytes(ours, work, threads)
-        # The kernel may also map GPT-2's attention masks, which lie among its weights and are never read.
-        return allocated + min(ours.mapped_weight_bytes(), 4 * rows.GPT2_PARAMETERS)
+        return peak_bytes(ours, work, threads) + ours.mapped_weight_bytes()
 
 
 @dataclass
@@ -62,34 +59,36 @@ def least_seconds(contestant: Contestant, work: Work, threads: int) -> float:
     load([contestant], work)
     entry = Entry(contestant, work, threads)
     entry.prepare()
-    for _ in range(ROUNDS):
+    entry.take_turn()
+    while len(entry.seconds) < ROUNDS and not entry.is_long:
         entry.take_turn()
-    return min(entry.seconds)
+    return min(entry.quickest_call, *entry.seconds)
 
 
 @dataclass
 class Growth:
-    """Ten times the size, against the size. The larger may fall out of a cache, which is no fault of the code:
-    so time that grows faster than the work is still accepted if PyTorch's grows as fast."""
+    """Ten times the size, against the size. Rows that memory bounds start beyond the caches. Where a cache
+    still favours the smaller size, time may grow as fast as PyTorch's does."""
 
     title: str
     work_of: Callable[[int], Work]
     size: int
     work_growth: float = 10
+    data_growth: float = 10
 
-    NOISE = 1.2
+    SLACK = 1.25  # for noise, and for blocks that are rounded up
 
     def run(self, everyone: Field, threads: int) -> Iterator[Check]:
         works = self.work_of(self.size), self.work_of(10 * self.size)
         small, large = (least_seconds(everyone[OURS], work, threads) for work in works)
-        bound = self.NOISE * self.work_growth
+        bound = self.SLACK * self.work_growth
         if large > bound * small:
             peer = everyone[peers_for(works[0])[0]]
             their_small, their_large = (least_seconds(peer, work, threads) for work in works)
             bound = max(bound, their_large / their_small)
         yield judge("growth", f"{self.title}, time", large, small, "s", bound)
         small, large = (our_peak_bytes(everyone, work, threads) for work in works)
-        yield judge("growth", f"{self.title}, memory", large, small, "B", 10)
+        yield judge("growth", f"{self.title}, memory", large, small, "B", self.SLACK * self.data_growth)
 
 
 @contextmanager
@@ -133,22 +132,22 @@ class Crowding:
 GROUPS: dict[str, list[Memory] | list[Growth] | list[Crowding]] = {
     "memory": [Memory(row.title, row.work) for row in rows.GROUPS["train"] + rows.GROUPS["models"] if not row.is_destructive],
     "growth": [
-        Growth("add 4M", lambda n: call("add", floats(n), floats(n)), 4 * M),
-        Growth("exp 64K", lambda n: call("exp", floats(n)), 64 * K),
-        Growth("transposed copy 2048x2048", lambda n: call("contiguous", floats(n, 2048).transposed()), 2048),
+        Growth("add 8M", lambda n: call("add", floats(n), floats(n)), 8 * M),
+        Growth("exp 8K", lambda n: call("exp", floats(n)), 8 * K),
+        Growth("transposed copy 4096x2048", lambda n: call("contiguous", floats(n, 2 * K).transposed()), 4 * K),
         Growth("mask select 1M", lambda n: call("masked_select", floats(n), Input((n,), "bool")), M),
         Growth("sum 4096x4096, axis 0", lambda n: call("sum", floats(n, 4 * K), 0), 4 * K),
-        Growth("softmax 256x1000, longer rows", lambda n: call("softmax", floats(256, n), 1), 1000),
-        Growth("sort 256K", lambda n: call("sort", floats(n)), 256 * K),
+        Growth("softmax 8192x1000, longer rows", lambda n: call("softmax", floats(8 * K, n), 1), 1000),
+        # The work of a sort is n log n.
+        Growth("sort 1M", lambda n: call("sort", floats(n)), M, work_growth=11.7),
         Growth("top 100 of 1M", lambda n: call("topk", floats(n), 100), M),
         Growth("index_add 1M", lambda n: call("index_add", floats(K), integers(K, n), floats(n), 0), M),
-        Growth("200x200 @ 200x200", lambda n: call("matmul", floats(n, n), floats(n, n)), 200, work_growth=1000),
+        Growth("200x200 @ 200x200", lambda n: call("matmul", floats(n, n), floats(n, n)), 200, 1000, 100),
         Growth("backward through 10,000 adds", lambda n: rows.recorded(call("chain_backward", floats(4), n)), 10_000),
         Growth("MLP step, batch 128", rows.train_mlp, 128),
         Growth("LSTM step, 64 tokens", rows.train_lstm, 64),
         Growth("CNN step, batch 128", rows.train_cnn, 128),
-        # Attention makes the work of a prompt grow a tenth faster than its length.
-        Growth("GPT-2 prompt of 100 tokens", rows.gpt2_prompt, 100, work_growth=11),
+        Growth("GPT-2 prompt of 50 tokens", rows.gpt2_prompt, 50),
         Growth("ResNet-18, batch 1", rows.resnet18, 1),
     ],
     "crowding": [

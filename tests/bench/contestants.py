@@ -28,6 +28,8 @@ HELD_TO_AVX2 = {
     "ONEDNN_MAX_CPU_ISA": "AVX2",
     "MKL_ENABLE_INSTRUCTIONS": "AVX2",
     "OPENBLAS_CORETYPE": "Haswell",
+    # Given the 1024 KB of Zen 4 and 5, version 0.3.34 picks blocks that overrun Haswell's float64 kernel.
+    "OPENBLAS_L2_SIZE": "512",
     "NPY_DISABLE_CPU_FEATURES": "X86_V4 AVX512_ICL AVX512_SPR",
 }
 # The peers' malloc asks for huge pages. "usual" starts at the thresholds that glibc's rise to in a long run, so

@@ -62,7 +62,7 @@ def check_line(check: Check) -> str:
         quantity(check["found"], check["unit"]),
         quantity(check["baseline"], check["unit"]),
         f"{check['found'] / check['baseline']:.2f}",
-        verdict(f"{check['bound']:.3g}", check["is_met"]),
+        verdict(f"{check['bound']:.4g}", check["is_met"]),
     )
 
 

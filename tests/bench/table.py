@@ -71,7 +71,7 @@ def other_checks(run: Run) -> Iterator[str]:
     for group in "growth", "crowding":
         checks = [check for check in run["checks"] if check["group"] == group]
         missed = [check for check in checks if not check["is_met"]]
-        details = [f" Missed: {each['title']} ({ratio_in(run, each)}, at most {each['bound']:.3g})." for each in missed]
+        details = [f" Missed: {each['title']} ({ratio_in(run, each)}, at most {each['bound']:.4g})." for each in missed]
         if checks:
             yield f"- {label(run)}, {group}: {len(checks) - len(missed)} of {len(checks)} met." + "".join(details)
 
