@@ -12,7 +12,7 @@ from wire import Message
 type Array = NDArray[Any]
 
 # In the order of bench_dtype, each with the NumPy type that holds its bits.
-DTYPES = {
+DTYPES: dict[str, np.dtype[Any]] = {
     "float32": np.dtype("float32"),
     "float64": np.dtype("float64"),
     "float16": np.dtype("float16"),

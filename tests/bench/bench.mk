@@ -29,7 +29,11 @@ bench_library = -L$(PEERS)/$(1)/lib -Wl,-rpath,$(abspath $(PEERS))/$(1)/lib
 
 .PHONY: bench bench-build bench-table bench-chart $(BENCH_OURS)/run
 
-bench: bench-build models | $(PEERS)/torch/bin/transformers $(PEERS)/torchvision/installed
+ifneq ($(filter models memory growth,$(or $(ONLY),models)),)
+bench: models | $(PEERS)/torch/bin/transformers $(PEERS)/torchvision/installed
+endif
+
+bench: bench-build
 	@$(BENCH_OURS)/run --json $(BENCH_JSON) $(if $(ONLY),--only $(ONLY)) $(if $(MATCH),--match '$(MATCH)') \
 		$(if $(THREADS),--threads $(THREADS)) $(ROUNDS:%=--rounds %) $(ISA:%=--isa %) $(HEAP:%=--heap %)
 
@@ -93,5 +97,7 @@ $(PEERS)/openblas/installed:
 	micromamba create -y -q -p $(abspath $(@D)) --override-channels -c conda-forge 'openblas=0.3.*=pthreads*'
 	@touch $@
 
+# PyTorch's own annotations would take mypy half a minute.
+lint-python: TYPED_PYTHON += $(filter-out %/peer_pytorch.py,$(wildcard tests/bench/*.py))
 lint-tidy lint-compilers: TIDY_FLAGS += -isystem $(PEERS)/openblas/include
 lint-tidy lint-compilers: | $(PEERS)/openblas/installed

@@ -115,6 +115,7 @@ void contestant_run(int64_t calls) {
 
 void contestant_send_results(void) {
     void *out = multiply();
-    bench_send_result(is_double ? BENCH_FLOAT64 : BENCH_FLOAT32, out, item_bytes() * a.batch * a.rows * b.columns);
+    bench_send_result(is_double ? BENCH_FLOAT64 : BENCH_FLOAT32, out,
+                      item_bytes() * a.batch * a.rows * b.columns);
     free(out);
 }

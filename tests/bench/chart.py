@@ -29,7 +29,8 @@ WIDTH, LEFT, RIGHT, TOP, PITCH, FOOT = 760, 215, 675, 92, 28, 58
 # It brings its own background, since a page's theme need not be the browser's.
 STYLE = """
 text { font: 14px system-ui, sans-serif; fill: #1f2328 }
-.title { font-size: 18px; font-weight: 600 } .mean { font-weight: 600 } .note { font-size: 12px; fill: #59636e }
+.title { font-size: 18px; font-weight: 600 } .mean { font-weight: 600 }
+.note { font-size: 12px; fill: #59636e }
 .page { fill: #fff } .grid { stroke: #d8dee4 } .level { stroke: #1f2328; stroke-width: 1.5 }
 .bar { fill: #b6d8fb } .faster { fill: #0b5cc4 } .slower { fill: #cf4a0c } circle { fill-opacity: .75 }
 @media (prefers-color-scheme: dark) {
@@ -75,7 +76,9 @@ def group(axis: Axis, label: str, timings: list[Timing], middle: int) -> Iterato
 
 def draw(run: Run) -> Iterator[str]:
     timings = run["timings"]
-    groups = {label: [timing for timing in timings if timing["group"] == name] for name, label in LABELS.items()}
+    groups = {
+        label: [timing for timing in timings if timing["group"] == name] for name, label in LABELS.items()
+    }
     groups = {label: members for label, members in groups.items() if members}
     axis, bottom = Axis(timings), TOP + PITCH * len(groups)
     title = f"tensor.h against the fastest peer for each case: {mean_speed(timings):.1f}x"
@@ -83,7 +86,12 @@ def draw(run: Run) -> Iterator[str]:
     yield f'<svg xmlns="http://www.w3.org/2000/svg" {size} viewBox="0 0 {WIDTH} {bottom + FOOT}" role="img">'
     yield f'<title>{title}</title><style>{STYLE}</style><rect {size} rx="8" class="page"/>'
     yield text(20, 32, title, "title")
-    yield text(20, 53, "The peers are libtorch, PyTorch, NumPy, OpenBLAS and MKL. Figures are geometric means.", "note")
+    yield text(
+        20,
+        53,
+        "The peers are libtorch, PyTorch, NumPy, OpenBLAS and MKL. Figures are geometric means.",
+        "note",
+    )
     yield text(axis.x(1) - 8, TOP - 8, "slower", "note", "end")
     yield text(axis.x(1) + 8, TOP - 8, "faster", "note")
     yield from axis.draw(bottom)

@@ -14,11 +14,14 @@ from records import Check
 from rows import K, M, Work, call, floats, integers
 
 ROUNDS = 3
+MOST_THREADS = 256  # that tensor_set_num_threads takes
 
 
 def judge(group: str, title: str, found: float, baseline: float, unit: str, bound: float) -> Check:
     is_met = found <= bound * baseline
-    return Check(group=group, title=title, found=found, baseline=baseline, unit=unit, bound=bound, is_met=is_met)
+    return Check(
+        group=group, title=title, found=found, baseline=baseline, unit=unit, bound=bound, is_met=is_met
+    )
 
 
 def peak_bytes(contestant: Contestant, work: Work, threads: int) -> int:
@@ -123,18 +126,24 @@ class Crowding:
     def run(self, everyone: Field, threads: int) -> Iterator[Check]:
         ours = everyone[OURS]
         load([ours], self.work)
-        yield self.compare(ours, "4 threads a core", 4 * threads, threads)
+        yield self.compare(ours, "4 threads a core", min(4 * threads, MOST_THREADS), threads)
         if threads > 1:
             with busy_cores():
                 yield self.compare(ours, "every core busy", threads, 1)
 
 
 GROUPS: dict[str, list[Memory] | list[Growth] | list[Crowding]] = {
-    "memory": [Memory(row.title, row.work) for row in rows.GROUPS["train"] + rows.GROUPS["models"] if not row.is_destructive],
+    "memory": [
+        Memory(row.title, row.work)
+        for row in rows.GROUPS["train"] + rows.GROUPS["models"]
+        if not row.is_destructive
+    ],
     "growth": [
         Growth("add 8M", lambda n: call("add", floats(n), floats(n)), 8 * M),
         Growth("exp 8K", lambda n: call("exp", floats(n)), 8 * K),
-        Growth("transposed copy 4096x2048", lambda n: call("contiguous", floats(n, 2 * K).transposed()), 4 * K),
+        Growth(
+            "transposed copy 4096x2048", lambda n: call("contiguous", floats(n, 2 * K).transposed()), 4 * K
+        ),
         Growth("mask select 1M", lambda n: call("masked_select", floats(n), Input((n,), "bool")), M),
         Growth("sum 4096x4096, axis 0", lambda n: call("sum", floats(n, 4 * K), 0), 4 * K),
         Growth("softmax 8192x1000, longer rows", lambda n: call("softmax", floats(8 * K, n), 1), 1000),
@@ -143,7 +152,11 @@ GROUPS: dict[str, list[Memory] | list[Growth] | list[Crowding]] = {
         Growth("top 100 of 1M", lambda n: call("topk", floats(n), 100), M),
         Growth("index_add 1M", lambda n: call("index_add", floats(K), integers(K, n), floats(n), 0), M),
         Growth("200x200 @ 200x200", lambda n: call("matmul", floats(n, n), floats(n, n)), 200, 1000, 100),
-        Growth("backward through 10,000 adds", lambda n: rows.recorded(call("chain_backward", floats(4), n)), 10_000),
+        Growth(
+            "backward through 10,000 adds",
+            lambda n: rows.recorded(call("chain_backward", floats(4), n)),
+            10_000,
+        ),
         Growth("MLP step, batch 128", rows.train_mlp, 128),
         Growth("LSTM step, 64 tokens", rows.train_lstm, 64),
         Growth("CNN step, batch 128", rows.train_cnn, 128),

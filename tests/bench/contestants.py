@@ -20,8 +20,7 @@ OURS, MACHINE = "tensor.h", "machine"
 HERE = Path(__file__).parent
 
 # Whatever the caller's environment says of kernels, threads and allocators is dropped.
-TUNING_PREFIXES = ("TENSOR_", "ATEN_", "MKL_", "ONEDNN_", "DNNL_", "OPENBLAS_", "NPY_", "OMP_", "KMP_", "GOMP_")
-TUNING_PREFIXES += ("GLIBC_TUNABLES", "MALLOC_")
+TUNING = re.compile(r"(TENSOR|ATEN|MKL|ONEDNN|DNNL|OPENBLAS|NPY|OMP|KMP|GOMP|GLIBC|MALLOC|THP)_")
 HELD_TO_AVX2 = {
     "TENSOR_CPU_CAPABILITY": "avx2",
     "ATEN_CPU_CAPABILITY": "avx2",
@@ -32,8 +31,8 @@ HELD_TO_AVX2 = {
     "OPENBLAS_L2_SIZE": "512",
     "NPY_DISABLE_CPU_FEATURES": "X86_V4 AVX512_ICL AVX512_SPR",
 }
-# The peers' malloc asks for huge pages. "usual" starts at the thresholds that glibc's rise to in a long run, so
-# that no row depends on those before it. "kept" never gives memory back, which is as good as a cache.
+# The peers' malloc asks for huge pages. "usual" starts at the thresholds that glibc's reach in a long run,
+# so that no row depends on those before it. "kept" never gives memory back, which is as good as a cache.
 HEAPS = {
     "usual": {"hugetlb": 1, "mmap_threshold": 32 << 20, "trim_threshold": 64 << 20},
     "kept": {"hugetlb": 1, "mmap_max": 0, "trim_threshold": 1 << 40},
@@ -92,7 +91,9 @@ class Contestant:
     def mapped_weight_bytes(self) -> int:
         """What it has read of the safetensors files that it maps, which no allocator sees."""
         maps = Path(f"/proc/{self.process.pid}/smaps").read_text()
-        return 1024 * sum(map(int, re.findall(r"\.safetensors\n.*?^Rss: *(\d+)", maps, re.DOTALL | re.MULTILINE)))
+        return 1024 * sum(
+            map(int, re.findall(r"\.safetensors\n.*?^Rss: *(\d+)", maps, re.DOTALL | re.MULTILINE))
+        )
 
     def page_faults(self) -> int:
         return int(Path(f"/proc/{self.process.pid}/stat").read_text().rpartition(")")[2].split()[7])
@@ -122,7 +123,9 @@ class Field:
     @contextmanager
     def counting_memory(self, name: str) -> Iterator[Contestant]:
         """A fresh process, which holds nothing from earlier rows."""
-        contestant = Contestant(name, self.command(name), self.environment(name) | {"BENCH_COUNT_MEMORY": "1"})
+        contestant = Contestant(
+            name, self.command(name), self.environment(name) | {"BENCH_COUNT_MEMORY": "1"}
+        )
         yield contestant
         contestant.close()
 
@@ -134,7 +137,7 @@ class Field:
         return [self.ours if name == OURS else self.peers / name.lower()]
 
     def environment(self, name: str) -> dict[str, str]:
-        chosen = {key: value for key, value in os.environ.items() if not key.startswith(TUNING_PREFIXES)}
+        chosen = {key: value for key, value in os.environ.items() if not TUNING.match(key)}
         if self.isa == "avx2":
             chosen |= HELD_TO_AVX2
         if name != OURS:

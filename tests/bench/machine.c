@@ -35,7 +35,7 @@ enum {
     VARIANTS = 2 * STREAM_CHOICES /* each with ordinary stores, and with those that pass the cache by */
 };
 
-static bench_work work;
+static bench_work job;
 static bool moves;
 static vector *source, *target;
 static volatile float opaque = 0.5f;
@@ -58,8 +58,8 @@ static void multiply_and_add(int64_t flops) {
 
 /* Counts are in bursts. The writes are spread evenly among the reads. */
 static void move(const vector *from, int64_t reads, vector *to, int64_t writes) {
-    int64_t streams = 1 << (work.variant % STREAM_CHOICES), length = reads / streams, owed = 0;
-    bool past_cache = work.variant >= STREAM_CHOICES;
+    int64_t streams = 1 << (job.variant % STREAM_CHOICES), length = reads / streams, owed = 0;
+    bool past_cache = job.variant >= STREAM_CHOICES;
     vector sums[BURST] = {{0}};
     for (int64_t at = 0; at < length; at++) {
         for (int64_t stream = 0; stream < streams; stream++)
@@ -79,12 +79,12 @@ static void move(const vector *from, int64_t reads, vector *to, int64_t writes) 
 }
 
 static void do_share(int thread) {
-    int64_t reads = work.arguments[0] / work.threads / (int64_t)sizeof(vector[BURST]);
-    int64_t writes = work.arguments[1] / work.threads / (int64_t)sizeof(vector[BURST]);
+    int64_t reads = job.arguments[0] / job.threads / (int64_t)sizeof(vector[BURST]);
+    int64_t writes = job.arguments[1] / job.threads / (int64_t)sizeof(vector[BURST]);
     if (moves)
         move(source + thread * reads * BURST, reads, target + thread * writes * BURST, writes);
     else
-        multiply_and_add(work.arguments[0] / work.threads);
+        multiply_and_add(job.arguments[0] / job.threads);
 }
 
 /* Every page is written, since untouched ones all stand for the same page of zeros. */
@@ -100,22 +100,22 @@ const char *contestant_describe(void) {
     return VECTORS;
 }
 
-int contestant_prepare(const bench_work *given) {
+int contestant_prepare(const bench_work *work) {
     static int64_t source_bytes, target_bytes;
-    work = *given;
-    moves = strcmp(work.op, "move") == 0;
-    if (!moves) return strcmp(work.op, "fma") == 0;
-    renew(&source, &source_bytes, work.arguments[0]);
-    renew(&target, &target_bytes, work.arguments[1]);
+    job = *work;
+    moves = strcmp(job.op, "move") == 0;
+    if (!moves) return strcmp(job.op, "fma") == 0;
+    renew(&source, &source_bytes, job.arguments[0]);
+    renew(&target, &target_bytes, job.arguments[1]);
     return target_bytes > 0 ? VARIANTS : STREAM_CHOICES;
 }
 
 void contestant_run(int64_t calls) {
     while (calls-- > 0) {
 #ifdef _OPENMP
-#pragma omp parallel for num_threads(work.threads)
+#pragma omp parallel for num_threads(job.threads)
 #endif
-        for (int thread = 0; thread < work.threads; thread++)
+        for (int thread = 0; thread < job.threads; thread++)
             do_share(thread);
     }
 }

@@ -24,7 +24,8 @@ static void *allocate_counted(size_t bytes, size_t alignment, void *user) {
     (void)user;
     void *block = NULL;
     bench_count_memory((int64_t)bytes);
-    return posix_memalign(&block, alignment < sizeof block ? sizeof block : alignment, bytes) == 0 ? block : NULL;
+    return posix_memalign(&block, alignment < sizeof block ? sizeof block : alignment, bytes) == 0 ? block
+                                                                                                   : NULL;
 }
 
 static void free_counted(void *block, size_t bytes, void *user) {

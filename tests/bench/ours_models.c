@@ -24,7 +24,8 @@ static const char *model_path(const char *name) {
 static void start_gpt2(void) {
     const char *folder = model_path("gpt2");
     gpt2_free(language_model);
-    language_model = gpt2_load(folder, gpt2_read_config(folder), dtypes[arguments[0]], tensor_numel(x[0]) + 1);
+    language_model =
+        gpt2_load(folder, gpt2_read_config(folder), dtypes[arguments[0]], tensor_numel(x[0]) + 1);
 }
 
 static results read_prompt(void) {
@@ -66,7 +67,8 @@ static void start_halving(void) {
 
 static results halve(void) {
     tensor_module_half(network);
-    return (results){{tensor_module_get(network, "wpe_weight"), tensor_module_get(network, "h_11_mlp_c_fc_weight")}};
+    return (results){
+        {tensor_module_get(network, "wpe_weight"), tensor_module_get(network, "h_11_mlp_c_fc_weight")}};
 }
 
 /* ---- ResNet-18 ---- */

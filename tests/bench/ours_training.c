@@ -25,7 +25,8 @@ static void start_linear(void) {
 }
 
 static void start_mlp(void) {
-    start_training(tensor_nn_sequential(TENSOR_MODULES(linear_like(x[2]), tensor_nn_relu(), linear_like(x[4]))));
+    start_training(
+        tensor_nn_sequential(TENSOR_MODULES(linear_like(x[2]), tensor_nn_relu(), linear_like(x[4]))));
 }
 
 static void start_lstm(void) {

@@ -85,7 +85,9 @@ class NumPy(Peer):
         found = np.show_config("dicts")["SIMD Extensions"]
         self.description = f"{np.__version__}, {[*found['baseline'], *found.get('found', [])][-1]} kernels"
 
-    def prepare(self, op: str, inputs: list[Array], arguments: Sequence[int], threads: int, variant: int) -> int:
+    def prepare(
+        self, op: str, inputs: list[Array], arguments: Sequence[int], threads: int, variant: int
+    ) -> int:
         ways = variants(op, arguments[0])
         if ways and inputs:
             tiny = [np.full([1] * x.ndim, x.dtype != np.int64, x.dtype) for x in inputs]

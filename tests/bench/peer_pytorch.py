@@ -1,5 +1,5 @@
-"""PyTorch as a contestant, for the published models: transformers' GPT-2 and torchvision's ResNet-18. They run
-eagerly and in inference mode, on the files in $MODELS."""
+"""PyTorch as a contestant, for the published models: transformers' GPT-2 and torchvision's ResNet-18. They
+run eagerly and in inference mode, on the files in $MODELS."""
 
 import ctypes
 import itertools
@@ -44,7 +44,9 @@ class PyTorch(Peer):
         self.model: Any = None
         self.loaded: object = None
 
-    def prepare(self, op: str, inputs: list[Array], arguments: Sequence[int], threads: int, variant: int) -> int:
+    def prepare(
+        self, op: str, inputs: list[Array], arguments: Sequence[int], threads: int, variant: int
+    ) -> int:
         torch.set_num_threads(threads)
         self.held = [torch.from_numpy(array).clone() for array in inputs]
         dtype = getattr(torch, list(DTYPES)[arguments[0]])
@@ -97,7 +99,9 @@ class PyTorch(Peer):
     def peak_bytes(self) -> int:
         """The tensors that exist before a call, and the most that the profiler sees it add."""
         state = [*self.model.parameters(), *self.model.buffers(), *self.held]
-        with torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CPU], profile_memory=True) as run:
+        with torch.profiler.profile(
+            activities=[torch.profiler.ProfilerActivity.CPU], profile_memory=True
+        ) as run:
             self.call()
         events = sorted(run.profiler.kineto_results.events(), key=lambda event: event.start_ns())
         changes = [event.nbytes() for event in events if event.name() == "[memory]"]

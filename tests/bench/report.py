@@ -72,7 +72,8 @@ def summary(run: Run) -> Iterator[str]:
         yield f"- {name}: {description}"
     if timings := run["timings"]:
         mean, last = mean_speed(timings), worst(timings)
-        yield f"- Geometric mean of {len(timings)}: {mean:.2f} ({verdict(f'{LEAST_MEAN}x', mean >= LEAST_MEAN)})"
+        judged = verdict(f"{LEAST_MEAN}x", mean >= LEAST_MEAN)
+        yield f"- Geometric mean of {len(timings)}: {mean:.2f} ({judged})"
         yield (
             f"- Worst: {last['speed']:.2f}, {last['title']}, threads {last['threads']}"
             f" ({verdict(f'{LEAST_SPEED}x', last['speed'] >= LEAST_SPEED)})"

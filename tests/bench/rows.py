@@ -184,7 +184,10 @@ def multiply(left: str, right: str, dtype: str = "float32") -> Row:
 
 
 def product() -> Iterator[Row]:
-    for dtype, sizes in {"float32": (64, 128, 256, 512, 1024, 2048), "float64": (64, 256, 1024, 2048)}.items():
+    for dtype, sizes in {
+        "float32": (64, 128, 256, 512, 1024, 2048),
+        "float64": (64, 256, 1024, 2048),
+    }.items():
         for size in sizes:
             yield multiply(f"{size}x{size}", f"{size}x{size}", dtype)
         yield multiply("511x777", "777x333", dtype)
@@ -270,9 +273,13 @@ def models() -> Iterator[Row]:
     # Each token reads every weight but those of other positions, and the keys and values of 12 layers.
     elements = GPT2_PARAMETERS - GPT2_POSITION_TABLE + 12 * 2 * context * 768
     for dtype, tolerance in {"float32": 1e-4, "bfloat16": 0.05, "float16": 0.01}.items():
-        work = call("gpt2_decode", integers(GPT2_VOCABULARY, context), integers(GPT2_VOCABULARY, 1), CODES[dtype])
+        work = call(
+            "gpt2_decode", integers(GPT2_VOCABULARY, context), integers(GPT2_VOCABULARY, 1), CODES[dtype]
+        )
         limit = call("move", elements * DTYPES[dtype].itemsize, 0)
-        yield Row(f"GPT-2 next token, {dtype}", work, Target(1.5, 0.85, either=True), limit, tolerance=tolerance)
+        yield Row(
+            f"GPT-2 next token, {dtype}", work, Target(1.5, 0.85, either=True), limit, tolerance=tolerance
+        )
     yield Row("GPT-2 prompt of 256 tokens", gpt2_prompt(256), Target(1), tolerance=1e-4)
     yield Row("GPT-2 module.half()", call("gpt2_half"), Target(2), is_destructive=True)
     for batch in 1, 16:
@@ -281,5 +288,19 @@ def models() -> Iterator[Row]:
 
 GROUPS = {
     group.__name__: list(group())
-    for group in (small, arithmetic, large, maths, copy, reduce, layers, index, product, thin, narrow, train, models)
+    for group in (
+        small,
+        arithmetic,
+        large,
+        maths,
+        copy,
+        reduce,
+        layers,
+        index,
+        product,
+        thin,
+        narrow,
+        train,
+        models,
+    )
 }

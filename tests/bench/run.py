@@ -30,7 +30,9 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--match", nargs="+", default=[""], help="the rows with one of these in their title")
     parser.add_argument("--threads", nargs="+", type=count, default=sorted({1, cores}), help="(one and all)")
     parser.add_argument("--rounds", type=count, default=7, help="(7)")
-    parser.add_argument("--isa", choices=["native", "avx2"], default="native", help="holds every library to it")
+    parser.add_argument(
+        "--isa", choices=["native", "avx2"], default="native", help="holds every library to it"
+    )
     parser.add_argument("--heap", choices=HEAPS, default="usual", help="how the peers' malloc behaves")
     parser.add_argument("--json", type=Path, help="also write the results here")
     parser.add_argument("--list", action="store_true", help="print the groups and titles, and time nothing")
@@ -48,9 +50,14 @@ def main() -> None:
     def is_chosen(group: str, title: str) -> bool:
         return group in options.only and any(text in title for text in options.match)
 
-    timed = [(group, row) for group, all_ in rows.GROUPS.items() for row in all_ if is_chosen(group, row.title)]
+    timed = [
+        (group, row) for group, all_ in rows.GROUPS.items() for row in all_ if is_chosen(group, row.title)
+    ]
     checked = [
-        (group, case) for group, all_ in checks.GROUPS.items() for case in all_ if is_chosen(group, case.title)
+        (group, case)
+        for group, all_ in checks.GROUPS.items()
+        for case in all_
+        if is_chosen(group, case.title)
     ]
     if not timed and not checked:
         raise SystemExit("bench: no title has that text; --list prints them")

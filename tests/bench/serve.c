@@ -29,7 +29,8 @@ void bench_count_memory(int64_t change) {
     int64_t live = __atomic_add_fetch(&live_bytes, change, __ATOMIC_RELAXED);
     int64_t peak = __atomic_load_n(&peak_bytes, __ATOMIC_RELAXED);
     while (live > peak)
-        if (__atomic_compare_exchange_n(&peak_bytes, &peak, live, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED)) break;
+        if (__atomic_compare_exchange_n(&peak_bytes, &peak, live, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED))
+            break;
 }
 
 static void send_bytes(const void *data, size_t bytes) {
@@ -73,7 +74,8 @@ static int64_t nanoseconds(void) {
     return (int64_t)time.tv_sec * 1000000000 + time.tv_nsec;
 }
 
-/* Makes at least one call. Those between two looks at the clock grow by a quarter, so that its cost vanishes. */
+/* Makes at least one call. Those between two looks at the clock grow by a quarter, so that its cost vanishes.
+ */
 static message run_for(int64_t duration) {
     int64_t start = nanoseconds(), elapsed = 0, calls = 0;
     do {

@@ -41,7 +41,9 @@ class Peer(ABC):
     call: Callable[[], Any]
 
     @abstractmethod
-    def prepare(self, op: str, inputs: list[Array], arguments: Sequence[int], threads: int, variant: int) -> int:
+    def prepare(
+        self, op: str, inputs: list[Array], arguments: Sequence[int], threads: int, variant: int
+    ) -> int:
         """Sets `call`, and gives the number of variants, which is 0 if the library lacks the op."""
 
     @abstractmethod

@@ -41,8 +41,8 @@ using at::Tensor;
 using tensors = std::vector<Tensor>;
 using results = std::array<Tensor, BENCH_MAX_OUTPUTS>;
 
-constexpr std::array<at::ScalarType, BENCH_DTYPES> dtypes = {at::kFloat, at::kDouble, at::kHalf, at::kBFloat16,
-                                                             at::kLong,  at::kByte,   at::kBool};
+constexpr std::array<at::ScalarType, BENCH_DTYPES> dtypes = {
+    at::kFloat, at::kDouble, at::kHalf, at::kBFloat16, at::kLong, at::kByte, at::kBool};
 
 tensors x;
 int64_t arguments[BENCH_MAX_ARGUMENTS];
@@ -80,8 +80,8 @@ Tensor descend(const Tensor &loss) {
         gradients.push_back(std::move(parameter.mutable_grad()));
     for (Tensor &step : training.steps)
         ++*step.data_ptr<float>();
-    at::_fused_adam_(training.parameters, gradients, training.averages, training.squares, {}, training.steps, 1e-3,
-                     0.9, 0.999, 0, 1e-8, false, false);
+    at::_fused_adam_(training.parameters, gradients, training.averages, training.squares, {}, training.steps,
+                     1e-3, 0.9, 0.999, 0, 1e-8, false, false);
     return loss;
 }
 
@@ -97,7 +97,8 @@ Tensor recurrent() {
 
 Tensor halve(const Tensor &input, const Tensor *weights, const Tensor *statistics) {
     Tensor pooled = at::max_pool2d(at::conv2d(input, weights[0], {}, 1, at::IntArrayRef{1}), 2);
-    return at::batch_norm(pooled, weights[1], weights[2], statistics[0], statistics[1], true, 0.1, 1e-5, false)
+    return at::batch_norm(pooled, weights[1], weights[2], statistics[0], statistics[1], true, 0.1, 1e-5,
+                          false)
         .relu_();
 }
 

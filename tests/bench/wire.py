@@ -1,13 +1,13 @@
 """The messages between the benchmark and a contestant. serve.c has the same layout.
 
-    verb      request                                                   reply
-    describe                                                            text
-    clear     forgets the inputs
-    input     dtype, dims, shape, strides; the bytes follow
-    prepare   the op as text; threads, variant, autograd, arguments     the number of variants
-    results                                                             first a "result" for each: dtype, bytes
-    time      nanoseconds to warm up, and to measure                    nanoseconds, calls
-    memory                                                              the peak bytes of one call
+verb      request                                                   reply
+describe                                                            text
+clear     forgets the inputs
+input     dtype, dims, shape, strides; the bytes follow
+prepare   the op as text; threads, variant, autograd, arguments     the number of variants
+results                                                             first a "result" for each: dtype, bytes
+time      nanoseconds to warm up, and to measure                    nanoseconds, calls
+memory                                                              the peak bytes of one call
 """
 
 import struct
@@ -38,4 +38,6 @@ def receive(pipe: IO[bytes]) -> Message | None:
     if len(header) < LAYOUT.size:
         return None
     verb, text, *numbers, payload_bytes = LAYOUT.unpack(header)
-    return Message(verb.rstrip(b"\0").decode(), text.rstrip(b"\0").decode(), numbers, pipe.read(payload_bytes))
+    return Message(
+        verb.rstrip(b"\0").decode(), text.rstrip(b"\0").decode(), numbers, pipe.read(payload_bytes)
+    )
