@@ -6,6 +6,7 @@
 #include "ops/api/autocast.h"
 #include "ops/api/creation.h"
 #include "ops/api/elements.h"
+#include "ops/arguments.h"
 #include "ops/side_stream.h"
 
 #define TENSOR_MOST_WORKERS 256
@@ -47,7 +48,7 @@ static bool tensor_check_loader_count(int count, int most, const char *name) {
 }
 
 static bool tensor_settle_loader_options(tensor_loader_options *options, int64_t size) {
-    double seed = options->seed.given ? options->seed.value : 0;
+    double seed = tensor_given_or(options->seed, 0);
     if (!tensor_check_not_negative(options->batch_size, "batch_size") ||
         !tensor_check_loader_count(options->num_workers, TENSOR_MOST_WORKERS, "num_workers") ||
         !tensor_check_loader_count(options->prefetch_factor, TENSOR_MOST_PREFETCH, "prefetch_factor") ||

@@ -9,6 +9,7 @@
 #include "ops/api/rearrange.h"
 #include "ops/api/reductions.h"
 #include "ops/api/views.h"
+#include "ops/arguments.h"
 
 /* No image has a side this long, and under it no sum of sides and margins overflows. */
 #define TENSOR_LONGEST_SIDE (INT64_C(1) << 31)
@@ -269,9 +270,7 @@ tensor_t *tensor_image_vflip(const tensor_t *image) {
 }
 
 static tensor_t *tensor_flip_at_random(const tensor_t *image, int axis, double p) {
-    if (!tensor_check_image(image) ||
-        !TENSOR_REQUIRE(p >= 0 && p <= 1, TENSOR_ERROR_ARGUMENT, "p must be in [0, 1], but is %g", p))
-        return NULL;
+    if (!tensor_check_image(image) || !tensor_check_fraction(p, "p")) return NULL;
     double drawn = tensor_draw_single(0, 1);
     if (isnan(drawn)) return NULL;
     return drawn < p ? tensor_flip(image, TENSOR_DIMS(axis)) : tensor_same(image);

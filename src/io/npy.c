@@ -39,7 +39,7 @@ static bool tensor_write_npy(tensor_sink *sink, const tensor_t *t) {
     tensor_text_add(&header, tensor_dtype_bytes(array->dtype) == 1 ? "{'descr': '|" : "{'descr': '<");
     tensor_text_add(&header, code);
     tensor_text_add(&header, "', 'fortran_order': False, 'shape': ");
-    tensor_text_add_tuple(&header, array->shape.at, array->shape.count);
+    tensor_text_add(&header, tensor_tuple_repr(&array->shape));
     tensor_text_add(&header, ", }");
     tensor_text_repeat(&header, ' ',
                        TENSOR_NPY_ALIGNMENT - 1 - (int64_t)(header.length % TENSOR_NPY_ALIGNMENT));

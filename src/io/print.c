@@ -5,6 +5,7 @@
 #include "core/backend.h"
 #include "core/body.h"
 #include "io/text.h"
+#include "ops/arguments.h"
 
 #define TENSOR_PRINT_OPENING "tensor("
 #define TENSOR_PRINT_INDENT ((int)sizeof TENSOR_PRINT_OPENING - 1)
@@ -16,15 +17,15 @@
 
 static tensor_printoptions tensor_print_settings;
 
-static tensor_optional tensor_given_or(tensor_optional option, double otherwise) {
-    tensor_optional result = {true, option.given ? option.value : otherwise};
+static tensor_optional tensor_with_default(tensor_optional option, double otherwise) {
+    tensor_optional result = {true, tensor_given_or(option, otherwise)};
     return result;
 }
 
 static tensor_printoptions tensor_complete_printoptions(tensor_printoptions options) {
-    options.precision = tensor_given_or(options.precision, 4);
-    options.threshold = tensor_given_or(options.threshold, 1000);
-    options.edgeitems = tensor_given_or(options.edgeitems, 3);
+    options.precision = tensor_with_default(options.precision, 4);
+    options.threshold = tensor_with_default(options.threshold, 1000);
+    options.edgeitems = tensor_with_default(options.edgeitems, 3);
     if (options.linewidth == 0) options.linewidth = 80;
     return options;
 }
@@ -207,13 +208,8 @@ static void tensor_print_keywords(tensor_printer *printer, const tensor_t *t) {
 
     if (array->device != TENSOR_CPU || tensor_get_default_device() != TENSOR_CPU)
         tensor_print_keyword(printer, "device='", tensor_device_text(array->device), "'");
-    if (is_empty ? array->shape.count != 1 : printer->options.edgeitems.value < 1) {
-        tensor_text size = TENSOR_ZEROED;
-        tensor_text_add_tuple(&size, array->shape.at, array->shape.count);
-        tensor_text_add_bytes(&size, "", 1);
-        printer->text.failed |= size.failed;
-        if (!size.failed) tensor_print_keyword(printer, "size=", size.data, "");
-    }
+    if (is_empty ? array->shape.count != 1 : printer->options.edgeitems.value < 1)
+        tensor_print_keyword(printer, "size=", tensor_tuple_repr(&array->shape), "");
     tensor_dtype evident = tensor_get_default_dtype() | (is_empty ? 0 : TENSOR_INT64 | TENSOR_BOOL);
     if (!(array->dtype & evident)) tensor_print_keyword(printer, "dtype=torch.", tensor_dtype_text(t), "");
     const char *maker = tensor_grad_fn_name(t);

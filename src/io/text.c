@@ -2,6 +2,7 @@
 #include "io/text.h"
 
 #include "base/object.h"
+#include "core/array.h"
 
 /* Enough for most headers and printed tensors, so that they never move. */
 #define TENSOR_TEXT_FIRST_CAPACITY 1024
@@ -43,15 +44,6 @@ void tensor_text_add_integer(tensor_text *text, int64_t value) {
     tensor_text_add(text, digits);
 }
 
-void tensor_text_add_tuple(tensor_text *text, const int64_t *values, int count) {
-    tensor_text_add(text, "(");
-    for (int i = 0; i < count; i++) {
-        if (i > 0) tensor_text_add(text, ", ");
-        tensor_text_add_integer(text, values[i]);
-    }
-    tensor_text_add(text, count == 1 ? ",)" : ")");
-}
-
 const char *tensor_text_finish(tensor_text *text) {
     tensor_text_add_bytes(text, "", 1);
     return text->failed ? NULL : text->data;
@@ -78,4 +70,12 @@ void tensor_restore_decimal_point(char *number) {
     if (after == point) return;
     *point = '.';
     memmove(point + 1, after, strlen(after) + 1);
+}
+
+const char *tensor_tuple_repr(const tensor_dims *values) {
+    const char *list = tensor_dims_text(values);
+    char *text = tensor_phrase_buffer();
+    snprintf(text, TENSOR_PHRASE_BYTES, "(%.*s%s", (int)strlen(list) - 2, list + 1,
+             values->count == 1 ? ",)" : ")");
+    return text;
 }

@@ -4,12 +4,13 @@
 #include "ops/api/elements.h"
 #include "ops/api/norms.h"
 #include "ops/api/views.h"
+#include "ops/arguments.h"
 
 #define TENSOR_NORM_MOMENTUM 0.1
 
 static tensor_module *tensor_make_tracking_norm(const char *type_name, tensor_forward_fn *forward,
                                                 tensor_norm_settings *settings, tensor_optional momentum) {
-    settings->momentum = momentum.given ? momentum.value : TENSOR_NORM_MOMENTUM;
+    settings->momentum = tensor_given_or(momentum, TENSOR_NORM_MOMENTUM);
     tensor_module *m = tensor_make_norm(type_name, forward, settings);
     tensor_t *mean = tensor_full_if(settings->tracks, settings->shape, 0, TENSOR_DEFAULT);
     tensor_t *var = tensor_full_if(settings->tracks, settings->shape, 1, TENSOR_DEFAULT);

@@ -24,16 +24,6 @@ const char *tensor_float_repr(double value) {
     return text;
 }
 
-const char *tensor_tuple_repr(const int64_t *values, int count) {
-    char *text = tensor_phrase_buffer();
-    size_t used = (size_t)snprintf(text, TENSOR_PHRASE_BYTES, "(");
-    for (int i = 0; i < count; i++)
-        used +=
-            (size_t)snprintf(text + used, TENSOR_PHRASE_BYTES - used, "%s%" PRId64, i ? ", " : "", values[i]);
-    snprintf(text + used, TENSOR_PHRASE_BYTES - used, "%s", count == 1 ? ",)" : ")");
-    return text;
-}
-
 /* Sets it to both texts, with a comma between them unless the first is NULL. */
 static bool tensor_store_extra_repr(tensor_module_body *module, const char *first, const char *second) {
     size_t bytes = (first ? strlen(first) + strlen(", ") : 0) + strlen(second) + 1;
@@ -67,7 +57,7 @@ tensor_module *tensor_describe_sizes(tensor_module *m, const char *name, tensor_
     if (sizes.count == 1)
         while (sizes.count < axes)
             sizes.at[sizes.count++] = sizes.at[0];
-    return tensor_describe(m, "%s=%s", name, tensor_tuple_repr(sizes.at, sizes.count));
+    return tensor_describe(m, "%s=%s", name, tensor_tuple_repr(&sizes));
 }
 
 bool tensor_module_set_extra_repr(tensor_module *m, const char *text) {

@@ -9,6 +9,7 @@
 #include "ops/api/product.h"
 #include "ops/api/random.h"
 #include "ops/api/views.h"
+#include "ops/arguments.h"
 #include "ops/autocast.h"
 
 bool tensor_check_layer_dtype(const tensor_t *t, const char *name, const tensor_t *weight) {
@@ -133,9 +134,7 @@ static tensor_t *tensor_dropout2d_forward(tensor_module *self, const tensor_t *i
 }
 
 static tensor_module *tensor_make_dropout(const char *type_name, tensor_forward_fn *forward, double p) {
-    if (!TENSOR_REQUIRE(p >= 0 && p <= 1, TENSOR_ERROR_ARGUMENT,
-                        "the probability must be from 0 to 1, not %g", p))
-        return NULL;
+    if (!tensor_check_fraction(p, "p")) return NULL;
     return tensor_describe_float(tensor_layer_new(type_name, forward, &p, sizeof p), "p", p);
 }
 

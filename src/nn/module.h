@@ -45,9 +45,8 @@ TENSOR_PRIVATE tensor_module *tensor_describe(tensor_module *m, const char *form
 TENSOR_PRIVATE tensor_module *tensor_describe_float(tensor_module *m, const char *name, double value);
 TENSOR_PRIVATE tensor_module *tensor_describe_sizes(tensor_module *m, const char *name, tensor_dims sizes,
                                                     int axes);
-/* Python's repr, for its arguments: "1e-05", "(3, 3)", "True". Up to four can be in use at once. */
+/* Python's repr, for its arguments: "1e-05", "True". Up to four can be in use at once. */
 TENSOR_PRIVATE const char *tensor_float_repr(double value);
-TENSOR_PRIVATE const char *tensor_tuple_repr(const int64_t *values, int count);
 
 TENSOR_HELPER const char *tensor_bool_repr(bool value) {
     return value ? "True" : "False";

@@ -4,6 +4,7 @@
 #include "nn/api/layers.h"
 #include "nn/own_forward.h"
 #include "ops/api/creation.h"
+#include "ops/arguments.h"
 #include "ops/attention/blocks.h"
 #include "ops/attention/multi_head.h"
 
@@ -133,7 +134,7 @@ static tensor_module *tensor_make_multihead(int64_t embed_dim, int64_t heads,
                         "the features must be a positive multiple of the heads, but are %" PRId64
                         " for %" PRId64,
                         embed_dim, heads) ||
-        !tensor_check_attention_dropout(layer.options.dropout))
+        !tensor_check_fraction(layer.options.dropout, "dropout"))
         return NULL;
 
     /* PyTorch draws the output's projection first, with a bias that it then zeroes. */

@@ -1,5 +1,6 @@
 /* LayerNorm, RMSNorm and GroupNorm, and what every normalisation layer has. */
 #include "nn/norms.h"
+#include "io/text.h"
 #include "ops/api/norms.h"
 
 #define TENSOR_NORM_EPS 1e-5
@@ -63,7 +64,7 @@ tensor_module *tensor_nn_layer_norm(tensor_dims normalized_shape, const tensor_l
     tensor_enter(__func__);
     tensor_module *m = tensor_make_norm("LayerNorm", tensor_layer_norm_forward, &settings);
     if (m)
-        m = tensor_describe(m, "%s, eps=%s", tensor_tuple_repr(normalized_shape.at, normalized_shape.count),
+        m = tensor_describe(m, "%s, eps=%s", tensor_tuple_repr(&normalized_shape),
                             tensor_float_repr(settings.eps));
     return (tensor_module *)tensor_leave(tensor_describe_affine(m, "elementwise_affine", &settings));
 }
@@ -82,7 +83,7 @@ static tensor_module *tensor_make_rms_norm(tensor_dims shape, const tensor_rms_n
         shape, eps != 0 ? eps : -1, !options || !options->no_elementwise_affine, false);
     tensor_module *m = tensor_make_scaling_norm("RMSNorm", tensor_rms_norm_forward, &settings);
     if (!m) return NULL;
-    return tensor_describe(m, "%s, eps=%s, elementwise_affine=%s", tensor_tuple_repr(shape.at, shape.count),
+    return tensor_describe(m, "%s, eps=%s, elementwise_affine=%s", tensor_tuple_repr(&shape),
                            eps != 0 ? tensor_float_repr(eps) : "None", tensor_bool_repr(settings.affine));
 }
 

@@ -8,6 +8,7 @@
 #include "ops/api/join.h"
 #include "ops/api/layers.h"
 #include "ops/api/views.h"
+#include "ops/arguments.h"
 #include "ops/lstm.h"
 
 static int tensor_directions(const tensor_recurrent_settings *layer) {
@@ -241,8 +242,7 @@ static bool tensor_check_recurrent_settings(const tensor_recurrent_settings *lay
                options->proj_size >= 0 && options->proj_size < layer->hidden_size, TENSOR_ERROR_ARGUMENT,
                "proj_size must be from 0, for none, to below hidden_size %" PRId64 ", not %" PRId64,
                layer->hidden_size, options->proj_size) &&
-           TENSOR_REQUIRE(options->dropout >= 0 && options->dropout <= 1, TENSOR_ERROR_ARGUMENT,
-                          "dropout must be from 0 to 1, not %g", options->dropout);
+           tensor_check_fraction(options->dropout, "dropout");
 }
 
 static tensor_module *tensor_describe_recurrent(tensor_module *m, const tensor_recurrent_settings *layer) {

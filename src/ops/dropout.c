@@ -5,6 +5,7 @@
 #include "ops/api/elements.h"
 #include "ops/api/layers.h"
 #include "ops/api/random.h"
+#include "ops/arguments.h"
 
 typedef enum { TENSOR_DROP_ELEMENTS, TENSOR_DROP_SEQUENCES, TENSOR_DROP_PLANES } tensor_dropout_unit;
 
@@ -23,9 +24,7 @@ static tensor_t *tensor_dropout_draws(const tensor_t *input, tensor_dropout_unit
 /* What the input is multiplied by; TENSOR_NONE if it stays as it is. */
 static tensor_t *tensor_dropout_noise(const tensor_t *input, double p, bool training,
                                       tensor_dropout_unit unit) {
-    if (!tensor_valid(input) || !TENSOR_REQUIRE(p >= 0 && p <= 1, TENSOR_ERROR_ARGUMENT,
-                                                "the probability must be from 0 to 1, not %g", p))
-        return NULL;
+    if (!tensor_valid(input) || !tensor_check_fraction(p, "p")) return NULL;
     if (unit == TENSOR_DROP_SEQUENCES && tensor_dim(input) != 2 && tensor_dim(input) != 3)
         return TENSOR_FAIL(TENSOR_ERROR_SHAPE,
                            "the input is %s, but must be [batch, channels, length] or [channels, length]",

@@ -13,6 +13,7 @@
 #include "ops/api/elements.h"
 #include "ops/api/losses.h"
 #include "ops/api/reductions.h"
+#include "ops/arguments.h"
 
 typedef struct {
     tensor_loss_reduction reduction;
@@ -21,8 +22,6 @@ typedef struct {
 
 /* A field of options that may be NULL. */
 #define TENSOR_LOSS_REDUCTION(options) ((options) ? (options)->reduction : TENSOR_REDUCTION_MEAN)
-#define TENSOR_LOSS_NUMBER(options, field, otherwise) \
-    ((options) && (options)->field.given ? (options)->field.value : (otherwise))
 
 /* NULL for TENSOR_NONE. */
 TENSOR_INLINE const tensor_t *tensor_given(const tensor_t *t) {
@@ -54,5 +53,13 @@ TENSOR_PRIVATE bool tensor_check_like_input(const tensor_t *t, const char *what,
 TENSOR_PRIVATE bool tensor_check_equal_ranks(const tensor_t *a, const tensor_t *b, const tensor_t *c);
 /* Raises `message` unless all of a bool tensor is true. It waits for the device. */
 TENSOR_PRIVATE bool tensor_check_everywhere(const tensor_t *truths, const char *message);
+
+/* `weight` is NULL for none. */
+TENSOR_HELPER bool tensor_check_class_weight(const tensor_t *weight, int64_t classes) {
+    return !weight ||
+           TENSOR_REQUIRE(tensor_dim(weight) == 1 && tensor_numel(weight) == classes, TENSOR_ERROR_SHAPE,
+                          "the weight is %s, but must be [%" PRId64 "]: one for each class",
+                          tensor_shape_text(weight), classes);
+}
 
 #endif

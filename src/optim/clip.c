@@ -4,6 +4,7 @@
 #include "ops/api/copy.h"
 #include "ops/api/elements.h"
 #include "ops/api/reductions.h"
+#include "ops/arguments.h"
 #include "optim/gradients.h"
 
 /* PyTorch adds this to the norm before it divides. */
@@ -17,7 +18,7 @@ static tensor_t *tensor_gradient_norm(const tensor_t *grad, double order) {
 
 static tensor_t *tensor_clip_by_norm(const tensor_dict *parameters, double max_norm,
                                      const tensor_clip_grad_norm_options *options) {
-    double order = options && options->norm_type.given ? options->norm_type.value : 2;
+    double order = TENSOR_OPTION_OR(options, norm_type, 2);
     tensor_list grads;
     if (!tensor_gather_gradients(tensor_trainable_tensors(parameters), &grads) ||
         !TENSOR_REQUIRE(max_norm >= 0, TENSOR_ERROR_ARGUMENT, "max_norm must be at least 0, not %g",

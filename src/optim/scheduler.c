@@ -1,5 +1,6 @@
 /* What all schedulers do: step, and save and load their state. */
 #include "optim/scheduler.h"
+#include "ops/arguments.h"
 #include "optim/saved.h"
 
 #define TENSOR_SCHEDULER_STATE "LRScheduler"
@@ -43,7 +44,7 @@ tensor_scheduler_body *tensor_new_scheduler(tensor_optim *optim, tensor_lr_rule 
 /* ---- Stepping ---- */
 
 static double tensor_moved_lr(const tensor_optim_group *group, tensor_lr_move move) {
-    double lr = group->hypers[TENSOR_LR], initial = group->initial_lr.given ? group->initial_lr.value : lr;
+    double lr = group->hypers[TENSOR_LR], initial = tensor_given_or(group->initial_lr, lr);
     lr = move.floor + move.of_current * (lr - move.floor) + move.of_initial * (initial - move.floor);
     /* On its way back from the floor to a rate of 0, rounding may overshoot. */
     return move.floor > 0 && lr < 0 ? 0 : lr;

@@ -1,5 +1,6 @@
 /* The kinds of schedule. Each is a rule, which says how the rate moves on entering an epoch. */
 #include "core/constants.h"
+#include "ops/arguments.h"
 #include "optim/scheduler.h"
 
 /* ---- The rules ---- */
@@ -125,9 +126,7 @@ tensor_scheduler *tensor_optim_multi_step_lr(tensor_optim *optim, const int64_t 
 
 static void *tensor_make_ramp(tensor_optim *optim, double start, double end, int64_t length) {
     bool fits = tensor_check_first_factor(start, "start_factor") &&
-                tensor_check_epochs(length, "total_iters") &&
-                TENSOR_REQUIRE(end >= 0 && end <= 1, TENSOR_ERROR_ARGUMENT,
-                               "end_factor must be from 0 to 1, not %g", end);
+                tensor_check_epochs(length, "total_iters") && tensor_check_fraction(end, "end_factor");
     return fits ? tensor_make_scheduler(optim, tensor_linear_rule, length, start, end) : NULL;
 }
 

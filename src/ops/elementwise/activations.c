@@ -5,6 +5,7 @@
 #include "core/constants.h"
 #include "ops/api/copy.h"
 #include "ops/api/views.h"
+#include "ops/arguments.h"
 #include "ops/elementwise/map.h"
 
 /* These derivatives take many steps, so 16-bit inputs go through them in float32 and round once. */
@@ -183,7 +184,7 @@ TENSOR_RECIPE(softplus) = {TENSOR_MAP_SOFTPLUS, NULL, tensor_softplus_backward, 
 static tensor_t *tensor_softplus_to(tensor_place place, const tensor_t *t,
                                     const tensor_softplus_options *options) {
     double beta = options && options->beta != 0 ? options->beta : 1;
-    double threshold = options && options->threshold.given ? options->threshold.value : 20;
+    double threshold = TENSOR_OPTION_OR(options, threshold, 20);
     return tensor_map_apply_with(&tensor_softplus_recipe, place, TENSOR_LIST(t),
                                  tensor_parameters_of(beta, threshold, 0));
 }

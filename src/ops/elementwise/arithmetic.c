@@ -1,6 +1,7 @@
 /* Sums, products, quotients and powers, with their derivatives. */
 #include "ops/api/copy.h"
 #include "ops/api/reductions.h"
+#include "ops/arguments.h"
 #include "ops/elementwise/map.h"
 
 /* ---- Sums */
@@ -52,7 +53,7 @@ TENSOR_RECIPE(sub_scaled) = {TENSOR_MAP_ADD_SCALED, tensor_check_subtracted, ten
 
 static tensor_t *tensor_scaled_sum(tensor_place place, const tensor_t *a, const tensor_t *b, double sign,
                                    const tensor_add_options *options) {
-    double alpha = options && options->alpha.given ? options->alpha.value : 1;
+    double alpha = TENSOR_OPTION_OR(options, alpha, 1);
     return tensor_map_apply_with(sign > 0 ? &tensor_add_scaled_recipe : &tensor_sub_scaled_recipe, place,
                                  TENSOR_LIST(a, b), tensor_parameters_of(sign * alpha, 0, 0));
 }

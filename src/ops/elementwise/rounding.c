@@ -1,5 +1,6 @@
 /* Rounding, and ops on the sign, exponent and special values of floats, with their derivatives. */
 #include "core/constants.h"
+#include "ops/arguments.h"
 #include "ops/elementwise/map.h"
 
 TENSOR_RECIPE(floor) = {TENSOR_MAP_FLOOR, NULL, NULL, {0}};
@@ -108,9 +109,9 @@ static tensor_t *tensor_make_finite(tensor_place place, const tensor_t *t,
                                     const tensor_nan_to_num_options *options) {
     if (!tensor_valid(t)) return NULL;
     double largest = tensor_traits(tensor_dtype_of(t))->largest;
-    tensor_map_parameters values = tensor_parameters_of(options ? options->nan : 0, largest, -largest);
-    if (options && options->posinf.given) values.at[1] = options->posinf.value;
-    if (options && options->neginf.given) values.at[2] = options->neginf.value;
+    tensor_map_parameters values =
+        tensor_parameters_of(options ? options->nan : 0, TENSOR_OPTION_OR(options, posinf, largest),
+                             TENSOR_OPTION_OR(options, neginf, -largest));
     return tensor_map_apply_with(&tensor_nan_to_num_recipe, place, TENSOR_LIST(t), values);
 }
 

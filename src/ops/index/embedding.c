@@ -6,6 +6,7 @@
 #include "ops/api/elements.h"
 #include "ops/api/reductions.h"
 #include "ops/api/views.h"
+#include "ops/arguments.h"
 #include "ops/index/operands.h"
 #include "ops/index/picks.h"
 #include "ops/record.h"
@@ -44,8 +45,7 @@ static tensor_t *tensor_embedding_backward(const tensor_step *step, int input) {
 static bool tensor_limit_norms(tensor_t *table, const tensor_picks *picks,
                                const tensor_embedding_options *options) {
     tensor_t *rows = tensor_read_picks(table, picks), *limit = tensor_scalar(options->max_norm.value);
-    tensor_t *norms =
-        tensor_norm_dim(rows, options->norm_type.given ? options->norm_type.value : 2, TENSOR_DIMS(-1), true);
+    tensor_t *norms = tensor_norm_dim(rows, tensor_given_or(options->norm_type, 2), TENSOR_DIMS(-1), true);
     tensor_t *scale = tensor_div(limit, tensor_add(norms, tensor_scalar(TENSOR_RENORM_EPSILON)));
     rows = tensor_where(tensor_gt(norms, limit), tensor_mul(rows, scale), rows);
     return tensor_write_picks(table, picks, rows, TENSOR_COMBINE_REPLACE) != NULL;

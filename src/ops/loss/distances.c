@@ -86,8 +86,8 @@ tensor_t *tensor_cosine_embedding_loss_with(const tensor_t *input1, const tensor
 static tensor_t *tensor_triplet_margin(const tensor_t *anchor, const tensor_t *positive,
                                        const tensor_t *negative,
                                        const tensor_triplet_margin_loss_options *options) {
-    double margin = TENSOR_LOSS_NUMBER(options, margin, 1), p = TENSOR_LOSS_NUMBER(options, p, 2);
-    double eps = TENSOR_LOSS_NUMBER(options, eps, 1e-6);
+    double margin = TENSOR_OPTION_OR(options, margin, 1), p = TENSOR_OPTION_OR(options, p, 2);
+    double eps = TENSOR_OPTION_OR(options, eps, 1e-6);
     tensor_loss loss;
     if (!tensor_begin_loss_of_any(&loss, TENSOR_LIST(anchor, positive, negative),
                                   TENSOR_LOSS_REDUCTION(options)) ||

@@ -48,7 +48,7 @@ static tensor_t *tensor_poisson_likelihood(const tensor_t *input, const tensor_t
     bool is_rate = options && options->no_log_input;
     const tensor_t *rate = is_rate ? input : tensor_exp(input);
     const tensor_t *log_rate =
-        is_rate ? tensor_log(tensor_plus_number(input, TENSOR_LOSS_NUMBER(options, eps, 1e-8))) : input;
+        is_rate ? tensor_log(tensor_plus_number(input, TENSOR_OPTION_OR(options, eps, 1e-8))) : input;
     tensor_t *losses = tensor_sub(rate, tensor_mul(target, log_rate));
     if (options && options->full) losses = tensor_add(losses, tensor_stirling_term(target));
     return tensor_finish_loss(&loss, losses);
@@ -91,7 +91,7 @@ static tensor_t *tensor_gaussian_likelihood(const tensor_t *input, const tensor_
                                  "no variance may be negative"))
         return NULL;
     /* The floor is hidden from autograd, so that a variance under it still gets a gradient. */
-    if (!tensor_clamp_min_(tensor_detach(var), tensor_scalar(TENSOR_LOSS_NUMBER(options, eps, 1e-6))))
+    if (!tensor_clamp_min_(tensor_detach(var), tensor_scalar(TENSOR_OPTION_OR(options, eps, 1e-6))))
         return NULL;
     tensor_t *squares = tensor_square(tensor_loss_difference(&loss, input, target));
     tensor_t *doubled = tensor_add(tensor_log(var), tensor_div(squares, var));

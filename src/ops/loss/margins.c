@@ -61,10 +61,7 @@ static bool tensor_check_multi_margin(const tensor_t *input, const tensor_t *tar
                TENSOR_ERROR_SHAPE,
                "needs an input [batch, classes] and a target [batch], or one sample of each, not %s and %s",
                tensor_shape_text(input), tensor_shape_text(target)) &&
-           TENSOR_REQUIRE(!weight || (tensor_dim(weight) == 1 && tensor_numel(weight) == classes),
-                          TENSOR_ERROR_SHAPE,
-                          "the weight is %s, but must be [%" PRId64 "]: one for each class",
-                          tensor_shape_text(weight), classes) &&
+           tensor_check_class_weight(weight, classes) &&
            tensor_check_dtype_in(tensor_dtype_of(target), TENSOR_INT64, "the target");
 }
 
@@ -79,7 +76,7 @@ static tensor_t *tensor_multi_margin(const tensor_t *input, const tensor_t *targ
     tensor_t *scores = tensor_atleast_2d(tensor_loss_operand(&loss, input));
     tensor_t *right = tensor_reshape(target, TENSOR_DIMS(tensor_numel(target), 1));
     tensor_t *leads = tensor_sub(scores, tensor_gather(scores, 1, right));
-    tensor_t *terms = tensor_relu(tensor_plus_number(leads, TENSOR_LOSS_NUMBER(options, margin, 1)));
+    tensor_t *terms = tensor_relu(tensor_plus_number(leads, TENSOR_OPTION_OR(options, margin, 1)));
     terms = tensor_scatter(p == 2 ? tensor_square(terms) : terms, 1, right, tensor_scalar(0));
     if (weight) terms = tensor_mul(terms, tensor_loss_operand(&loss, tensor_take(weight, right)));
     return tensor_finish_loss(&loss,
@@ -101,7 +98,7 @@ static tensor_t *tensor_hinge_embedding(const tensor_t *input, const tensor_t *t
     if (!tensor_begin_loss(&loss, TENSOR_LIST(input), TENSOR_LOSS_REDUCTION(options))) return NULL;
     input = tensor_loss_operand(&loss, input);
     tensor_t *shortfall =
-        tensor_hinge(tensor_sub(tensor_scalar(TENSOR_LOSS_NUMBER(options, margin, 1)), input));
+        tensor_hinge(tensor_sub(tensor_scalar(TENSOR_OPTION_OR(options, margin, 1)), input));
     return tensor_finish_loss(
         &loss, tensor_add(tensor_except_where(tensor_eq(target, tensor_scalar_int(1)), shortfall),
                           tensor_except_where(tensor_eq(target, tensor_scalar_int(-1)), input)));

@@ -89,7 +89,7 @@ static tensor_t *tensor_huber_errors(const tensor_loss *loss, const tensor_t *in
 
 static tensor_t *tensor_smooth_absolute_error(const tensor_t *input, const tensor_t *target,
                                               const tensor_smooth_l1_loss_options *options) {
-    double beta = TENSOR_LOSS_NUMBER(options, beta, 1);
+    double beta = TENSOR_OPTION_OR(options, beta, 1);
     tensor_loss loss;
     if (!tensor_begin_regression(&loss, input, target, NULL, TENSOR_LOSS_REDUCTION(options)) ||
         !TENSOR_REQUIRE(beta >= 0, TENSOR_ERROR_ARGUMENT, "beta must be at least 0, not %g", beta))
@@ -111,7 +111,7 @@ tensor_t *tensor_smooth_l1_loss_with(const tensor_t *input, const tensor_t *targ
 static tensor_t *tensor_huber_error(const tensor_t *input, const tensor_t *target,
                                     const tensor_huber_loss_options *options) {
     const tensor_t *weight = options ? tensor_given(options->weight) : NULL;
-    tensor_huber_curve curve = {TENSOR_LOSS_NUMBER(options, delta, 1), 1};
+    tensor_huber_curve curve = {TENSOR_OPTION_OR(options, delta, 1), 1};
     tensor_loss loss;
     if (!tensor_begin_regression(&loss, input, target, weight, TENSOR_LOSS_REDUCTION(options)) ||
         !TENSOR_REQUIRE(curve.knee > 0, TENSOR_ERROR_ARGUMENT, "delta must be above 0, not %g", curve.knee))
