@@ -16,7 +16,10 @@ void tensor_lines_build(tensor_lines *lines, const tensor_array *const *arrays, 
         tensor_dims_assign(&start->strides, &array->strides);
         start->shape.at[axis] = 1;
         operands[operand] = start;
-        lines->steps[operand] = (has_axis ? array->strides.at[axis] : 1) * tensor_dtype_bytes(array->dtype);
+        /* A stride that is never taken may be of any size. */
+        bool takes_steps = lines->length > 1 && tensor_dims_product(&array->shape) > 0;
+        lines->steps[operand] =
+            (takes_steps ? array->strides.at[axis] : 1) * tensor_dtype_bytes(array->dtype);
     }
     tensor_plan_build(&lines->plan, &starts[0].shape, operands, count, TENSOR_MEMORY_ORDER);
 }

@@ -1,6 +1,7 @@
 /* Splitting a dataset at random. */
 #include "data/dataset.h"
 #include "ops/api/views.h"
+#include "ops/arguments.h"
 
 /* How far from 1 a sum of fractions may be, as in Python's math.isclose. */
 #define TENSOR_FRACTION_TOLERANCE 1e-9
@@ -61,7 +62,11 @@ static tensor_t **tensor_split_dataset(const tensor_dataset *dataset, const doub
 }
 
 /* Ends the frame of the public call. */
-static bool tensor_leave_with_parts(tensor_dataset **parts, tensor_t *const *made, size_t count) {
+static bool tensor_leave_with_parts(tensor_dataset **parts, const tensor_dataset *dataset,
+                                    const double *lengths, size_t count,
+                                    const tensor_random_options *random) {
+    if (!tensor_check_count(count, sizeof *lengths, "lengths")) return tensor_leave_bool(false);
+    tensor_t *const *made = tensor_split_dataset(dataset, lengths, count, random);
     for (size_t i = 0; parts && i < count; i++)
         parts[i] = made ? (tensor_dataset *)made[i] : NULL;
     if (!made || !TENSOR_REQUIRE(parts, TENSOR_ERROR_ARGUMENT, "the array for the parts is NULL"))
@@ -73,11 +78,11 @@ static bool tensor_leave_with_parts(tensor_dataset **parts, tensor_t *const *mad
 bool tensor_dataset_random_split_with(const tensor_dataset *dataset, const double *lengths, size_t count,
                                       tensor_dataset **parts, const tensor_random_options *random) {
     tensor_enter(__func__);
-    return tensor_leave_with_parts(parts, tensor_split_dataset(dataset, lengths, count, random), count);
+    return tensor_leave_with_parts(parts, dataset, lengths, count, random);
 }
 
 bool tensor_dataset_random_split(const tensor_dataset *dataset, const double *lengths, size_t count,
                                  tensor_dataset **parts) {
     tensor_enter(__func__);
-    return tensor_leave_with_parts(parts, tensor_split_dataset(dataset, lengths, count, NULL), count);
+    return tensor_leave_with_parts(parts, dataset, lengths, count, NULL);
 }

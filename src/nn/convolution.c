@@ -84,7 +84,8 @@ static tensor_module *tensor_make_conv_transpose(int axes, int64_t in_channels, 
     tensor_conv_transpose_options given = TENSOR_ZEROED;
     if (options) given = *options;
     tensor_windows windows;
-    if (!tensor_read_windows(&windows, axes, kernel, &given.stride, &given.padding, &given.dilation))
+    if (!tensor_read_windows(&windows, axes, kernel, &given.stride, &given.padding, &given.dilation) ||
+        !tensor_check_dims(&given.output_padding))
         return NULL;
     tensor_module *m = tensor_layer_new(axes == 1 ? "ConvTranspose1d" : "ConvTranspose2d",
                                         tensor_conv_transpose_layer_forward, &given, sizeof given);

@@ -17,6 +17,8 @@
 /* PyTorch's rule: with less of the normal than this inside the range, candidates are drawn uniformly. */
 #define TENSOR_LEAST_MASS_FOR_NORMAL_DRAWS 0.3
 #define TENSOR_MOST_DRAWS_FOR_AN_ELEMENT 1e4
+/* An element that takes this many times the usual draws is no accident: rounding turns every one down. */
+#define TENSOR_TRUNCATION_PATIENCE 100
 
 /* The frame of a call, with gradients off. Returns whether they were on. */
 static bool tensor_enter_init(const char *name) {
@@ -107,6 +109,7 @@ typedef struct {
     double mean, std, a, b;
     double peak; /* how many deviations the likeliest point of the range is from the mean */
     bool draws_uniformly;
+    double draws; /* about how many an element takes */
     const tensor_random_options *random;
 } tensor_truncation;
 
@@ -119,7 +122,7 @@ static tensor_t *tensor_draw_candidates(tensor_t *candidates, const tensor_trunc
     }
     tensor_t *z = tensor_sub(tensor_uniform_with_(candidates, normal->a, normal->b, normal->random),
                              tensor_scalar(normal->mean));
-    z = tensor_div_(z, tensor_scalar(normal->std));
+    if (!tensor_div_(z, tensor_scalar(normal->std))) return NULL;
     tensor_t *log_density = tensor_add_(tensor_mul_(tensor_square_(z), tensor_scalar(-0.5)),
                                         tensor_scalar(0.5 * normal->peak * normal->peak));
     tensor_t *chance =
@@ -144,9 +147,11 @@ static bool tensor_plan_truncation(tensor_truncation *normal) {
     normal->peak = fmax(low, fmin(0, high));
     normal->draws_uniformly = mass <= TENSOR_LEAST_MASS_FOR_NORMAL_DRAWS;
     /* From its peak the density falls away within about 1 / (1 + |peak|) deviations. */
-    double draws = (high - low) * (1 + fabs(normal->peak));
+    normal->draws = normal->draws_uniformly
+                        ? 1 + (normal->b - normal->a) / normal->std * (1 + fabs(normal->peak))
+                        : 1 / mass;
     return TENSOR_REQUIRE(
-        !normal->draws_uniformly || draws <= TENSOR_MOST_DRAWS_FOR_AN_ELEMENT, TENSOR_ERROR_ARGUMENT,
+        normal->draws <= TENSOR_MOST_DRAWS_FOR_AN_ELEMENT, TENSOR_ERROR_ARGUMENT,
         "[%g, %g] reaches too far into a tail of the normal with mean %g and std %g: narrow it", normal->a,
         normal->b, normal->mean, normal->std);
 }
@@ -158,7 +163,11 @@ static tensor_t *tensor_fill_truncated(tensor_t *t, tensor_truncation *normal) {
     tensor_t *values = tensor_blank_for_out(t, tensor_shape(t));
     tensor_t *pending = tensor_draw_candidates(values, normal);
     int64_t any_pending = tensor_item_int(tensor_any(pending));
-    while (any_pending > 0) {
+    for (int64_t rounds = 0; any_pending > 0; rounds++) {
+        if ((double)rounds > TENSOR_TRUNCATION_PATIENCE * normal->draws)
+            return TENSOR_FAIL(TENSOR_ERROR_ARGUMENT,
+                               "%s is too coarse to draw from [%g, %g] with mean %g and std %g",
+                               tensor_dtype_text(t), normal->a, normal->b, normal->mean, normal->std);
         tensor_scope round = tensor_scope_begin();
         any_pending =
             tensor_redraw_pending(values, pending, normal) ? tensor_item_int(tensor_any(pending)) : -1;
@@ -169,7 +178,7 @@ static tensor_t *tensor_fill_truncated(tensor_t *t, tensor_truncation *normal) {
 
 tensor_t *tensor_nn_init_trunc_normal_with_(tensor_t *t, double mean, double std, double a, double b,
                                             const tensor_random_options *random) {
-    tensor_truncation normal = {mean, std, a, b, 0, false, random};
+    tensor_truncation normal = {mean, std, a, b, 0, false, 0, random};
     bool was_enabled = tensor_enter_init(__func__);
     return tensor_leave_init(was_enabled, tensor_fill_truncated(t, &normal));
 }

@@ -128,7 +128,10 @@ static bool tensor_add_parameter(tensor_module *m, const char *name, tensor_t *t
         return TENSOR_REFUSE(TENSOR_ERROR_AUTOGRAD,
                              "a parameter must be a leaf, but %s made this one: register tensor_detach of it",
                              tensor_grad_fn_name(t));
-    return tensor_module_put(m, name, t, TENSOR_ROLE_PARAMETER) && tensor_requires_grad_(t, true);
+    bool required_grad = tensor_requires_grad(t);
+    if (tensor_requires_grad_(t, true) && tensor_module_put(m, name, t, TENSOR_ROLE_PARAMETER)) return true;
+    tensor_requires_grad_(t, required_grad);
+    return false;
 }
 
 bool tensor_module_register_parameter(tensor_module *m, const char *name, tensor_t *t) {

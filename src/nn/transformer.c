@@ -165,7 +165,7 @@ static tensor_module *tensor_copy_encoder_layer(const tensor_module *original,
     tensor_t *random_state = tensor_get_rng_state();
     tensor_module *copy = random_state ? tensor_build_encoder_layer(settings) : NULL;
     tensor_options placement = tensor_options_of(tensor_module_get(original, "linear1.weight"));
-    if (!tensor_set_rng_state(random_state) ||
+    if (!tensor_set_rng_state(random_state) || !placement ||
         !tensor_module_load_state_dict(tensor_module_to(copy, placement), tensor_module_state_dict(original),
                                        true))
         return NULL;

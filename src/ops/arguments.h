@@ -19,4 +19,10 @@ TENSOR_HELPER bool tensor_check_fraction(double value, const char *name) {
                           name, value);
 }
 
+/* Of an array of the caller's. It catches a negative number that has become a size_t. */
+TENSOR_HELPER bool tensor_check_count(size_t count, size_t item_bytes, const char *items) {
+    return TENSOR_REQUIRE(count <= PTRDIFF_MAX / item_bytes, TENSOR_ERROR_ARGUMENT,
+                          "no memory holds %" PRIu64 " %s", (uint64_t)count, items);
+}
+
 #endif

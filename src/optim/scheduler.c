@@ -22,7 +22,8 @@ tensor_scheduler_body *tensor_scheduler_open(const tensor_scheduler *scheduler) 
 tensor_scheduler_body *tensor_new_scheduler(tensor_optim *optim, tensor_lr_rule *rule,
                                             const int64_t *milestones, size_t count) {
     if (!tensor_optim_open(optim) ||
-        !TENSOR_REQUIRE(milestones || count == 0, TENSOR_ERROR_ARGUMENT, "the milestones are NULL"))
+        !TENSOR_REQUIRE(milestones || count == 0, TENSOR_ERROR_ARGUMENT, "the milestones are NULL") ||
+        !tensor_check_count(count, sizeof *milestones, "milestones"))
         return NULL;
     for (size_t i = 0; i < count; i++)
         if (!TENSOR_REQUIRE(milestones[i] >= 0, TENSOR_ERROR_ARGUMENT,

@@ -101,7 +101,8 @@ static bool tensor_plan_picks(tensor_plan *plan, tensor_axis_index *index, const
     tensor_axis_index offsets = {tensor_array_of(chooser), INT64_MAX, 1, -1, false};
     if (picks->pattern.count > 1 && tensor_numel(t) > 0) offsets.size = tensor_array_span(tensor_array_of(t));
     *index = picks->pattern.count == 1 ? tensor_pick_axis(t, picks, 0) : offsets;
-    index->stride *= tensor_element_size(t);
+    /* A stride that is never taken may be of any size. */
+    index->stride = index->size > 1 && tensor_numel(t) > 0 ? index->stride * tensor_element_size(t) : 0;
     tensor_array base = tensor_pick_base(t, &picks->pattern);
     tensor_array aligned = tensor_with_trailing(chooser, picks->pattern.trailing);
     const tensor_array *arrays[TENSOR_INDEXING_OPERANDS] = {tensor_array_of(values), &base, &aligned};
