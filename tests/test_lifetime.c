@@ -147,6 +147,27 @@ TEST bytes_are_counted(void) {
     PASS();
 }
 
+TEST the_peak_counts_small_tensors_exactly(void) {
+    size_t peak = tensor_memory_stats(TENSOR_CPU).peak_bytes;
+    tensor_empty(TENSOR_DIMS((int64_t)peak), TENSOR_UINT8);
+    tensor_release(some_tensor());
+    ASSERT_EQ(peak, tensor_memory_stats(TENSOR_CPU).live_bytes);
+    size_t higher = tensor_memory_stats(TENSOR_CPU).peak_bytes;
+    tensor_release(tensor_empty(TENSOR_DIMS((int64_t)(higher - peak + 1)), TENSOR_UINT8));
+    ASSERT_EQ(higher + 1, tensor_memory_stats(TENSOR_CPU).peak_bytes);
+    PASS();
+}
+
+TEST live_objects_are_counted_in_words(void) {
+    char text[100] = "?";
+    ASSERT_EQ(0, tensor_snprint_live_objects(text, sizeof text));
+    ASSERT_STR_EQ("", text);
+    tensor_neg(some_tensor());
+    ASSERT(tensor_snprint_live_objects(text, sizeof text) > 0);
+    ASSERT(strstr(text, "TENSOR_DEBUG") && strstr(text, ": 2\n"));
+    PASS();
+}
+
 TEST the_cache_reuses_blocks_within_its_limit(void) {
     if (!allocator_caches()) SKIPm("nothing is cached under AddressSanitizer");
     const size_t limit = 3 << 20;
@@ -204,6 +225,8 @@ SUITE(lifetime) {
     RUN_TEST(the_handler_hears_causes_only);
     RUN_TEST(threads_have_their_own_state_and_can_pass_kept_handles);
     RUN_TEST(bytes_are_counted);
+    RUN_TEST(the_peak_counts_small_tensors_exactly);
+    RUN_TEST(live_objects_are_counted_in_words);
     RUN_TEST(the_cache_reuses_blocks_within_its_limit);
     RUN_TEST(impossible_sizes_are_errors);
     RUN_TEST(the_allocator_cannot_change_under_live_objects);

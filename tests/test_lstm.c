@@ -121,6 +121,45 @@ TEST wide_layers_agree_with_the_unrolled_form_on_any_threads(void) {
     PASS();
 }
 
+/* Of all that requires them, end to end. */
+static tensor_t *every_gradient(tensor_t *const *in, bool create_graph) {
+    tensor_t *wanted[11], *found[11];
+    tensor_list inputs = {0, wanted};
+    tensor_dict *parameters = tensor_module_parameters(subject);
+    for (int i = 0; i < COUNT_OF(wanted); i++) {
+        tensor_t *t = i < 3 ? in[i] : tensor_dict_get(parameters, tensor_dict_name(parameters, i - 3));
+        if (tensor_requires_grad(t)) wanted[inputs.count++] = t;
+    }
+    tensor_t *loss = tensor_sum(tensor_square(all_results(in)));
+    if (!tensor_autograd_grad(TENSOR_LIST(loss), inputs, TENSOR_NO_TENSORS,
+                              &(tensor_backward_options){.create_graph = create_graph}, found))
+        return NULL;
+    for (size_t i = 0; i < inputs.count; i++)
+        found[i] = tensor_ravel(found[i]);
+    return tensor_cat((tensor_list){inputs.count, found}, 0);
+}
+
+TEST long_sweeps_agree_with_the_unrolled_form_whatever_is_frozen(void) {
+    const char *const frozen[] = {"weight_ih_l0", "weight_hh_l0_reverse", "bias_ih_l0", "bias_hh_l0",
+                                  "weight_hh_l0"};
+    /* Stretches of several steps, of which the last has one; and stretches of one step. */
+    for (int batch = 100; batch <= 600; batch += 500) {
+        subject = tensor_module_double(tensor_nn_lstm(3, 2, &(tensor_lstm_options){.bidirectional = true}));
+        tensor_t *in[3] = {random_variable(TENSOR_DIMS(7, batch, 3)),
+                           random_variable(TENSOR_DIMS(2, batch, 2)),
+                           random_variable(TENSOR_DIMS(2, batch, 2))};
+        tensor_t *recorded = all_results(in);
+        tensor_set_grad_enabled(false);
+        ASSERT_MATCH(recorded, all_results(in), 0);
+        tensor_set_grad_enabled(true);
+        for (int i = 0; i <= COUNT_OF(frozen); i++) {
+            if (i > 0) tensor_requires_grad_(tensor_module_get(subject, frozen[i - 1]), false);
+            ASSERT_MATCH(every_gradient(in, true), every_gradient(in, false), 1e-10);
+        }
+    }
+    PASS();
+}
+
 TEST half_precision_rounds_once(void) {
     tensor_module *lstm = tensor_module_half(tensor_nn_lstm(4, 8, NULL));
     tensor_t *x = tensor_half(noise(TENSOR_DIMS(50, 2, 4)));
@@ -177,6 +216,7 @@ SUITE(lstm) {
     RUN_TEST(takes_unbatched_input_at_an_odd_width);
     RUN_TEST(gradients_match_finite_differences);
     RUN_TEST(wide_layers_agree_with_the_unrolled_form_on_any_threads);
+    RUN_TEST(long_sweeps_agree_with_the_unrolled_form_whatever_is_frozen);
     RUN_TEST(half_precision_rounds_once);
     RUN_TEST(drops_out_between_layers_in_training);
     RUN_TEST(takes_an_empty_batch);
