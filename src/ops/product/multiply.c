@@ -169,7 +169,7 @@ static tensor_list tensor_product_saved(const tensor_matrix_product *product, te
 /* ---- Delivery ---- */
 
 /* Two matrices that fit, and nothing else. Were they small, the general checks would outlast the product. */
-TENSOR_INLINE bool tensor_is_plain_product(const tensor_matrix_product *product) {
+TENSOR_INLINE bool tensor_is_two_matrices(const tensor_matrix_product *product) {
     const tensor_array *a = tensor_array_of(product->a), *b = tensor_array_of(product->b);
     return !product->addend && !product->b_is_weight && product->alpha == 1 && a->shape.count == 2 &&
            b->shape.count == 2 && a->shape.at[1] == b->shape.at[0] && a->shape.at[0] > 1 && a->shape.at[1] > 1 &&
@@ -178,7 +178,7 @@ TENSOR_INLINE bool tensor_is_plain_product(const tensor_matrix_product *product)
 
 TENSOR_PRIVATE tensor_t *tensor_product_new(const tensor_matrix_product *product) {
     const tensor_array *a = tensor_array_of(product->a), *b = tensor_array_of(product->b);
-    const bool is_plain = tensor_is_plain_product(product);
+    const bool is_plain = tensor_is_two_matrices(product);
     tensor_dims shape;
     if (is_plain) {
         shape.count = 2;
