@@ -56,6 +56,10 @@
 #include "cpu/reduce/scan.c"
 #include "cpu/reduce/softmax.c"
 
+/* cpu/norm */
+#include "cpu/norm/columns.c"
+#include "cpu/norm/runs.c"
+
 /* cpu/order */
 #include "cpu/order/keys.c"
 #include "cpu/order/radix.c"
@@ -78,7 +82,6 @@
 /* cpu/fused */
 #include "cpu/fused/lstm.c"
 #include "cpu/fused/update.c"
-#include "cpu/fused/standardize.c"
 
 /* cpu/window */
 #include "cpu/window/convolve.c"

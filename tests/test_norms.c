@@ -74,6 +74,60 @@ TEST any_number_of_threads_gives_the_same_bits(void) {
     PASS();
 }
 
+/* Batch norm without a weight or a bias, by its definition. */
+static tensor_t *standardised(const tensor_t *x) {
+    tensor_var_mean_result moments = tensor_var_mean_dim(x, TENSOR_DIMS(0, 2, 3), 0, true);
+    return tensor_div(tensor_sub(x, moments.mean), tensor_sqrt(tensor_add(moments.var, tensor_scalar(1e-5))));
+}
+
+static bool batch_norm_is_right(const tensor_t *given, double tolerance) {
+    tensor_dims across = TENSOR_DIMS(-1, 1, 1);
+    tensor_t *x = tensor_requires_grad_(tensor_detach(given), true),
+             *grad = tensor_randn_like(x, TENSOR_DEFAULT);
+    tensor_t *weight = tensor_rand(TENSOR_DIMS(tensor_size(x, 1)), tensor_dtype_of(x) | TENSOR_REQUIRES_GRAD);
+    tensor_t *bias = tensor_rand_like(weight, TENSOR_REQUIRES_GRAD), *expected[4], *got[4];
+    expected[3] = tensor_addcmul(tensor_view(bias, across), standardised(tensor_double(x)),
+                                 tensor_view(weight, across), 1);
+    got[3] = tensor_batch_norm(x, TENSOR_NONE, TENSOR_NONE, weight, bias, true, 0.1, 1e-5);
+    tensor_list inputs = TENSOR_LIST(x, weight, bias);
+    if (!tensor_autograd_grad(TENSOR_LIST(expected[3]), inputs, TENSOR_LIST(tensor_double(grad)), NULL,
+                              expected) ||
+        !tensor_autograd_grad(TENSOR_LIST(got[3]), inputs, TENSOR_LIST(grad), NULL, got))
+        return false;
+    for (int i = 0; i < 4; i++)
+        if (!tensors_match(tensor_type_as(expected[i], x), got[i], tolerance)) return false;
+    return dims_match(tensor_strides(x), tensor_strides(got[3]));
+}
+
+TEST batch_norm_in_every_layout(void) {
+    const tensor_dims shapes[] = {TENSOR_DIMS(150, 530, 1, 1), TENSOR_DIMS(9, 19, 1, 3),
+                                  TENSOR_DIMS(3, 5, 35, 31)};
+    const tensor_dtype dtypes[] = {TENSOR_FLOAT64, TENSOR_FLOAT32, TENSOR_FLOAT16};
+    const double tolerances[] = {1e-10, 2e-4, 2e-3};
+    for (int i = 0; i < COUNT_OF(shapes) * COUNT_OF(dtypes); i++) {
+        tensor_t *x = tensor_add(tensor_randn(shapes[i / 3], dtypes[i % 3]), tensor_scalar(3));
+        ASSERT(batch_norm_is_right(x, tolerances[i % 3]));
+        if (i < 3) continue;
+        x = tensor_permute(tensor_contiguous(tensor_permute(x, TENSOR_DIMS(0, 2, 3, 1))),
+                           TENSOR_DIMS(0, 3, 1, 2));
+        ASSERT(batch_norm_is_right(x, tolerances[i % 3]));
+    }
+    PASS();
+}
+
+static tensor_t *by_columns(tensor_t *const *in) {
+    return tensor_batch_norm(in[0], TENSOR_NONE, TENSOR_NONE, TENSOR_NONE, TENSOR_NONE, true, 0.1, 1e-5);
+}
+
+TEST columns_are_centred_again_and_ignore_threads(void) {
+    /* The samples that give the first centres are the only ones away from the large mean. */
+    tensor_t *x = tensor_add(tensor_randn(TENSOR_DIMS(3200, 40, 1, 1), TENSOR_FLOAT32), tensor_scalar(1000));
+    tensor_fill_(tensor_slice(x, 0, 0, 3200, 100), 900);
+    ASSERT_MATCH(tensor_float(standardised(tensor_double(x))), by_columns(&x), 3e-5);
+    ASSERT_THREADS_AGREE(by_columns, x);
+    PASS();
+}
+
 TEST errors_give_the_fix(void) {
     tensor_t *x = floats("[[1, 2, 3]]");
     ASSERT_FAILS(tensor_module_forward(tensor_nn_layer_norm(TENSOR_DIMS(2), NULL), x), TENSOR_ERROR_SHAPE,
@@ -123,6 +177,8 @@ SUITE(norms) {
     RUN_TEST(batch_norm_can_average_all_batches_or_track_none);
     RUN_TEST(gradients);
     RUN_TEST(any_number_of_threads_gives_the_same_bits);
+    RUN_TEST(batch_norm_in_every_layout);
+    RUN_TEST(columns_are_centred_again_and_ignore_threads);
     RUN_TEST(errors_give_the_fix);
     RUN_TEST(simple_layers_apply_their_functions);
     RUN_TEST(dropout_takes_whole_channels);

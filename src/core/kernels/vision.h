@@ -35,7 +35,7 @@ typedef struct {
 } tensor_norm_layout;
 
 /* Everything is contiguous. Forward, `grad` is NULL, and it writes the statistics and `result`. Backward, it
- * reads the statistics, and `result` receives the gradient of the input. */
+ * reads the statistics, and `result` receives the gradient of the input, unless it is NULL. */
 typedef struct {
     tensor_norm_layout layout;
     tensor_dtype dtype; /* of the next three */

@@ -17,15 +17,15 @@
 /* So few values often lie close enough for the rounding of their mean to show, and are centred twice. */
 #define TENSOR_NORM_FEW_VALUES 8
 /* The weight's gradient is summed in up to this many parts, which threads share, of at least this many
- * samples. */
+ * samples, which keeps them small beside the input. */
 #define TENSOR_NORM_PARTS 64
-#define TENSOR_NORM_PART_SAMPLES 8
+#define TENSOR_NORM_PART_SAMPLES 32
 
 enum { TENSOR_NORM_INPUT, TENSOR_NORM_WEIGHT, TENSOR_NORM_BIAS };
 
 typedef struct {
     tensor_norm_layout layout;
-    bool is_fused;
+    bool channels_last, is_fused;
 } tensor_norm_state;
 
 /* ---- Composed ---- */
@@ -114,35 +114,41 @@ static bool tensor_compose_norm_gradients(const tensor_step *step, const tensor_
 static bool tensor_suits_fused_norm(const tensor_norm_call *call) {
     const tensor_norm_layout *layout = &call->layout;
     bool has_long_runs =
-        layout->inner >= TENSOR_NORM_LEAST_INNER || (layout->inner == 1 && !layout->spans_samples);
-    return tensor_backend_of(tensor_device_of(call->input))->standardize && has_long_runs &&
-           !call->channels_last;
+        !call->channels_last && (layout->inner >= TENSOR_NORM_LEAST_INNER || layout->inner == 1);
+    return tensor_backend_of(tensor_device_of(call->input))->standardize &&
+           (layout->spans_samples || has_long_runs);
 }
 
 /* The elements of `t` as the kernel takes them, until the scope ends. False if they could not be made. */
-static bool tensor_norm_data(const void **data, const tensor_t *t, tensor_dtype dtype) {
+static bool tensor_norm_data(const void **data, const tensor_t *t, tensor_dtype dtype, bool channels_last) {
     *data = NULL;
     if (t == TENSOR_NONE) return true;
+    if (channels_last) t = tensor_movedim(t, TENSOR_DIMS(1), TENSOR_DIMS(-1));
     t = tensor_contiguous(tensor_to(t, dtype));
     if (t) *data = tensor_array_of(t)->data;
     return t != NULL;
 }
 
-/* `task` has its partial sums, if `grad` is not TENSOR_NONE. */
+/* `task` has its partial sums, if `grad` is not TENSOR_NONE, and then `result` may be. */
 static bool tensor_launch_norm(tensor_standardize_task *task, const tensor_t *result,
                                const tensor_norm_call *call, tensor_moments moments, const tensor_t *grad) {
     if (!result || !moments.mean || !moments.var) return false;
     task->layout = call->layout;
-    task->dtype = tensor_dtype_of(result);
-    task->result = tensor_array_of(result)->data;
+    if (call->channels_last) {
+        /* Each pixel is then a sample of a batch of vectors. */
+        task->layout.samples *= task->layout.inner;
+        task->layout.inner = 1;
+    }
+    task->dtype = tensor_dtype_of(call->input);
+    task->result = result == TENSOR_NONE ? NULL : tensor_array_of(result)->data;
     task->mean = (double *)tensor_array_of(moments.mean)->data;
     task->var = (double *)tensor_array_of(moments.var)->data;
     tensor_dtype compute = tensor_compute_dtype(task->dtype);
-    return tensor_norm_data(&task->input, call->input, task->dtype) &&
-           tensor_norm_data(&task->grad, grad, task->dtype) &&
-           tensor_norm_data(&task->weight, call->weight, compute) &&
-           tensor_norm_data(&task->bias, call->bias, compute) &&
-           TENSOR_LAUNCH(tensor_device_of(result), standardize, task);
+    return tensor_norm_data(&task->input, call->input, task->dtype, call->channels_last) &&
+           tensor_norm_data(&task->grad, grad, task->dtype, call->channels_last) &&
+           tensor_norm_data(&task->weight, call->weight, compute, false) &&
+           tensor_norm_data(&task->bias, call->bias, compute, false) &&
+           TENSOR_LAUNCH(tensor_device_of(call->input), standardize, task);
 }
 
 static bool tensor_fuse_norm(const tensor_t *result, const tensor_norm_call *call, tensor_moments *moments) {
@@ -165,7 +171,10 @@ static bool tensor_fuse_norm_gradients(const tensor_step *step, const tensor_nor
             : tensor_lesser(tensor_divide_up(layout->samples, TENSOR_NORM_PART_SAMPLES), TENSOR_NORM_PARTS);
     tensor_dims shape = TENSOR_DIMS(2, task.parts, layout->groups * layout->channels);
     tensor_t *sums = tensor_new_blank(&shape, tensor_compute_dtype(input->dtype) | input->device);
-    tensor_t *result = tensor_new(&input->shape, input->dtype | input->device);
+    tensor_t *result =
+        step->needed[TENSOR_NORM_INPUT]
+            ? tensor_new_formatted(&input->shape, input->dtype | input->device, call->channels_last)
+            : TENSOR_NONE;
     if (!sums) return false;
     task.partial_sums = tensor_array_of(sums)->data;
     if (!tensor_launch_norm(&task, result, call, moments, step->grad)) return false;
@@ -183,7 +192,8 @@ static tensor_t *tensor_standardize_backward(const tensor_step *step, int input)
     const tensor_norm_state *state = (const tensor_norm_state *)step->state;
     if (tensor_numel(step->grad) == 0)
         return tensor_new_blank(&step->inputs[input].shape, tensor_options_of(step->grad));
-    tensor_norm_call call = {tensor_saved(step, 0), tensor_saved(step, 1), TENSOR_NONE, state->layout, false};
+    tensor_norm_call call = {tensor_saved(step, 0), tensor_saved(step, 1), TENSOR_NONE, state->layout,
+                             state->channels_last};
     tensor_moments moments = {tensor_saved(step, 2), tensor_saved(step, 3)};
     if (!call.input || !call.weight) return NULL;
     bool is_found = state->is_fused && !tensor_is_grad_enabled()
@@ -202,7 +212,7 @@ tensor_t *tensor_standardize(const tensor_norm_call *call, tensor_moments *momen
     tensor_t *result =
         tensor_new_formatted(&tensor_array_of(input)->shape, tensor_options_of(input), call->channels_last);
     if (!result) return NULL;
-    tensor_norm_state state = {call->layout, tensor_suits_fused_norm(call)};
+    tensor_norm_state state = {call->layout, call->channels_last, tensor_suits_fused_norm(call)};
     moments->mean = moments->var = TENSOR_NONE;
     bool was_enabled = tensor_set_grad_enabled(false);
     bool is_made = tensor_numel(input) == 0 ||
