@@ -88,6 +88,7 @@
 #include "cpu/window/max_pool.c"
 #include "cpu/window/patches.c"
 #include "cpu/window/stage.c"
+#include "cpu/window/winograd.c"
 
 /* autograd */
 #include "autograd/graph.c"

@@ -146,6 +146,8 @@ TEST any_number_of_threads_gives_the_same_bits(void) {
     ASSERT_THREADS_AGREE(result_and_gradients, x, tensor_randn(TENSOR_DIMS(5, 8, 3, 3), TENSOR_FLOAT32));
     x = tensor_randn(TENSOR_DIMS(1, 70, 9, 9), TENSOR_FLOAT32);
     ASSERT_THREADS_AGREE(result_and_gradients, x, tensor_randn(TENSOR_DIMS(70, 70, 3, 3), TENSOR_FLOAT32));
+    x = tensor_randn(TENSOR_DIMS(1, 20, 19, 17), TENSOR_FLOAT32);
+    ASSERT_THREADS_AGREE(result_and_gradients, x, tensor_randn(TENSOR_DIMS(70, 20, 3, 3), TENSOR_FLOAT32));
     x = tensor_randn(TENSOR_DIMS(2, 70, 33, 29), TENSOR_FLOAT32);
     ASSERT_THREADS_AGREE(result_and_gradients, x, tensor_randn(TENSOR_DIMS(70, 1, 3, 3), TENSOR_FLOAT32));
     PASS();

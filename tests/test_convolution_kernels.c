@@ -58,16 +58,29 @@ TEST agrees_with_unfolding(const layer *l) {
 }
 
 static const layer layers[] = {
-    {2, 1, 1, 16, 18, 17, 3, 1}, /* panels of one vector */
-    {4, 1, 6, 20, 5, 7, 3, 2},   /* of two, with pairs of inputs and of samples */
-    {1, 2, 18, 70, 7, 7, 3, 1},  /* several panels and blocks of the depth */
-    {6, 1, 2, 3, 35, 33, 1, 1},  /* several boxes and slices */
-    {1, 1, 2, 5, 1, 1900, 5, 1}, /* boxes within a row */
-    {1, 1, 104, 4, 3, 3, 3, 1},  /* the weight's gradient in parts */
-    {3, 37, 1, 1, 20, 19, 3, 1}, /* depthwise, with a partial bundle */
-    {2, 18, 1, 2, 9, 6, 5, 2},   /* bundles with several outputs */
-    {2, 33, 9, 5, 4, 5, 3, 1},   /* and with several panels and blocks */
+    {2, 1, 1, 16, 18, 17, 3, 1},  /* panels of one vector */
+    {4, 1, 6, 20, 5, 7, 3, 2},    /* of two, with pairs of inputs and of samples */
+    {1, 2, 18, 70, 7, 7, 3, 1},   /* several panels and blocks of the depth */
+    {6, 1, 2, 3, 35, 33, 1, 1},   /* several boxes and slices */
+    {1, 1, 2, 5, 1, 1900, 5, 1},  /* boxes within a row */
+    {1, 1, 104, 4, 3, 3, 3, 1},   /* the weight's gradient in parts */
+    {3, 37, 1, 1, 20, 19, 3, 1},  /* depthwise, with a partial bundle */
+    {2, 18, 1, 2, 9, 6, 5, 2},    /* bundles with several outputs */
+    {2, 33, 9, 5, 4, 5, 3, 1},    /* and with several panels and blocks */
+    {3, 1, 17, 16, 9, 7, 3, 1},   /* Winograd's tiles, some of which overhang */
+    {1, 1, 70, 67, 3, 41, 3, 1},  /* with several panels and blocks */
+    {2, 1, 16, 18, 3, 135, 3, 1}, /* and boxes */
 };
+
+TEST an_infinity_stays_one_among_winograds_tiles(void) {
+    tensor_t *x = tensor_ones(TENSOR_DIMS(1, 16, 16, 16), TENSOR_FLOAT32);
+    tensor_t *expected = tensor_full(TENSOR_DIMS(1, 16, 14, 14), 16 * 9, TENSOR_FLOAT32);
+    tensor_copy_(tensor_index(x, "0, 3, 5, 6"), tensor_scalar(INFINITY));
+    tensor_copy_(tensor_index(expected, "0, :, 3:6, 4:7"), tensor_scalar(INFINITY));
+    ASSERT_MATCH(expected,
+                 tensor_conv2d(x, tensor_ones(TENSOR_DIMS(16, 16, 3, 3), TENSOR_FLOAT32), TENSOR_NONE), 0);
+    PASS();
+}
 
 /* The greatest of each window of 2x2 is known, since the image rises towards the second of them all. */
 TEST max_pooling_in_every_dtype_and_layout(void) {
@@ -93,6 +106,7 @@ SUITE(convolution_kernels) {
     isolate_tests();
     for (int i = 0; i < COUNT_OF(layers); i++)
         RUN_TEST1(agrees_with_unfolding, &layers[i]);
+    RUN_TEST(an_infinity_stays_one_among_winograds_tiles);
     RUN_TEST(max_pooling_in_every_dtype_and_layout);
 }
 

@@ -24,6 +24,9 @@ typedef struct {
     const tensor_array *input, *output;
     /* row * columns + column in the input, or NULL. int64 for float64, and otherwise int32. */
     const tensor_array *indices;
+    /* It then reads the indices, and `output` as its gradient, and writes the gradient of `input`. The three
+     * are all contiguous or all channels-last, and not of 16 bits. The windows play no part. */
+    bool is_backward;
 } tensor_max_pool_task;
 
 /* The input is [samples, groups, channels, inner]. Statistics are for each group: of each sample, or with

@@ -12,9 +12,8 @@
 #include "core/number.h"
 #include "cpu/kernels.h"
 #include "cpu/window/patches.h"
+#include "cpu/window/winograd.h"
 
-/* A block of the second factor stays in the L1 cache while the patches go by. */
-#define TENSOR_CONVOLVE_BLOCK_BYTES 16384
 /* Rows of one product: enough to pay for packing the second factor, and few enough that the sums stay in the
  * L2 cache. Between the two, a staged box has about this many elements. */
 #define TENSOR_CONVOLVE_LEAST_ROWS 192
@@ -82,25 +81,16 @@ static const int64_t *tensor_stage_patches(const tensor_convolve_work *work, int
     tensor_staged_layout *last =
         (tensor_staged_layout *)tensor_worker_buffer(shop, worker, TENSOR_STAGED_LAYOUT);
     int64_t *offsets = (int64_t *)tensor_worker_buffer(shop, worker, TENSOR_STAGED_OFFSETS);
-    tensor_box windows = region.box, reach = tensor_box_reach(&windows, &work->task->windows);
+    tensor_box windows = region.box;
     windows.samples.first = windows.rows.first = windows.columns.first = 0;
     if (memcmp(&windows, &last->windows, sizeof windows) != 0)
         tensor_list_window_offsets(work, &windows, offsets);
     last->windows = windows;
 
-    region.box = tensor_box_inside(&reach, &work->task->windows);
-    tensor_region filled = {{0, 0}, {0, 0}, region.box};
-    filled.box.samples.first = 0;
-    filled.box.rows.first -= reach.rows.first;
-    filled.box.columns.first -= reach.columns.first;
-    if (memcmp(&filled.box, &last->filled, sizeof filled.box) != 0)
-        tensor_clear_worker_buffer(shop, worker, TENSOR_STAGED_INPUT);
-    last->filled = filled.box;
-
     tensor_grid staged = work->staged;
     staged.data = tensor_worker_buffer(shop, worker, TENSOR_STAGED_INPUT);
-    if (tensor_box_positions(&region.box) > 0)
-        tensor_stage(tensor_grid_from(&staged, &filled), &work->input, &region);
+    tensor_stage_padded(staged, tensor_worker_buffer_bytes(shop, TENSOR_STAGED_INPUT), &last->filled,
+                        &work->input, region, &work->task->windows);
     return offsets;
 }
 
@@ -290,9 +280,13 @@ static bool tensor_convolve_for_output(tensor_convolve_work *work) {
         work->inputs /= 2;
         tensor_pair_along(&work->input, TENSOR_GRID_CHANNEL, work->inputs);
         tensor_pair_along(&work->weight, TENSOR_GRID_COLUMN, work->inputs * work->taps);
+    } else if (tensor_suits_winograd(work->task)) {
+        bool is_finite = false;
+        if (!tensor_convolve_by_winograd(work->task, &is_finite)) return false;
+        if (is_finite) return true;
     }
     const int64_t *shape = work->image.shape.at;
-    int64_t threads = tensor_get_num_threads(), plenty = threads == 1 ? 1 : 2 * threads;
+    int64_t plenty = tensor_plenty_of_jobs();
     work->staged_channels = work->inputs;
     tensor_cut_convolution(work, shape[0] * shape[2] * shape[3] * work->bundles * work->panels / plenty);
     int64_t jobs = work->boxes.count * work->bundles;
@@ -357,8 +351,7 @@ static void tensor_choose_lanes(tensor_convolve_work *work) {
     int64_t vectors = tensor_panel_vectors(work->kind, tensor_divide_up(work->outputs * work->spread, lanes));
     work->panel_channels = vectors * lanes / work->spread;
     work->panels = tensor_divide_up(work->outputs, work->panel_channels);
-    work->block_depth = TENSOR_CONVOLVE_BLOCK_BYTES /
-                        (tensor_panel_vectors(work->kind, INT64_MAX) * lanes * work->shop.bytes);
+    work->block_depth = tensor_panel_depth(&work->shop);
 }
 
 bool tensor_cpu_convolve(const tensor_convolve_task *task) {
@@ -372,10 +365,7 @@ bool tensor_cpu_convolve(const tensor_convolve_task *task) {
     work.image = *task->output;
     work.input = tensor_image_grid(task->input, work.groups);
     work.output = tensor_image_grid(task->output, work.groups);
-    const int64_t *strides = task->weight->strides.at;
-    tensor_grid weight = {
-        task->weight->data, task->weight->dtype, {strides[0], strides[1], 0, 0, strides[2]}, false, 0};
-    work.weight = weight;
+    work.weight = tensor_weight_grid(task->weight);
     tensor_choose_lanes(&work);
     return task->finds_weight ? tensor_convolve_for_weight(&work) : tensor_convolve_for_output(&work);
 }

@@ -9,6 +9,8 @@
 #define TENSOR_POOL_VECTORS 2
 /* About the positions of a staged box, which then stays in the L2 cache. */
 #define TENSOR_POOL_POSITIONS 1024
+/* Elements of the input whose gradient is worth a thread. */
+#define TENSOR_UNPOOL_GRAIN 32768
 
 /* Some windows of one row. Every buffer has a block of channels for each of its positions. */
 typedef struct {
@@ -88,7 +90,42 @@ static void tensor_pool_box(void *context, int64_t job, int worker) {
     tensor_unstage(tensor_pool_buffer(work, worker, TENSOR_POOLED_INDICES, &outputs.box), &image, &outputs);
 }
 
+/* The gradient goes by planes. With the channels last a plane is a sample, and has `depth` of them. */
+typedef struct {
+    const tensor_max_pool_task *task;
+    int64_t depth, inputs, outputs; /* the last two are the elements of a plane */
+} tensor_unpool_work;
+
+/* A plane is zeroed just before it is added to, so that it is still in the cache. */
+#define TENSOR_UNPOOL_PLANES(name, number, index)                                                \
+    static void name(void *context, int64_t begin, int64_t end) {                                \
+        const tensor_unpool_work work = *(const tensor_unpool_work *)context;                    \
+        for (int64_t plane = begin; plane < end; plane++) {                                      \
+            const number *grad = (const number *)work.task->output->data + plane * work.outputs; \
+            const index *at = (const index *)work.task->indices->data + plane * work.outputs;    \
+            number *to = (number *)work.task->input->data + plane * work.inputs;                 \
+            memset(to, 0, (size_t)work.inputs * sizeof *to);                                     \
+            for (int64_t i = 0, channel = 0; i < work.outputs; i++) {                            \
+                to[at[i] * work.depth + channel] += grad[i];                                     \
+                channel = channel + 1 == work.depth ? 0 : channel + 1;                           \
+            }                                                                                    \
+        }                                                                                        \
+    }
+TENSOR_UNPOOL_PLANES(tensor_unpool_floats, float, int32_t)
+TENSOR_UNPOOL_PLANES(tensor_unpool_doubles, double, int64_t)
+
+static bool tensor_unpool(const tensor_max_pool_task *task) {
+    const tensor_array *input = task->input;
+    const int64_t *shape = input->shape.at, *pooled = task->output->shape.at;
+    int64_t depth = input->strides.at[1] == 1 ? shape[1] : 1;
+    tensor_unpool_work work = {task, depth, depth * shape[2] * shape[3], depth * pooled[2] * pooled[3]};
+    tensor_parallel_for(shape[0] * shape[1] / depth, TENSOR_UNPOOL_GRAIN / work.inputs,
+                        input->dtype == TENSOR_FLOAT32 ? tensor_unpool_floats : tensor_unpool_doubles, &work);
+    return true;
+}
+
 bool tensor_cpu_max_pool(const tensor_max_pool_task *task) {
+    if (task->is_backward) return tensor_unpool(task);
     const tensor_windows *windows = &task->windows;
     tensor_pool_work work = TENSOR_ZEROED;
     work.task = task;

@@ -18,6 +18,11 @@ tensor_workshop tensor_workshop_for(tensor_dtype dtype) {
     return shop;
 }
 
+int64_t tensor_plenty_of_jobs(void) {
+    int64_t threads = tensor_get_num_threads();
+    return threads == 1 ? 1 : 2 * threads;
+}
+
 bool tensor_equip_workers(tensor_workshop *shop, const double *bytes, int64_t jobs, double cost) {
     double worthwhile = fmax(cost / TENSOR_GEMM_THREAD_COST, 1);
     shop->workers = (int)fmin(worthwhile, (double)tensor_lesser(jobs, tensor_get_num_threads()));
@@ -31,8 +36,7 @@ bool tensor_equip_workers(tensor_workshop *shop, const double *bytes, int64_t jo
 }
 
 void tensor_clear_worker_buffer(const tensor_workshop *shop, int worker, int buffer) {
-    memset(tensor_worker_buffer(shop, worker, buffer), 0,
-           (size_t)(shop->starts[buffer + 1] - shop->starts[buffer]));
+    memset(tensor_worker_buffer(shop, worker, buffer), 0, tensor_worker_buffer_bytes(shop, buffer));
 }
 
 tensor_grid tensor_image_grid(const tensor_array *image, int64_t groups) {
@@ -43,6 +47,12 @@ tensor_grid tensor_image_grid(const tensor_array *image, int64_t groups) {
         {image->shape.at[1] / groups * strides[1], strides[1], strides[0], strides[2], strides[3]},
         false,
         0};
+    return grid;
+}
+
+tensor_grid tensor_weight_grid(const tensor_array *weight) {
+    const int64_t *strides = weight->strides.at;
+    tensor_grid grid = {weight->data, weight->dtype, {strides[0], strides[1], 0, 0, strides[2]}, false, 0};
     return grid;
 }
 
@@ -168,4 +178,17 @@ void tensor_stage(tensor_grid staged, const tensor_grid *image, const tensor_reg
 void tensor_unstage(tensor_grid staged, const tensor_grid *image, const tensor_region *region) {
     tensor_grid part = tensor_grid_from(image, region);
     tensor_copy_grid(&part, &staged, region);
+}
+
+void tensor_stage_padded(tensor_grid staged, size_t bytes, tensor_box *filled, const tensor_grid *image,
+                         tensor_region region, const tensor_windows *windows) {
+    tensor_box reach = tensor_box_reach(&region.box, windows);
+    region.box = tensor_box_inside(&reach, windows);
+    tensor_region place = {{0, 0}, {0, 0}, region.box};
+    place.box.samples.first = 0;
+    place.box.rows.first -= reach.rows.first;
+    place.box.columns.first -= reach.columns.first;
+    if (memcmp(&place.box, filled, sizeof *filled) != 0) memset(staged.data, 0, bytes);
+    *filled = place.box;
+    if (tensor_box_positions(filled) > 0) tensor_stage(tensor_grid_from(&staged, &place), image, &region);
 }

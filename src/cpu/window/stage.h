@@ -17,6 +17,8 @@ typedef struct {
 
 /* One that computes for tensors of `dtype`, and has no workers yet. */
 TENSOR_PRIVATE tensor_workshop tensor_workshop_for(tensor_dtype dtype);
+/* Enough that a slow thread can be helped out. */
+TENSOR_PRIVATE int64_t tensor_plenty_of_jobs(void);
 /* For as many workers as `jobs` of `cost` vector instructions in all are worth. The sizes are doubles so that
  * they cannot overflow. Raises if there is no room. */
 TENSOR_PRIVATE bool tensor_equip_workers(tensor_workshop *shop, const double *bytes, int64_t jobs,
@@ -24,6 +26,10 @@ TENSOR_PRIVATE bool tensor_equip_workers(tensor_workshop *shop, const double *by
 
 TENSOR_INLINE char *tensor_worker_buffer(const tensor_workshop *shop, int worker, int buffer) {
     return shop->memory + worker * shop->starts[TENSOR_WORKER_BUFFERS] + shop->starts[buffer];
+}
+
+TENSOR_INLINE size_t tensor_worker_buffer_bytes(const tensor_workshop *shop, int buffer) {
+    return (size_t)(shop->starts[buffer + 1] - shop->starts[buffer]);
 }
 
 TENSOR_PRIVATE void tensor_clear_worker_buffer(const tensor_workshop *shop, int worker, int buffer);
@@ -53,6 +59,7 @@ typedef struct {
 } tensor_region;
 
 TENSOR_PRIVATE tensor_grid tensor_image_grid(const tensor_array *image, int64_t groups);
+TENSOR_PRIVATE tensor_grid tensor_weight_grid(const tensor_array *weight);
 /* One position, whose groups each have `channels`. */
 TENSOR_PRIVATE tensor_grid tensor_bias_grid(const tensor_array *bias, int64_t channels);
 /* A buffer that has `width` elements for each position of a box, of which each channel takes `spread` for its
@@ -63,6 +70,11 @@ TENSOR_PRIVATE tensor_grid tensor_positions_grid(char *data, tensor_dtype dtype,
 /* Copy a region of an image to the start of `staged`, and back. Fast if each has some contiguous axis. */
 TENSOR_PRIVATE void tensor_stage(tensor_grid staged, const tensor_grid *image, const tensor_region *region);
 TENSOR_PRIVATE void tensor_unstage(tensor_grid staged, const tensor_grid *image, const tensor_region *region);
+/* Stages what the windows of a region cover, padding included, in a buffer of `bytes`. `filled` remembers
+ * which box of that is not padding, since the next is likely to be the same. It starts zeroed. */
+TENSOR_PRIVATE void tensor_stage_padded(tensor_grid staged, size_t bytes, tensor_box *filled,
+                                        const tensor_grid *image, tensor_region region,
+                                        const tensor_windows *windows);
 
 /* The part of a grid that starts where a region does. */
 TENSOR_PRIVATE tensor_grid tensor_grid_from(const tensor_grid *grid, const tensor_region *region);

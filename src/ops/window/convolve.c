@@ -159,15 +159,11 @@ static bool tensor_convolve_phase(const tensor_conv_pass *whole, int64_t row, in
                  across = tensor_phase_of(&whole->windows.columns, column);
     tensor_box box = {
         {0, tensor_size(whole->input, 0)}, {row, down.windows.count}, {column, across.windows.count}};
-    tensor_array target = tensor_image_part(tensor_array_of(whole->input), &box,
-                                            tensor_span_of(0, tensor_size(whole->input, 1)));
-    target.strides.at[2] *= whole->windows.rows.stride;
-    target.strides.at[3] *= whole->windows.columns.stride;
+    const tensor_t *target = tensor_strided_box_within(whole->input, &box, &whole->windows);
     tensor_t *taps = tensor_slice(whole->weight, 2, down.first_tap, INT64_MAX, down.tap_step);
     taps = tensor_slice(taps, 3, across.first_tap, INT64_MAX, across.tap_step);
-    tensor_conv_pass pass = {
-        {down.windows, across.windows},        whole->output, tensor_within(whole->input, &target),
-        tensor_mT(tensor_flatten(taps, 1, 3)), whole->bias,   false};
+    tensor_conv_pass pass = {{down.windows, across.windows},        whole->output, target,
+                             tensor_mT(tensor_flatten(taps, 1, 3)), whole->bias,   false};
     return tensor_run_conv_pass(&pass);
 }
 

@@ -32,14 +32,10 @@ static bool tensor_add_tap(const tensor_t *image, const tensor_t *patches, const
     tensor_box from = {{0, tensor_size(image, 0)}, rows, columns}, to = from;
     to.rows.first = tensor_tap_position(&windows->rows, rows.first, row);
     to.columns.first = tensor_tap_position(&windows->columns, columns.first, column);
-    tensor_array target =
-        tensor_image_part(tensor_array_of(image), &to, tensor_span_of(0, tensor_size(image, 1)));
-    target.strides.at[2] *= windows->rows.stride;
-    target.strides.at[3] *= windows->columns.stride;
     tensor_scope scope = tensor_scope_begin();
     const tensor_t *source =
         tensor_box_within(tensor_select(patches, 2, row * windows->columns.kernel + column), &from);
-    bool added = tensor_add_(tensor_within(image, &target), source) != NULL;
+    bool added = tensor_add_(tensor_strided_box_within(image, &to, windows), source) != NULL;
     tensor_scope_end(scope);
     return added;
 }

@@ -107,6 +107,15 @@ tensor_t *tensor_box_within(const tensor_t *image, const tensor_box *box) {
     return tensor_within(image, &part);
 }
 
+tensor_t *tensor_strided_box_within(const tensor_t *image, const tensor_box *box,
+                                    const tensor_windows *windows) {
+    tensor_array part =
+        tensor_image_part(tensor_array_of(image), box, tensor_span_of(0, tensor_size(image, 1)));
+    part.strides.at[2] *= windows->rows.stride;
+    part.strides.at[3] *= windows->columns.stride;
+    return tensor_within(image, &part);
+}
+
 /* All that `reach` covers, padding included. */
 static tensor_t *tensor_padded_part(const tensor_t *image, const tensor_windows *windows,
                                     const tensor_box *reach) {

@@ -45,6 +45,9 @@ TENSOR_HELPER tensor_t *tensor_within(const tensor_t *t, const tensor_array *arr
 
 /* A box of an image with all its channels, without history. */
 TENSOR_PRIVATE tensor_t *tensor_box_within(const tensor_t *image, const tensor_box *box);
+/* The same, but its rows and its columns are a stride of the windows apart. */
+TENSOR_PRIVATE tensor_t *tensor_strided_box_within(const tensor_t *image, const tensor_box *box,
+                                                   const tensor_windows *windows);
 /* The taps of a box of windows, as [samples, channels, kernel rows, kernel columns, rows, columns], without
  * history. It is a view of the image, or of a padded copy of its part. */
 TENSOR_PRIVATE tensor_t *tensor_patches_of(const tensor_t *image, const tensor_windows *windows,

@@ -22,11 +22,30 @@ static tensor_t *tensor_max_pool_backward(const tensor_step *step, int input) {
                : NULL;
 }
 
-static tensor_ranked tensor_record_max_pool(tensor_ranked result, const tensor_t *image) {
+/* For indices that the kernel has found. */
+static tensor_t *tensor_unpool_backward(const tensor_step *step, int input) {
+    const tensor_t *indices = tensor_saved(step, 0), *grad = step->grad;
+    if (!indices || tensor_is_recording(TENSOR_LIST(grad)) || tensor_dtype_of(grad) & TENSOR_HALVES)
+        return tensor_max_pool_backward(step, input);
+    const bool channels_last = *(const bool *)step->state;
+    const tensor_array *places = tensor_array_of(indices);
+    if (!tensor_dims_equal(&tensor_array_of(grad)->strides, &places->strides))
+        grad =
+            tensor_copy_(tensor_new_formatted(&places->shape, tensor_options_of(grad), channels_last), grad);
+    tensor_t *result =
+        grad ? tensor_new_formatted(&step->inputs[input].shape, tensor_options_of(grad), channels_last)
+             : NULL;
+    if (!result) return NULL;
+    tensor_max_pool_task task = {TENSOR_ZEROED, tensor_array_of(result), tensor_array_of(grad), places, true};
+    return TENSOR_LAUNCH(places->device, max_pool, &task) ? result : NULL;
+}
+
+static tensor_ranked tensor_record_max_pool(tensor_ranked result, const tensor_t *image,
+                                            tensor_derivative *derivative) {
     bool channels_last = tensor_suggests_channels_last(image);
     if (!result.indices) return tensor_nothing_pooled;
-    result.values = tensor_record(result.values, tensor_max_pool_backward, TENSOR_LIST(image),
-                                  TENSOR_LIST(result.indices), TENSOR_STATE(channels_last));
+    result.values = tensor_record(result.values, derivative, TENSOR_LIST(image), TENSOR_LIST(result.indices),
+                                  TENSOR_STATE(channels_last));
     return result;
 }
 
@@ -53,7 +72,8 @@ static tensor_ranked tensor_pool_greatest(const tensor_t *image, const tensor_wi
         if (!detached || !tensor_list_window_taps(&tables[0], &windows->rows) ||
             !tensor_list_window_taps(&tables[1], &windows->columns))
             return tensor_nothing_pooled;
-        return tensor_record_max_pool(tensor_resample_greatest(detached, tables), image);
+        return tensor_record_max_pool(tensor_resample_greatest(detached, tables), image,
+                                      tensor_max_pool_backward);
     }
     tensor_dims shape =
         TENSOR_DIMS(input->shape.at[0], input->shape.at[1], windows->rows.count, windows->columns.count);
@@ -65,11 +85,11 @@ static tensor_ranked tensor_pool_greatest(const tensor_t *image, const tensor_wi
                                           : TENSOR_NONE};
     if (!result.values || !result.indices) return tensor_nothing_pooled;
     tensor_max_pool_task task = {*windows, input, tensor_array_of(result.values),
-                                 needs_indices ? tensor_array_of(result.indices) : NULL};
+                                 needs_indices ? tensor_array_of(result.indices) : NULL, false};
     if (!TENSOR_LAUNCH(input->device, max_pool, &task)) return tensor_nothing_pooled;
-    /* Indices that only the gradient needs stay narrow. */
+    result = tensor_record_max_pool(result, image, tensor_unpool_backward);
     if (wants_indices) result.indices = tensor_to(result.indices, TENSOR_INT64);
-    return tensor_record_max_pool(result, image);
+    return result;
 }
 
 static tensor_ranked tensor_pooled_like(tensor_ranked result, const tensor_t *image, const tensor_t *input,
@@ -122,8 +142,9 @@ static tensor_ranked tensor_adaptive_max_pool_input(int axes, const tensor_t *in
     if (!detached || !tensor_adaptive_table(&tables[0], tensor_size(image, 2), counts[0]) ||
         !tensor_adaptive_table(&tables[1], tensor_size(image, 3), counts[1]))
         return tensor_nothing_pooled;
-    return tensor_pooled_like(tensor_record_max_pool(tensor_resample_greatest(detached, tables), image),
-                              image, input, axes);
+    return tensor_pooled_like(
+        tensor_record_max_pool(tensor_resample_greatest(detached, tables), image, tensor_max_pool_backward),
+        image, input, axes);
 }
 
 tensor_t *tensor_max_pool1d(const tensor_t *input, tensor_dims kernel_size) {
