@@ -102,11 +102,21 @@ TEST max_pooling_in_every_dtype_and_layout(void) {
     PASS();
 }
 
+TEST a_lone_element_takes_the_gradient_of_all_its_windows(void) {
+    tensor_t *x = leaf(floats("[[[[1]], [[2]]]]"), TENSOR_FLOAT32, false);
+    tensor_max_pool_options padded = {.stride = TENSOR_DIMS(1), .padding = TENSOR_DIMS(1)};
+    ASSERT(tensor_backward_with(tensor_max_pool2d_with(x, TENSOR_DIMS(2), &padded),
+                                floats("[[[[1, 2], [3, 4]], [[10, 20], [30, 40]]]]"), NULL));
+    ASSERT_TENSOR("[[[[10]], [[100]]]]", TENSOR_FLOAT32, tensor_grad(x));
+    PASS();
+}
+
 SUITE(convolution_kernels) {
     isolate_tests();
     for (int i = 0; i < COUNT_OF(layers); i++)
         RUN_TEST1(agrees_with_unfolding, &layers[i]);
     RUN_TEST(an_infinity_stays_one_among_winograds_tiles);
+    RUN_TEST(a_lone_element_takes_the_gradient_of_all_its_windows);
     RUN_TEST(max_pooling_in_every_dtype_and_layout);
 }
 

@@ -117,7 +117,7 @@ TENSOR_UNPOOL_PLANES(tensor_unpool_doubles, double, int64_t)
 static bool tensor_unpool(const tensor_max_pool_task *task) {
     const tensor_array *input = task->input;
     const int64_t *shape = input->shape.at, *pooled = task->output->shape.at;
-    int64_t depth = input->strides.at[1] == 1 ? shape[1] : 1;
+    int64_t depth = input->strides.at[1] == 1 && task->output->strides.at[1] == 1 ? shape[1] : 1;
     tensor_unpool_work work = {task, depth, depth * shape[2] * shape[3], depth * pooled[2] * pooled[3]};
     tensor_parallel_for(shape[0] * shape[1] / depth, TENSOR_UNPOOL_GRAIN / work.inputs,
                         input->dtype == TENSOR_FLOAT32 ? tensor_unpool_floats : tensor_unpool_doubles, &work);

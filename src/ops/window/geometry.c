@@ -100,6 +100,11 @@ tensor_t *tensor_from_image(tensor_t *image, const tensor_t *input, int axes) {
     return tensor_dim(input) == axes + 1 ? tensor_squeeze_dim(image, 0) : image;
 }
 
+/* `array`, which lies in the memory of `t`, as a tensor without history. */
+static tensor_t *tensor_within(const tensor_t *t, const tensor_array *array) {
+    return tensor_new_over(tensor_body_of(t)->storage, array);
+}
+
 tensor_t *tensor_box_within(const tensor_t *image, const tensor_box *box) {
     if (!image) return NULL;
     tensor_array part =

@@ -38,11 +38,6 @@ TENSOR_PRIVATE tensor_t *tensor_as_image(const tensor_t *input, int axes);
 /* Takes from a result the axes that tensor_as_image gave `input`. */
 TENSOR_PRIVATE tensor_t *tensor_from_image(tensor_t *image, const tensor_t *input, int axes);
 
-/* `array`, which lies in the memory of `t`, as a tensor without history. */
-TENSOR_HELPER tensor_t *tensor_within(const tensor_t *t, const tensor_array *array) {
-    return tensor_new_over(tensor_body_of(t)->storage, array);
-}
-
 /* A box of an image with all its channels, without history. */
 TENSOR_PRIVATE tensor_t *tensor_box_within(const tensor_t *image, const tensor_box *box);
 /* The same, but its rows and its columns are a stride of the windows apart. */

@@ -36,7 +36,8 @@ static tensor_t *tensor_unpool_backward(const tensor_step *step, int input) {
         grad ? tensor_new_formatted(&step->inputs[input].shape, tensor_options_of(grad), channels_last)
              : NULL;
     if (!result) return NULL;
-    tensor_max_pool_task task = {TENSOR_ZEROED, tensor_array_of(result), tensor_array_of(grad), places, true};
+    const tensor_windows none = TENSOR_ZEROED;
+    tensor_max_pool_task task = {none, tensor_array_of(result), tensor_array_of(grad), places, true};
     return TENSOR_LAUNCH(places->device, max_pool, &task) ? result : NULL;
 }
 
