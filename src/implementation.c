@@ -55,6 +55,7 @@
 #include "cpu/reduce/reduce.c"
 #include "cpu/reduce/scan.c"
 #include "cpu/reduce/softmax.c"
+#include "cpu/reduce/cross_entropy.c"
 
 /* cpu/norm */
 #include "cpu/norm/columns.c"

@@ -76,6 +76,22 @@ TEST what_is_ignored_or_masked_stays_out(void) {
     PASS();
 }
 
+static tensor_t *cross_entropy_in_each_reduction(tensor_t *const *x) {
+    tensor_t *y = int64s("[18, -100, 0]");
+    tensor_t *each = CROSS_ENTROPY(x[0], y, .reduction = TENSOR_REDUCTION_NONE);
+    tensor_t *sum = CROSS_ENTROPY(x[0], y, .reduction = TENSOR_REDUCTION_SUM);
+    return tensor_addcmul(each, sum, tensor_cross_entropy(x[0], y), 1);
+}
+
+TEST cross_entropy_has_derivatives_and_keeps_no_logits(void) {
+    ASSERT_GRADIENTS(cross_entropy_in_each_reduction, random_variable(TENSOR_DIMS(3, 19)));
+    tensor_t *z = variable("[[0, 0]]"), *logits = tensor_clone(z);
+    tensor_t *loss = tensor_cross_entropy(logits, int64s("[1]"));
+    ASSERT(tensor_fill_(logits, 7) && tensor_backward(loss));
+    ASSERT_CLOSE("[[0.5, -0.5]]", TENSOR_FLOAT64, tensor_grad(z), 1e-15);
+    PASS();
+}
+
 TEST refuses_bad_targets(void) {
     tensor_t *z = floats(LOGITS), *y = int64s(CLASSES);
     ASSERT_FAILS(tensor_cross_entropy(z, int64s("[0, 3, 1]")), TENSOR_ERROR_INDEX, "3");
@@ -214,6 +230,7 @@ SUITE(losses) {
     RUN_TEST(cross_entropy_of_probabilities);
     RUN_TEST(cross_entropy_of_any_rank);
     RUN_TEST(what_is_ignored_or_masked_stays_out);
+    RUN_TEST(cross_entropy_has_derivatives_and_keeps_no_logits);
     RUN_TEST(refuses_bad_targets);
     RUN_TEST(robust_errors);
     RUN_TEST(binary_cross_entropy_at_the_extremes);

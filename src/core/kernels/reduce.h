@@ -45,6 +45,22 @@ typedef struct {
     bool logarithmic, backward;
 } tensor_softmax_task;
 
+/* Cross-entropy against one class for each row. All is contiguous and not empty. Forward, `grad` is NULL: it
+ * checks the targets, and `result` receives the loss. Backward, that receives the gradient of the logits. */
+typedef struct {
+    tensor_dtype dtype; /* float32 or float64 */
+    int64_t rows, classes;
+    const void *log_probabilities;
+    const int64_t *targets;
+    int64_t ignored; /* a target whose row has no loss */
+    bool reduces;    /* there is one loss, and one gradient of it, rather than one for each row */
+    bool averages;   /* over the rows that count */
+    const void *grad;
+    void *result;
+} tensor_cross_entropy_task;
+
 #define TENSOR_REDUCE_KERNELS(X) X(reduce) X(scan) X(softmax)
+/* These are optional. */
+#define TENSOR_LOSS_KERNELS(X) X(cross_entropy)
 
 #endif
