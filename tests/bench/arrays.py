@@ -63,7 +63,7 @@ def elements(spec: Input, count: int, seed: int) -> Array:
     if spec.dtype == "bool":
         return random.random(count) < 0.5
     if spec.dtype not in TOLERANCES:
-        return random.integers(int(spec.scale), size=count, dtype=DTYPES[spec.dtype])
+        return random.integers(int(spec.scale), size=count).astype(DTYPES[spec.dtype], copy=False)
     if spec.values == "distinct":
         return random.choice(np.unique(random.standard_normal(2 * count, dtype=np.float32)), count, False)
     values = np.resize(np.roll(noise(), 100_003 * seed) * np.float32(spec.scale), count)

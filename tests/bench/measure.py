@@ -14,7 +14,7 @@ from rows import Row, Work
 
 # A turn lasts at least this many seconds, after a shorter run that wakes the threads and fills the caches.
 TURN, WARM_UP = 0.012, 0.004
-# A call this long has no use for a warm-up, and is steady enough to be tried only once.
+# A call this long has no use for a warm-up, and is steady enough for one trial and two thirds of the rounds.
 LONG_CALL = 0.05
 SETTLING_CALLS, SETTLING_SECONDS = 16, 0.25
 # After so many rounds, a peer that was never within this factor of the fastest peer sits out the rest.
@@ -43,7 +43,7 @@ class Entry:
             seconds = self.contestant.seconds_per_call(0, 0)
             spent += seconds
             self.quickest_call = min(self.quickest_call, seconds)
-            if self.contestant.page_faults() == before or spent > SETTLING_SECONDS:
+            if self.contestant.page_faults() == before or spent > SETTLING_SECONDS or self.is_long:
                 return
 
     def take_turn(self) -> None:
@@ -111,8 +111,10 @@ def check(row: Row, ours: Entry, peers: list[Entry]) -> None:
 def compete(row: Row, regulars: list[Entry], peers: list[Entry], rounds: int) -> Entry:
     """Gives the fastest peer. The order rotates, so that nobody always inherits the same caches and clock."""
     for number in range(rounds):
-        if number == TRIAL_ROUNDS:
+        if number == TRIAL_ROUNDS or (number == 1 and all(peer.is_long for peer in peers)):
             peers = contenders(peers)
+        if number > rounds * 2 // 3 and (row.is_destructive or all(peer.is_long for peer in peers)):
+            break
         entries = regulars + peers
         for turn in range(len(entries)):
             entry = entries[(number + turn) % len(entries)]
@@ -121,6 +123,11 @@ def compete(row: Row, regulars: list[Entry], peers: list[Entry], rounds: int) ->
             else:
                 entry.take_turn()
     return min(peers, key=lambda peer: peer.median)
+
+
+def probe_for(limit: Work) -> Work:
+    """The FMA peak is that of a run long enough to hide its start, whatever the size of the product."""
+    return Work("fma", arguments=(10**9,)) if limit.op == "fma" else limit
 
 
 def ratio_quartiles(theirs: Entry, ours: Entry) -> list[float]:
@@ -135,10 +142,12 @@ def measure(everyone: Field, group: str, row: Row, thread_counts: list[int], rou
         peers = [entry for name in names if (entry := enter(everyone[name], row.work, threads))]
         assert ours and peers, f"{row.title}: a side lacks the op"
         check(row, ours, peers)
-        limit = row.limit and enter(everyone[MACHINE], row.limit, threads)
+        limit = row.limit and enter(everyone[MACHINE], probe_for(row.limit), threads)
         rival = compete(row, [ours, limit] if limit else [ours], peers, rounds)
         low, speed, high = ratio_quartiles(rival, ours)
-        share = ratio_quartiles(limit, ours)[1] if limit else 0
+        share = 0.0
+        if limit and row.limit:
+            share = ratio_quartiles(limit, ours)[1] * sum(row.limit.arguments) / sum(limit.work.arguments)
         yield Timing(
             group=group,
             title=row.title,
