@@ -39,8 +39,11 @@
 #include "core/windows.c"
 
 /* cpu */
+#include "cpu/move.c"
+#include "cpu/stream.c"
 #include "cpu/convert.c"
 #include "cpu/copy.c"
+#include "cpu/join.c"
 #include "cpu/map_loops.c"
 #include "cpu/map.c"
 #include "cpu/sequence.c"

@@ -97,6 +97,32 @@ TEST short_runs_and_broadcasts(void) {
     PASS();
 }
 
+/* The last element ends its storage, so a sanitizer sees a vector that reaches past it. */
+TEST small_steps_and_rows_of_every_length(void) {
+    for (int64_t length = 1; length < 140; length++) {
+        for (int64_t step = 2; step <= 5; step++) {
+            tensor_t *whole = noise(TENSOR_DIMS((length - 1) * step + 1), TENSOR_FLOAT32);
+            tensor_t *source = tensor_slice(whole, 0, 0, length * step, step);
+            ASSERT(same_bits(source, tensor_contiguous(source)));
+        }
+        tensor_t *whole = noise(TENSOR_DIMS(7, length + 1), TENSOR_UINT8),
+                 *rest = tensor_narrow(whole, 1, 1, length);
+        tensor_t *first = tensor_contiguous(tensor_narrow(whole, 1, 0, 1));
+        ASSERT(same_bits(rest, tensor_contiguous(rest)));
+        ASSERT(same_bits(whole, tensor_cat(TENSOR_LIST(first, tensor_contiguous(rest)), 1)));
+    }
+    PASS();
+}
+
+TEST pixels_become_planes(void) {
+    for (int64_t channels = 2; channels <= 5; channels++) {
+        tensor_t *planes = tensor_transpose(noise(TENSOR_DIMS(2, 2101, channels), TENSOR_UINT8), 1, 2);
+        ASSERT(same_bits(tensor_float(planes),
+                         tensor_copy_(tensor_empty(tensor_shape(planes), TENSOR_FLOAT32), planes)));
+    }
+    PASS();
+}
+
 static tensor_t *transposed_halves(tensor_t *const *inputs) {
     tensor_t *source = tensor_T(inputs[0]);
     return tensor_copy_(tensor_empty(tensor_shape(source), TENSOR_FLOAT16), source);
@@ -130,6 +156,8 @@ SUITE(copy_layouts) {
     RUN_TEST(permutations_of_stepped_views);
     RUN_TEST(a_transposing_cast_equals_a_plain_one);
     RUN_TEST(short_runs_and_broadcasts);
+    RUN_TEST(small_steps_and_rows_of_every_length);
+    RUN_TEST(pixels_become_planes);
     RUN_TEST(threads_share_tiles);
     RUN_TEST(huge_copies_and_casts);
 }

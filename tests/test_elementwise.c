@@ -35,7 +35,7 @@ TEST every_length_has_its_tail_and_no_more(void) {
 }
 
 TEST rows_of_every_width_broadcast(void) {
-    const int64_t widths[] = {1, 2, 3, 5, 16, 23, 24, 100, 256, 513, 1100};
+    const int64_t widths[] = {1, 2, 3, 5, 16, 23, 24, 29, 100, 256, 513, 1100};
     for (int i = 0; i < COUNT_OF(some_dtypes); i++)
         for (int w = 0; w < COUNT_OF(widths); w++) {
             tensor_scope scope = tensor_scope_begin();
@@ -50,6 +50,7 @@ TEST rows_of_every_width_broadcast(void) {
                     tensor_narrow(digits(TENSOR_DIMS(2, rows, columns + 1), some_dtypes[i]), 2, 0, columns);
                 ASSERT(is_sum(tensor_add(a, others[k]), a, others[k]));
                 ASSERT(is_sum(tensor_add_out(gappy, others[k], a), a, others[k]));
+                ASSERT(is_sum(tensor_add_(tensor_clone(a), others[k]), a, others[k]));
             }
             tensor_scope_end(scope);
         }

@@ -155,6 +155,19 @@ TEST results_that_fit_are_exact(tensor_dtype dtype) {
     PASS();
 }
 
+/* As in PyTorch, the factor beside x is good to the last places of 1, however small it is. */
+TEST gelu_has_an_accurate_factor(tensor_dtype dtype) {
+    tensor_t *input = arguments(dtype);
+    const double *x = as_doubles(input), *got = as_doubles(tensor_gelu(input));
+    double limit = MOST_ULPS * (dtype == TENSOR_FLOAT64 ? DBL_EPSILON : FLT_EPSILON);
+    for (int i = 0; i < SAMPLES; i++)
+        if (isfinite(x[i]) && fabs(x[i]) > 4 * FLT_MIN)
+            ASSERT(fabsl(got[i] / x[i] - erfcl(-x[i] / sqrtl(2)) / 2) <= limit);
+    ASSERT_TENSOR("[0, 0, 0, 9, 1024, nan]", dtype,
+                  tensor_gelu(tensor_literal("[-1e30, -9, 0, 9, 1024, nan]", dtype)));
+    PASS();
+}
+
 /* A stepped view puts each value in another lane, among other neighbours, and ends in a partial vector. */
 TEST lanes_are_independent(tensor_dtype dtype) {
     tensor_t *input = arguments(dtype);
@@ -174,6 +187,7 @@ SUITE(maths) {
         RUN_TEST1(functions_are_within_two_ulps, dtype);
         RUN_TEST1(pow_is_within_two_ulps, dtype);
         RUN_TEST1(results_that_fit_are_exact, dtype);
+        RUN_TEST1(gelu_has_an_accurate_factor, dtype);
         RUN_TEST1(lanes_are_independent, dtype);
     }
 }

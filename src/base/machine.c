@@ -38,6 +38,9 @@ static int tensor_detect_rung(void) {
     if (!tensor_has_all(saved, ymm_state) || !tensor_has_all(extended.ebx, bit_AVX2 | bit_BMI | bit_BMI2))
         return TENSOR_ISA_GENERIC;
     if (!tensor_has_all(saved, zmm_state) || !tensor_has_all(extended.ebx, avx512)) return TENSOR_ISA_AVX2;
+#ifndef TENSOR_PAIR_KERNELS
+    return TENSOR_ISA_AVX512;
+#endif
     if (!tensor_has_all(tensor_read_cpu_leaf(7, 1).eax, bit_AVX512BF16)) return TENSOR_ISA_AVX512;
     bool has_amx = tensor_has_all(saved, tile_state) && tensor_has_all(extended.edx, amx_bf16 | amx_tile);
     return TENSOR_FEATURE_RUNG(has_amx ? TENSOR_FEATURE_AMX : TENSOR_FEATURE_BF16);

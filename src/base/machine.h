@@ -8,6 +8,13 @@
 #define TENSOR_NEON_KERNELS
 #endif
 
+/* A compiler that has the header of an instruction can also assemble it. */
+#if defined(TENSOR_X86_KERNELS) && defined(__has_include)
+#if __has_include(<avx512bf16intrin.h>)
+#define TENSOR_PAIR_KERNELS
+#endif
+#endif
+
 typedef enum {
     TENSOR_ISA_GENERIC,
     TENSOR_ISA_AVX2,   /* with FMA, F16C, BMI1 and BMI2 */

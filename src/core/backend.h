@@ -28,7 +28,7 @@
     TENSOR_FUSED_KERNELS(X)
 
 /* Entries that a backend may leave empty. Their ops then compose the same result from the entries above. */
-#define TENSOR_OPTIONAL_KERNELS(X) TENSOR_VISION_KERNELS(X) TENSOR_LOSS_KERNELS(X)
+#define TENSOR_OPTIONAL_KERNELS(X) TENSOR_JOIN_KERNELS(X) TENSOR_VISION_KERNELS(X) TENSOR_LOSS_KERNELS(X)
 
 #define TENSOR_KERNEL_SLOT(name) bool (*name)(const tensor_##name##_task *task);
 

@@ -2,12 +2,10 @@
 #ifndef TENSOR_CPU_CASTS_H
 #define TENSOR_CPU_CASTS_H
 
-#include "core/number.h"
+#include "cpu/vector/vector.h"
 
 /* Elements in one pass of a loop: a full vector of the narrowest type. */
 #define TENSOR_CAST_CHUNK 64
-
-typedef void tensor_cast_fn(void *to, const void *from, int64_t chunks);
 
 /* These follow core/number.h, in forms without branches that compilers vectorise. */
 
@@ -36,9 +34,10 @@ TENSOR_INLINE uint64_t tensor_cast_round_to_odd(uint64_t bits, int count) {
 
 /* Keeps 16 significant bits. The float32 of that rounds to a 16-bit float, subnormals included, or truncates
  * to a narrow integer, just as the double would. */
+#define TENSOR_CAST_LOST_BITS (DBL_MANT_DIG - 16)
 TENSOR_INLINE double tensor_cast_shorten(double value) {
     return tensor_cast_bits_double(
-        tensor_cast_round_to_odd(tensor_cast_double_bits(value), DBL_MANT_DIG - 16));
+        tensor_cast_round_to_odd(tensor_cast_double_bits(value), TENSOR_CAST_LOST_BITS));
 }
 
 TENSOR_INLINE double tensor_cast_shorten_int64(int64_t value) {
@@ -101,13 +100,11 @@ TENSOR_INLINE int64_t tensor_cast_clamp_double(double value) {
     X(int64_float32, int64_t, float, x)                                                   \
     X(bfloat16_float32, uint16_t, float, tensor_bits_float((uint32_t)x << 16))            \
     X(float64_float32, double, float, x)                                                  \
-    X(float64_short, double, float, tensor_cast_shorten(x))                               \
     X(int32_short, int32_t, float, tensor_cast_shorten((double)x))                        \
     X(int64_short, int64_t, float, tensor_cast_shorten_int64(x))                          \
     X(float32_uint8, float, uint8_t, tensor_cast_clamp(x, 0, UINT8_MAX))                  \
     X(float32_int8, float, int8_t, tensor_cast_clamp(x, INT8_MIN, INT8_MAX))              \
     X(float32_int16, float, int16_t, tensor_cast_clamp(x, INT16_MIN, INT16_MAX))          \
-    X(float32_int32, float, int32_t, tensor_cast_saturate32(x))                           \
     X(float32_bfloat16, float, uint16_t, tensor_cast_bfloat16_bits(tensor_float_bits(x))) \
     X(float32_float64, float, double, x)                                                  \
     X(int32_float64, int32_t, double, x)                                                  \
@@ -116,13 +113,20 @@ TENSOR_INLINE int64_t tensor_cast_clamp_double(double value) {
     X(float64_int32, double, int32_t, tensor_cast_clamp_double(x))                        \
     X(float64_int64, double, int64_t, tensor_cast_saturate64(x))
 
-/* The last two have instructions of their own. */
-#define TENSOR_CASTS(X)                    \
-    TENSOR_PLAIN_CASTS(X)                  \
-    X(float16_float32, uint16_t, float, x) \
-    X(float32_float16, float, uint16_t, x)
+/* X(name, source type, target type, load, store), by way of a vector of float32. */
+#define tensor_v_store_int32 TENSOR_NAME(tensor_v_store_int32)
+#define tensor_v_load_shortened TENSOR_NAME(tensor_v_load_shortened)
+#define TENSOR_VECTOR_CASTS(X)                                                 \
+    X(float16_float32, uint16_t, float, tensor_v_load_float16, tensor_v_store) \
+    X(float32_float16, float, uint16_t, tensor_v_load, tensor_v_store_float16) \
+    X(float32_int32, float, int32_t, tensor_v_load, tensor_v_store_int32)      \
+    X(float64_short, double, float, tensor_v_load_shortened, tensor_v_store)   \
+    X(float64_float16, double, uint16_t, tensor_v_load_shortened, tensor_v_store_float16)
 
-#define TENSOR_CAST_ID(name, from_type, to_type, expression) TENSOR_CAST_##name,
-typedef enum { TENSOR_CAST_NONE, TENSOR_CASTS(TENSOR_CAST_ID) TENSOR_CAST_COUNT } tensor_cast_id;
+#define TENSOR_CAST_ID(name, ...) TENSOR_CAST_##name,
+typedef enum {
+    TENSOR_CAST_NONE,
+    TENSOR_PLAIN_CASTS(TENSOR_CAST_ID) TENSOR_VECTOR_CASTS(TENSOR_CAST_ID) TENSOR_CAST_COUNT
+} tensor_cast_id;
 
 #endif

@@ -1,47 +1,50 @@
-/* The direct conversions of cpu/casts.h for one instruction set. Each takes whole chunks. */
+/* The direct conversions of cpu/casts.h for one instruction set. */
 
-#define TENSOR_CAST_LOOP(name, from_type, to_type, expression)                                   \
-    static void TENSOR_NAME(tensor_cast_##name)(void *to, const void *from, int64_t chunks) {    \
+#define TENSOR_CAST_LOOP(name, from_type, to_type, step, work)                                   \
+    case TENSOR_CAST_##name: {                                                                   \
         to_type *target = (to_type *)to;                                                         \
         const from_type *source = (const from_type *)from;                                       \
         for (; chunks > 0; chunks--, target += TENSOR_CAST_CHUNK, source += TENSOR_CAST_CHUNK) { \
             TENSOR_INDEPENDENT                                                                   \
-            for (int i = 0; i < TENSOR_CAST_CHUNK; i++) {                                        \
-                from_type x = source[i];                                                         \
-                target[i] = (to_type)(expression);                                               \
+            for (int64_t i = 0; i < TENSOR_CAST_CHUNK; i += (step)) {                            \
+                work;                                                                            \
             }                                                                                    \
         }                                                                                        \
+        return;                                                                                  \
     }
-TENSOR_PLAIN_CASTS(TENSOR_CAST_LOOP)
+#define TENSOR_PLAIN_LOOP(name, from_type, to_type, expression) \
+    TENSOR_CAST_LOOP(name, from_type, to_type, 1, from_type x = source[i]; target[i] = (to_type)(expression))
+#define TENSOR_VECTOR_LOOP(name, from_type, to_type, load, store) \
+    TENSOR_CAST_LOOP(name, from_type, to_type, TENSOR_LANES, store(target + i, load(source + i)))
 
-static void TENSOR_NAME(tensor_cast_float16_float32)(void *to, const void *from, int64_t chunks) {
-    for (int64_t i = 0; i < chunks * TENSOR_CAST_CHUNK; i += TENSOR_LANES)
-        tensor_v_store((float *)to + i, tensor_v_load_float16((const uint16_t *)from + i));
+TENSOR_INLINE void tensor_v_store_int32(int32_t *to, tensor_vector x) {
+    tensor_vector_bits whole = tensor_v_to_int32(x);
+    memcpy(to, &whole, sizeof whole);
 }
 
-static void TENSOR_NAME(tensor_cast_float32_float16)(void *to, const void *from, int64_t chunks) {
-    for (int64_t i = 0; i < chunks * TENSOR_CAST_CHUNK; i += TENSOR_LANES)
-        tensor_v_store_float16((uint16_t *)to + i, tensor_v_load((const float *)from + i));
-}
-#undef TENSOR_CAST_LOOP
-
-#define TENSOR_CAST_ENTRY(name, from_type, to_type, expression) TENSOR_NAME(tensor_cast_##name),
-static tensor_cast_fn *const TENSOR_NAME(tensor_casts)[] = {NULL, TENSOR_CASTS(TENSOR_CAST_ENTRY)};
-#undef TENSOR_CAST_ENTRY
-
-/* Fills whole cache lines, which need not be aligned. */
-static void TENSOR_NAME(tensor_repeat_word)(char *to, uint64_t word, size_t lines) {
-    for (; lines > 0; lines--, to += TENSOR_CACHE_LINE) {
+/* Vectors of what tensor_cast_shorten gives. */
+TENSOR_INLINE tensor_vector tensor_v_load_shortened(const double *from) {
 #if TENSOR_LANES == 1
-        TENSOR_UNROLL(8)
-        for (size_t i = 0; i < TENSOR_CACHE_LINE; i += sizeof word)
-            memcpy(to + i, &word, sizeof word);
+    return (float)tensor_cast_shorten(*from);
 #else
-        TENSOR_FLOAT64_NAME(tensor_vector_bits) words = {0};
-        words |= word;
-        TENSOR_UNROLL(2)
-        for (size_t i = 0; i < TENSOR_CACHE_LINE; i += sizeof words)
-            memcpy(to + i, &words, sizeof words);
+    const uint64_t lost = ((uint64_t)1 << TENSOR_CAST_LOST_BITS) - 1;
+    TENSOR_FLOAT64_NAME(tensor_vector_bits) low, high;
+    memcpy(&low, from, sizeof low);
+    memcpy(&high, from + TENSOR_LANES / 2, sizeof high);
+    return TENSOR_FLOAT64_NAME(tensor_v_narrow)(
+        (TENSOR_FLOAT64_NAME(tensor_vector))((low | ((low & lost) + lost)) & ~lost),
+        (TENSOR_FLOAT64_NAME(tensor_vector))((high | ((high & lost) + lost)) & ~lost));
 #endif
+}
+
+static void TENSOR_NAME(tensor_cast_chunks)(void *to, const void *from, int64_t chunks, tensor_cast_id cast) {
+    switch (cast) {
+        TENSOR_PLAIN_CASTS(TENSOR_PLAIN_LOOP)
+        TENSOR_VECTOR_CASTS(TENSOR_VECTOR_LOOP)
+    default: return;
     }
 }
+
+#undef TENSOR_CAST_LOOP
+#undef TENSOR_PLAIN_LOOP
+#undef TENSOR_VECTOR_LOOP

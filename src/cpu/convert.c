@@ -2,9 +2,8 @@
  * two of those, through a type that changes nothing about the result. */
 #include "cpu/convert.h"
 
-#include "core/number.h"
 #include "cpu/casts.h"
-#include "cpu/vector/vector.h"
+#include "cpu/move.h"
 
 /* Elements that go through the buffers at once; three of them fill a quarter of a 48 KB level-1 cache. */
 #define TENSOR_CAST_BLOCK 512
@@ -28,23 +27,28 @@ static const tensor_cast_links tensor_cast_links_by_dtype[TENSOR_DTYPE_COUNT] = 
     TENSOR_LINKS(2, int16_bool, int16_int64, int64_int16, int16_float32, float32_int16, NONE, NONE),
     TENSOR_LINKS(4, int32_bool, int32_int64, int64_int32, int32_float32, float32_int32, int32_float64, float64_int32),
     TENSOR_LINKS(8, int64_bool, NONE, NONE, int64_float32, float32_int64, int64_float64, float64_int64),
-    TENSOR_LINKS(2, half_bool, NONE, NONE, float16_float32, float32_float16, NONE, NONE),
+    TENSOR_LINKS(2, half_bool, NONE, NONE, float16_float32, float32_float16, NONE, float64_float16),
     TENSOR_LINKS(2, half_bool, NONE, NONE, bfloat16_float32, float32_bfloat16, NONE, NONE),
     TENSOR_LINKS(4, float32_bool, NONE, NONE, NONE, NONE, NONE, float64_float32),
     TENSOR_LINKS(8, float64_bool, NONE, NONE, NONE, float32_float64, NONE, NONE),
 };
 /* clang-format on */
 
-/* The second loop is NULL if one is enough. */
+/* The second is TENSOR_CAST_NONE if one is enough. */
 typedef struct {
-    tensor_cast_fn *first, *second;
+    tensor_cast_id first, second;
 } tensor_cast_route;
 
 static tensor_cast_route tensor_cast_route_of(int first, int second) {
-    static tensor_cast_fn *const *const loops[TENSOR_ISA_COUNT] = TENSOR_ISA_TABLE(tensor_casts);
-    tensor_cast_fn *const *available = loops[tensor_machine_isa()];
-    tensor_cast_route route = {available[first ? first : second], first ? available[second] : NULL};
+    tensor_cast_route route = {(tensor_cast_id)(first ? first : second),
+                               first ? (tensor_cast_id)second : TENSOR_CAST_NONE};
     return route;
+}
+
+TENSOR_INLINE void tensor_cast_chunks(tensor_cast_id cast, void *to, const void *from, int64_t chunks) {
+    static void (*const loops[TENSOR_ISA_COUNT])(void *, const void *, int64_t, tensor_cast_id) =
+        TENSOR_ISA_TABLE(tensor_cast_chunks);
+    loops[tensor_machine_isa()](to, from, chunks, cast);
 }
 
 static tensor_cast_route tensor_find_cast_route(tensor_dtype to, tensor_dtype from) {
@@ -63,49 +67,6 @@ static tensor_cast_route tensor_find_cast_route(tensor_dtype to, tensor_dtype fr
     return tensor_cast_route_of(TENSOR_CAST_float64_short, target->from_float32);
 }
 
-/* Inlined for each size, so that an element moves as one word. */
-TENSOR_INLINE void tensor_move_sized(char *to, int64_t to_stride, const char *from, int64_t from_stride,
-                                     int64_t count, size_t bytes) {
-    TENSOR_UNROLL(4)
-    for (int64_t i = 0; i < count; i++)
-        memcpy(to + i * to_stride, from + i * from_stride, bytes);
-}
-
-/* Fills at least a cache line. */
-static void tensor_repeat_element(char *to, const char *element, int64_t count, int bytes) {
-    static void (*const loops[TENSOR_ISA_COUNT])(char *, uint64_t, size_t) =
-        TENSOR_ISA_TABLE(tensor_repeat_word);
-    size_t total = (size_t)(count * bytes);
-    uint64_t word;
-    for (int i = 0; i < (int)sizeof word; i++)
-        ((char *)&word)[i] = element[i & (bytes - 1)];
-    if (word == (word & 0xff) * 0x0101010101010101u) {
-        memset(to, element[0], total);
-        return;
-    }
-    loops[tensor_machine_isa()](to, word, total / TENSOR_CACHE_LINE);
-    loops[tensor_machine_isa()](to + total - TENSOR_CACHE_LINE, word, 1);
-}
-
-/* Within one dtype. */
-static void tensor_move_elements(void *to, int64_t to_stride, const void *from, int64_t from_stride,
-                                 int64_t count, int bytes) {
-    char *target = (char *)to;
-    const char *source = (const char *)from;
-    if (to_stride == bytes && from_stride == bytes)
-        memmove(to, from, (size_t)(count * bytes));
-    else if (to_stride == bytes && from_stride == 0 && count * bytes >= TENSOR_CACHE_LINE)
-        tensor_repeat_element(target, source, count, bytes);
-    else if (bytes == 4)
-        tensor_move_sized(target, to_stride, source, from_stride, count, 4);
-    else if (bytes == 8)
-        tensor_move_sized(target, to_stride, source, from_stride, count, 8);
-    else if (bytes == 2)
-        tensor_move_sized(target, to_stride, source, from_stride, count, 2);
-    else
-        tensor_move_sized(target, to_stride, source, from_stride, count, 1);
-}
-
 /* One side of a conversion. */
 typedef struct {
     char *data;
@@ -116,6 +77,7 @@ typedef struct {
 /* At most a block. A side that is strided, or ends within a chunk, goes through a buffer. */
 static void tensor_cast_block(tensor_cast_route route, const tensor_cast_side *to,
                               const tensor_cast_side *from, int64_t begin, int64_t count) {
+    TENSOR_ALIGNED(TENSOR_CACHE_LINE)
     tensor_element gathered[TENSOR_CAST_BLOCK], middle[TENSOR_CAST_BLOCK], result[TENSOR_CAST_BLOCK];
     int64_t chunks = tensor_divide_up(count, TENSOR_CAST_CHUNK), padding = chunks * TENSOR_CAST_CHUNK - count;
     const void *source = from->data + begin * from->stride;
@@ -127,8 +89,8 @@ static void tensor_cast_block(tensor_cast_route route, const tensor_cast_side *t
         source = gathered;
     }
     void *converted = scatters ? result : target;
-    route.first(route.second ? middle : converted, source, chunks);
-    if (route.second) route.second(converted, middle, chunks);
+    tensor_cast_chunks(route.first, route.second ? middle : converted, source, chunks);
+    if (route.second) tensor_cast_chunks(route.second, converted, middle, chunks);
     if (scatters) tensor_move_elements(target, to->stride, result, to->bytes, count, to->bytes);
 }
 
@@ -150,11 +112,15 @@ void tensor_cpu_convert(void *to, tensor_dtype to_dtype, int64_t to_stride, cons
         return;
     }
     tensor_cast_route route = tensor_find_cast_route(to_dtype, from_dtype);
-    int64_t done = 0;
-    if (!route.second && to_stride == target.bytes && from_stride == source.bytes) {
-        route.first(to, from, count / TENSOR_CAST_CHUNK);
-        done = count - count % TENSOR_CAST_CHUNK;
+    if (!route.second && to_stride == target.bytes && from_stride == source.bytes &&
+        count >= TENSOR_CAST_CHUNK) {
+        int64_t last = count - TENSOR_CAST_CHUNK; /* of a chunk that overlaps the one before */
+        tensor_cast_chunks(route.first, to, from, count / TENSOR_CAST_CHUNK);
+        if (count % TENSOR_CAST_CHUNK)
+            tensor_cast_chunks(route.first, target.data + last * to_stride, source.data + last * from_stride,
+                               1);
+        return;
     }
-    for (; done < count; done += TENSOR_CAST_BLOCK)
+    for (int64_t done = 0; done < count; done += TENSOR_CAST_BLOCK)
         tensor_cast_block(route, &target, &source, done, tensor_lesser(count - done, TENSOR_CAST_BLOCK));
 }

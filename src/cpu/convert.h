@@ -5,7 +5,8 @@
 
 #include "core/dtype.h"
 
-/* Strides are in bytes, and the source's may be 0. Contiguous runs are vectorised. Safe on any thread. */
+/* Strides are in bytes, and the source's may be 0. Sides of different dtypes do not overlap. Safe on any
+ * thread. */
 TENSOR_PRIVATE void tensor_cpu_convert(void *to, tensor_dtype to_dtype, int64_t to_stride, const void *from,
                                        tensor_dtype from_dtype, int64_t from_stride, int64_t count);
 

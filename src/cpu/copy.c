@@ -4,14 +4,12 @@
 #include "core/number.h"
 #include "cpu/convert.h"
 #include "cpu/kernels.h"
+#include "cpu/move.h"
+#include "cpu/stream.h"
 #include "cpu/vector/vector.h"
 
 /* Bytes read and written that repay the handing of work to another thread: a few microseconds. */
 #define TENSOR_COPY_GRAIN_BYTES (256 * 1024)
-/* A result this large would not stay in the cache, and storing past the cache saves a fifth of the time. */
-#define TENSOR_COPY_STREAM_BYTES (32 * 1024 * 1024)
-/* Elements in a streamed block: few, so that the loads of the next overlap the stores of the last. */
-#define TENSOR_COPY_STREAM_BLOCK INT64_C(512)
 /* A run shorter than this costs more to start than to copy. */
 #define TENSOR_COPY_SHORT_RUN 12
 /* A side of a square tile is a whole cache line even of bytes. */
@@ -33,6 +31,7 @@ typedef struct {
 typedef struct {
     const tensor_plan *plan;
     int row_axis;
+    bool streams;
     int64_t sides[TENSOR_MAX_DIMS]; /* of a tile: 1, except along axis 0 and row_axis */
 } tensor_copy_tiling;
 
@@ -42,39 +41,6 @@ typedef struct {
 static void tensor_copy_run(void *context, char *const *data, const int64_t *strides, int64_t count) {
     const tensor_plan *plan = (const tensor_plan *)context;
     tensor_cpu_convert(data[0], plan->dtypes[0], strides[0], data[1], plan->dtypes[1], strides[1], count);
-}
-
-/* For operands that are contiguous along the run. */
-static void tensor_copy_run_streaming(void *context, char *const *data, const int64_t *strides,
-                                      int64_t count) {
-    static void (*const loops[TENSOR_ISA_COUNT][2])(void *, const void *, int64_t) =
-        TENSOR_FLOAT_TABLE(tensor_stream_lines);
-    const tensor_dtype *dtypes = ((const tensor_plan *)context)->dtypes;
-    tensor_element buffer[TENSOR_COPY_STREAM_BLOCK];
-    int64_t done = tensor_lesser(count, (int64_t)((0 - (uintptr_t)data[0]) % TENSOR_CACHE_LINE) / strides[0]);
-    tensor_copy_run(context, data, strides, done);
-    for (; done + TENSOR_COPY_STREAM_BLOCK <= count; done += TENSOR_COPY_STREAM_BLOCK) {
-        const void *block = data[1] + done * strides[1];
-        if (dtypes[0] != dtypes[1]) {
-            tensor_cpu_convert(buffer, dtypes[0], strides[0], block, dtypes[1], strides[1],
-                               TENSOR_COPY_STREAM_BLOCK);
-            block = buffer;
-        }
-        TENSOR_PICK(loops, TENSOR_FLOAT32)
-        (data[0] + done * strides[0], block, TENSOR_COPY_STREAM_BLOCK * strides[0]);
-    }
-    tensor_finish_streaming();
-    char *rest[2] = {data[0] + done * strides[0], data[1] + done * strides[1]};
-    tensor_copy_run(context, rest, strides, count - done);
-}
-
-static bool tensor_copy_should_stream(const tensor_plan *plan) {
-    int bytes = tensor_dtype_bytes(plan->dtypes[0]);
-    if (plan->count < TENSOR_COPY_STREAM_BYTES / bytes || plan->sizes[0] < 8 * TENSOR_COPY_STREAM_BLOCK)
-        return false;
-    if (plan->strides[0][0] != bytes || plan->strides[0][1] != tensor_dtype_bytes(plan->dtypes[1]))
-        return false;
-    return (uintptr_t)plan->data[0] % (uintptr_t)bytes == 0 && tensor_machine_isa() != TENSOR_ISA_GENERIC;
 }
 
 static void tensor_copy_by_rows(const tensor_copy_tile *tile) {
@@ -102,37 +68,55 @@ static bool tensor_copy_by_squares(const tensor_copy_tile *tile) {
     return loops[tensor_machine_isa()][bytes == 8](tile);
 }
 
+/* Whether each column starts where the last one ended, as the channels of pixels do. */
+static bool tensor_copy_columns_join(const tensor_copy_tile *tile) {
+    return tile->from.column_stride == tile->rows * tile->from.row_stride;
+}
+
 /* Reads the source along its grain into a dense buffer, casting on the way, and transposes from there. Read
  * directly, rows that are a power of two apart would evict each other. */
 static void tensor_copy_through_buffer(const tensor_copy_tile *tile) {
-    tensor_element buffer[TENSOR_COPY_TILE_AREA];
+    TENSOR_ALIGNED(TENSOR_CACHE_LINE) tensor_element buffer[TENSOR_COPY_TILE_AREA];
     int64_t bytes = tensor_dtype_bytes(tile->to.dtype);
     tensor_copy_side dense = {(char *)buffer, tile->to.dtype, bytes, bytes * tile->rows};
     tensor_copy_tile inward = {dense, tile->from, tile->rows, tile->columns};
     tensor_copy_tile outward = {tile->to, dense, tile->rows, tile->columns};
+    if (tensor_copy_columns_join(tile)) {
+        inward.rows *= inward.columns;
+        inward.columns = 1;
+    }
     tensor_copy_by_columns(&inward);
     if (!tensor_copy_by_squares(&outward)) tensor_copy_by_rows(&outward);
 }
 
-static bool tensor_copy_by_memcpy(const tensor_copy_tile *tile) {
+static void tensor_copy_one_tile(const tensor_copy_tile *tile) {
     const tensor_copy_side *to = &tile->to, *from = &tile->from;
     int bytes = tensor_dtype_bytes(to->dtype);
-    if (to->dtype != from->dtype || to->column_stride != bytes || from->column_stride != bytes) return false;
-    for (int64_t row = 0; row < tile->rows; row++)
-        memcpy(to->data + row * to->row_stride, from->data + row * from->row_stride,
-               (size_t)(tile->columns * bytes));
-    return true;
+    bool casts = to->dtype != from->dtype;
+    bool is_transposed = from->row_stride != 0 && from->row_stride < from->column_stride;
+    if (tensor_copy_by_squares(tile)) return;
+    if (!casts && to->column_stride == bytes && from->column_stride == bytes)
+        tensor_move_rows(to->data, to->row_stride, from->data, from->row_stride, tile->rows,
+                         tile->columns * bytes);
+    else if (tile->columns < TENSOR_COPY_SHORT_RUN && tile->columns < tile->rows)
+        tensor_copy_by_columns(tile);
+    else if (is_transposed &&
+             (tile->rows >= TENSOR_COPY_SHORT_RUN || (casts && tensor_copy_columns_join(tile))))
+        tensor_copy_through_buffer(tile);
+    else
+        tensor_copy_by_rows(tile);
 }
 
-static void tensor_copy_one_tile(const tensor_copy_tile *tile) {
-    bool is_transposed = tile->from.row_stride != 0 && tile->from.row_stride < tile->from.column_stride;
-    if (tensor_copy_by_squares(tile)) return;
-    if (tile->columns < TENSOR_COPY_SHORT_RUN && tile->columns < tile->rows)
-        tensor_copy_by_columns(tile);
-    else if (is_transposed && tile->rows >= TENSOR_COPY_SHORT_RUN)
-        tensor_copy_through_buffer(tile);
-    else if (!tensor_copy_by_memcpy(tile))
-        tensor_copy_by_rows(tile);
+/* The target's rows are contiguous. */
+static void tensor_copy_tile_streaming(const tensor_copy_tile *tile) {
+    TENSOR_ALIGNED(TENSOR_CACHE_LINE) tensor_element buffer[TENSOR_COPY_TILE_AREA];
+    tensor_copy_tile inward = *tile;
+    inward.to.data = (char *)buffer;
+    inward.to.row_stride = tile->columns * tile->to.column_stride;
+    tensor_copy_one_tile(&inward);
+    for (int64_t row = 0; row < tile->rows; row++)
+        tensor_stream_bytes(tile->to.data + row * tile->to.row_stride,
+                            inward.to.data + row * inward.to.row_stride, inward.to.row_stride);
 }
 
 static void tensor_copy_tiles(void *context, int64_t begin, int64_t end) {
@@ -154,8 +138,12 @@ static void tensor_copy_tiles(void *context, int64_t begin, int64_t end) {
             if (axis == 0) tile.columns = length;
             if (axis == tiling->row_axis) tile.rows = length;
         }
-        tensor_copy_one_tile(&tile);
+        if (tiling->streams)
+            tensor_copy_tile_streaming(&tile);
+        else
+            tensor_copy_one_tile(&tile);
     }
+    if (tiling->streams) tensor_finish_streaming();
 }
 
 /* The axis that makes tiles with axis 0, or 0 if plain runs are better. */
@@ -168,12 +156,16 @@ static int tensor_copy_row_axis(const tensor_plan *plan) {
 }
 
 static void tensor_copy_tiled(const tensor_plan *plan, int row_axis, int64_t grain) {
-    tensor_copy_tiling tiling = {plan, row_axis, {0}};
+    tensor_copy_tiling tiling = {plan, row_axis, false, {0}};
     int64_t tiles = 1;
     /* Where one axis is short, the tile grows along the other. */
     int64_t columns = tensor_lesser(plan->sizes[0], TENSOR_COPY_TILE_SIDE);
     int64_t rows = tensor_lesser(plan->sizes[row_axis], TENSOR_COPY_TILE_AREA / columns);
-    columns = tensor_lesser(plan->sizes[0], TENSOR_COPY_TILE_AREA / rows);
+    columns = tensor_lesser(plan->sizes[0],
+                            tensor_greater(columns, TENSOR_COPY_TILE_SIDE / rows * TENSOR_COPY_TILE_SIDE));
+    tiling.streams =
+        tensor_plan_should_stream(plan) &&
+        tensor_pieces_can_stream(plan->data[0], plan->strides[row_axis][0], columns * plan->strides[0][0]);
     for (int axis = 0; axis < plan->axes; axis++) {
         tiling.sides[axis] = axis == 0 ? columns : axis == row_axis ? rows : 1;
         tiles *= tensor_divide_up(plan->sizes[axis], tiling.sides[axis]);
@@ -187,11 +179,12 @@ bool tensor_cpu_copy(const tensor_copy_task *task) {
         (int)tensor_greater(tensor_dtype_bytes(plan->dtypes[0]), tensor_dtype_bytes(plan->dtypes[1]));
     int64_t grain = TENSOR_COPY_GRAIN_BYTES / (2 * widest);
     int row_axis = tensor_copy_row_axis(plan);
+    bool is_plain = plan->dtypes[0] == plan->dtypes[1] && plan->strides[0][0] == plan->strides[0][1];
     if (row_axis != 0 && plan->count > 0)
         tensor_copy_tiled(plan, row_axis, grain);
+    else if (plan->count > grain && tensor_plan_should_stream(plan))
+        tensor_plan_stream(plan, grain, is_plain ? NULL : tensor_copy_run, (void *)plan);
     else
-        tensor_plan_run(plan, grain,
-                        tensor_copy_should_stream(plan) ? tensor_copy_run_streaming : tensor_copy_run,
-                        (void *)plan);
+        tensor_plan_run(plan, grain, tensor_copy_run, (void *)plan);
     return true;
 }

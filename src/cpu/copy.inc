@@ -53,14 +53,3 @@ static bool TENSOR_NAME(tensor_transpose_tile)(const tensor_copy_tile *tile) {
     return true;
 #endif
 }
-
-/* `to` is aligned to a cache line, and `bytes` is a multiple of one. Call tensor_finish_streaming afterwards.
- */
-static void TENSOR_NAME(tensor_stream_lines)(void *to, const void *from, int64_t bytes) {
-#if TENSOR_LANES == 1
-    memcpy(to, from, (size_t)bytes);
-#else
-    for (int64_t i = 0; i < bytes / (int64_t)sizeof(tensor_lane); i += TENSOR_LANES)
-        tensor_v_stream((tensor_lane *)to + i, tensor_v_load((const tensor_lane *)from + i));
-#endif
-}

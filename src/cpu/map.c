@@ -4,6 +4,8 @@
 #include "cpu/convert.h"
 #include "cpu/kernels.h"
 #include "cpu/map_loops.h"
+#include "cpu/move.h"
+#include "cpu/stream.h"
 
 /* The blocks of three or four operands fit in the first-level cache together. */
 #define TENSOR_MAP_BLOCK_BYTES 4096
@@ -16,6 +18,8 @@
  * which pays up to a longer row. */
 #define TENSOR_MAP_SPAN 4
 #define TENSOR_MAP_SPREAD_ROW 80
+/* Rows whose numbers are repeated at once. */
+#define TENSOR_MAP_ROWS_AHEAD 32
 /* Each gathered operand has a tile of this size. One that repeats a row is gathered only once, which pays for
  * any row that fits twice. */
 #define TENSOR_MAP_TILE_BYTES 4096
@@ -23,7 +27,7 @@
 typedef struct {
     const tensor_plan *plan;
     const tensor_map_custom *custom; /* or else */
-    tensor_map_loop_fn *loop;
+    const tensor_map_loop *loop;
     tensor_dtype dtypes[TENSOR_MAX_OPERANDS]; /* in which the loop takes each operand */
     int64_t bytes[TENSOR_MAX_OPERANDS];       /* of those dtypes */
 } tensor_map_job;
@@ -36,12 +40,14 @@ typedef union {
     char bytes[TENSOR_MAP_GROUP * sizeof(double)];
 } tensor_map_group;
 
-/* Room for a block or a tile. The caller starts it at a cache line, so that no vector straddles two. */
-TENSOR_INLINE char *tensor_map_align(double *room) {
-    return (char *)room + (-(uintptr_t)room & (TENSOR_CACHE_LINE - 1));
+TENSOR_INLINE tensor_dtype tensor_map_loop_dtype(const tensor_map_loop *loop, int operand) {
+    return operand == 0 ? loop->result : operand == 1 ? loop->first : loop->others;
 }
 
-#define TENSOR_MAP_ROOM(bytes) ((TENSOR_MAX_OPERANDS * (bytes) + TENSOR_CACHE_LINE) / sizeof(double))
+TENSOR_INLINE void tensor_map_whole_groups(const tensor_map_loop *loop, char *const *data,
+                                           const int64_t *steps, int64_t count) {
+    loop->run(data, steps, count, loop->op);
+}
 
 /* ---- Tails */
 
@@ -56,22 +62,28 @@ static void tensor_map_padded(const tensor_map_job *job, char *const *data, cons
             groups[k].integers[lane] = 0;
         memcpy(padded[k], data[k], (size_t)(count * steps[k]));
     }
-    job->loop(padded, steps, count);
+    tensor_map_whole_groups(job->loop, padded, steps, count);
     memcpy(data[0], padded[0], (size_t)(count * steps[0]));
 }
 
-/* The last group overlaps the one before. It is computed first and stored last, since the result may be one
- * of the inputs. */
+/* The last group overlaps the one before. Where the result is one of the inputs, that group is computed first
+ * and stored last. */
 static void tensor_map_overlapped(const tensor_map_job *job, char *const *data, const int64_t *steps,
                                   int64_t count) {
     tensor_map_group result;
-    char *last[TENSOR_MAX_OPERANDS] = {result.bytes};
-    int64_t start = count - TENSOR_MAP_GROUP;
-    for (int k = 1; k < job->plan->operands; k++)
+    int64_t start = count - TENSOR_MAP_GROUP, whole = count - count % TENSOR_MAP_GROUP;
+    char *last[TENSOR_MAX_OPERANDS] = {data[0] + start * steps[0]};
+    bool is_in_place = false;
+    for (int k = 1; k < job->plan->operands; k++) {
         last[k] = data[k] + start * steps[k];
-    job->loop(last, steps, TENSOR_MAP_GROUP);
-    job->loop(data, steps, count - count % TENSOR_MAP_GROUP);
-    memcpy(data[0] + start * steps[0], result.bytes, (size_t)(TENSOR_MAP_GROUP * steps[0]));
+        is_in_place |= data[k] == data[0];
+    }
+    if (is_in_place) last[0] = result.bytes;
+    tensor_map_whole_groups(job->loop, is_in_place ? last : data, steps,
+                            is_in_place ? TENSOR_MAP_GROUP : whole);
+    tensor_map_whole_groups(job->loop, is_in_place ? data : last, steps,
+                            is_in_place ? whole : TENSOR_MAP_GROUP);
+    if (is_in_place) memcpy(data[0] + start * steps[0], result.bytes, (size_t)(TENSOR_MAP_GROUP * steps[0]));
 }
 
 TENSOR_INLINE void tensor_map_call_loop(const tensor_map_job *job, char *const *data, const int64_t *steps,
@@ -79,7 +91,7 @@ TENSOR_INLINE void tensor_map_call_loop(const tensor_map_job *job, char *const *
     if (job->custom)
         job->custom->run(job->custom->context, data, job->plan->operands, count);
     else if (count % TENSOR_MAP_GROUP == 0)
-        job->loop(data, steps, count);
+        tensor_map_whole_groups(job->loop, data, steps, count);
     else if (count > TENSOR_MAP_GROUP)
         tensor_map_overlapped(job, data, steps, count);
     else
@@ -103,8 +115,8 @@ static void tensor_map_repeat(tensor_map_group *group, tensor_dtype dtype, const
 static void tensor_map_blocks(const tensor_map_job *job, char *const *data, const int64_t *strides,
                               int64_t count, unsigned staged) {
     const tensor_plan *plan = job->plan;
-    double room[TENSOR_MAP_ROOM(TENSOR_MAP_BLOCK_BYTES)];
-    char *blocks = tensor_map_align(room);
+    TENSOR_ALIGNED(TENSOR_CACHE_LINE)
+    double blocks[TENSOR_MAX_OPERANDS][TENSOR_MAP_BLOCK_BYTES / sizeof(double)];
     char *pointers[TENSOR_MAX_OPERANDS] = {NULL};
     int64_t steps[TENSOR_MAX_OPERANDS] = {0};
     int64_t capacity = TENSOR_MAP_BLOCK_BYTES / job->bytes[plan->operands - 1];
@@ -114,7 +126,7 @@ static void tensor_map_blocks(const tensor_map_job *job, char *const *data, cons
         for (int64_t k = 0; k < plan->operands; k++) {
             char *source = data[k] + done * strides[k];
             bool is_staged = staged >> k & 1;
-            pointers[k] = is_staged ? blocks + k * TENSOR_MAP_BLOCK_BYTES : source;
+            pointers[k] = is_staged ? (char *)blocks[k] : source;
             steps[k] = is_staged ? job->bytes[k] : strides[k];
             if (is_staged && k > 0)
                 tensor_cpu_convert(pointers[k], job->dtypes[k], steps[k], source, plan->dtypes[k], strides[k],
@@ -182,8 +194,8 @@ static void tensor_map_spread(tensor_map_tile to, tensor_map_tile from, int64_t 
 
 static void tensor_map_move(tensor_map_tile to, tensor_map_tile from, int64_t rows, int64_t columns,
                             int64_t bytes) {
-    if (columns >= TENSOR_MAP_GROUP && to.column_stride == bytes && from.column_stride == bytes) {
-        tensor_map_move_as(to, from, rows, 1, (size_t)(columns * bytes));
+    if (to.column_stride == bytes && from.column_stride == bytes) {
+        tensor_move_rows(to.data, to.row_stride, from.data, from.row_stride, rows, columns * bytes);
         return;
     }
     if (columns >= TENSOR_MAP_SPAN && bytes == sizeof(uint32_t) && from.column_stride == 0) {
@@ -214,8 +226,8 @@ static int64_t tensor_map_tile_rows(const tensor_plan *plan) {
 /* Visits a run along axis 1, of which each position is a whole row. */
 static void tensor_map_rows(void *context, char *const *data, const int64_t *row_strides, int64_t count) {
     const tensor_plan *plan = ((const tensor_map_job *)context)->plan;
-    double room[TENSOR_MAP_ROOM(TENSOR_MAP_TILE_BYTES)];
-    char *tiles = tensor_map_align(room);
+    TENSOR_ALIGNED(TENSOR_CACHE_LINE)
+    double tiles[TENSOR_MAX_OPERANDS][TENSOR_MAP_TILE_BYTES / sizeof(double)];
     char *pointers[TENSOR_MAX_OPERANDS] = {NULL};
     int64_t strides[TENSOR_MAX_OPERANDS] = {0};
     int64_t columns = plan->sizes[0], capacity = tensor_map_tile_rows(plan);
@@ -225,7 +237,7 @@ static void tensor_map_rows(void *context, char *const *data, const int64_t *row
         for (int k = plan->operands - 1; k >= 0; k--) {
             int64_t bytes = tensor_dtype_bytes(plan->dtypes[k]);
             tensor_map_tile home = {data[k] + done * row_strides[k], row_strides[k], plan->strides[0][k]};
-            tensor_map_tile tile = {tiles + (size_t)k * TENSOR_MAP_TILE_BYTES, columns * bytes, bytes};
+            tensor_map_tile tile = {(char *)tiles[k], columns * bytes, bytes};
             bool gathered = !tensor_map_rows_join(plan, k);
             pointers[k] = gathered ? tile.data : home.data;
             strides[k] = gathered ? tile.column_stride : home.column_stride;
@@ -252,42 +264,110 @@ static bool tensor_map_has_short_rows(const tensor_plan *plan) {
     return rows >= 2 && plan->sizes[1] >= 4 * rows;
 }
 
-static void tensor_map_run_rows(tensor_map_job *job, int64_t grain) {
+/* ---- Long rows, each with one number of its own */
+
+/* Whether all operands are ready for the loop, but for one input that has a number for each row. Gives that.
+ */
+static int tensor_map_column_operand(const tensor_map_job *job) {
+    const tensor_plan *plan = job->plan;
+    int column = 0;
+    if (plan->axes < 2 || job->custom) return 0;
+    for (int k = 0; k < plan->operands; k++) {
+        if (plan->strides[0][k] == job->bytes[k] && plan->dtypes[k] == job->dtypes[k]) continue;
+        if (column || k == 0 || plan->strides[0][k] != 0) return 0;
+        column = k;
+    }
+    return column;
+}
+
+/* Visits a run along axis 1. The numbers are repeated some rows ahead, since a vector that is loaded straight
+ * after narrower stores waits for every store before them. */
+static void tensor_map_long_rows(void *context, char *const *data, const int64_t *row_strides,
+                                 int64_t count) {
+    const tensor_map_job *job = (const tensor_map_job *)context;
+    const tensor_plan *plan = job->plan;
+    TENSOR_ALIGNED(TENSOR_CACHE_LINE) tensor_map_group repeated[TENSOR_MAP_ROWS_AHEAD];
+    char *pointers[TENSOR_MAX_OPERANDS] = {NULL};
+    const int column = tensor_map_column_operand(job);
+    /* A row may run over into the next, which then puts that right. */
+    bool may_overrun = true;
+    for (int k = 0; k < plan->operands; k++)
+        may_overrun &= k == column || (tensor_map_rows_join(plan, k) && (k == 0 || data[k] != data[0]));
+
+    for (int64_t row = 0; row < count; row++) {
+        int64_t slot = row % TENSOR_MAP_ROWS_AHEAD;
+        for (int64_t i = 0; slot == 0 && i < tensor_lesser(TENSOR_MAP_ROWS_AHEAD, count - row); i++)
+            tensor_map_repeat(&repeated[i], job->dtypes[column],
+                              data[column] + (row + i) * row_strides[column], plan->dtypes[column]);
+        for (int k = 0; k < plan->operands; k++)
+            pointers[k] = data[k] + row * row_strides[k];
+        pointers[column] = repeated[slot].bytes;
+        if (may_overrun && row + 1 < count)
+            tensor_map_whole_groups(job->loop, pointers, plan->strides[0], plan->sizes[0]);
+        else
+            tensor_map_call_loop(job, pointers, plan->strides[0], plan->sizes[0]);
+    }
+}
+
+/* ---- The kernel */
+
+static void tensor_map_run_rows(tensor_map_job *job, int64_t grain, tensor_run_fn *run) {
     tensor_plan rows = *job->plan;
     int64_t columns = rows.sizes[0];
     rows.axes--;
     rows.count /= columns;
     memmove(rows.sizes, rows.sizes + 1, (size_t)rows.axes * sizeof rows.sizes[0]);
     memmove(rows.strides, rows.strides + 1, (size_t)rows.axes * sizeof rows.strides[0]);
-    tensor_plan_run(&rows, tensor_divide_up(grain, columns), tensor_map_rows, job);
+    tensor_plan_run(&rows, tensor_divide_up(grain, columns), run, job);
 }
 
-/* ---- The kernel */
-
-bool tensor_cpu_map(const tensor_map_task *task) {
+static TENSOR_NO_INLINE void tensor_map_in_stages(const tensor_map_task *task, tensor_map_loop *loop) {
     const tensor_plan *plan = &task->plan;
-    if (plan->count == 0) return true;
-    tensor_map_loop loop = tensor_map_loop_for(task->op, task->dtype);
+    if (plan->count == 0) return;
     if (task->custom) {
-        loop.result = loop.first = loop.others = task->custom->dtype;
-        loop.is_costly = true;
+        loop->result = loop->first = loop->others = task->custom->dtype;
+        loop->is_costly = true;
     }
-
     tensor_map_job job;
     job.plan = plan;
     job.custom = task->custom;
-    job.loop = loop.run;
+    job.loop = loop;
     for (int k = 0; k < plan->operands; k++) {
-        job.dtypes[k] = k == 0 ? loop.result : k == 1 ? loop.first : loop.others;
+        job.dtypes[k] = tensor_map_loop_dtype(loop, k);
         job.bytes[k] = tensor_dtype_bytes(job.dtypes[k]);
     }
 
-    int64_t grain = loop.is_costly ? TENSOR_MAP_COSTLY_GRAIN : TENSOR_MAP_CHEAP_GRAIN;
+    int64_t grain = loop->is_costly ? TENSOR_MAP_COSTLY_GRAIN : TENSOR_MAP_CHEAP_GRAIN;
     if (plan->axes == 1 && plan->count <= grain)
         tensor_map_run(&job, plan->data, plan->strides[0], plan->count);
+    else if (plan->sizes[0] > TENSOR_MAP_SPREAD_ROW && tensor_plan_should_stream(plan))
+        tensor_plan_stream(plan, grain, tensor_map_run, &job);
     else if (tensor_map_has_short_rows(plan))
-        tensor_map_run_rows(&job, grain);
+        tensor_map_run_rows(&job, grain, tensor_map_rows);
+    else if (plan->sizes[0] <= grain && tensor_map_column_operand(&job))
+        tensor_map_run_rows(&job, grain, tensor_map_long_rows);
     else
         tensor_plan_run(plan, grain, tensor_map_run, &job);
+}
+
+/* Whether it is one short run of whole groups, which the loop can take as they are. */
+TENSOR_INLINE bool tensor_map_needs_no_stage(const tensor_map_task *task, const tensor_map_loop *loop) {
+    const tensor_plan *plan = &task->plan;
+    if (plan->axes != 1 || plan->count % TENSOR_MAP_GROUP != 0 || task->custom) return false;
+    if (plan->count == 0 || plan->count > TENSOR_MAP_COSTLY_GRAIN) return false;
+    const tensor_dtype dtype = loop->others;
+    const int64_t bytes = tensor_dtype_bytes(dtype);
+    for (int k = 0; k < plan->operands; k++)
+        if (plan->dtypes[k] != dtype || plan->strides[0][k] != bytes) return false;
+    return loop->result == loop->first && loop->first == dtype;
+}
+
+bool tensor_cpu_map(const tensor_map_task *task) {
+    tensor_map_loop loop;
+    tensor_find_map_loop(&loop, task->op, task->dtype);
+    if (tensor_map_needs_no_stage(task, &loop))
+        tensor_map_whole_groups(&loop, task->plan.data, task->plan.strides[0], task->plan.count);
+    else
+        tensor_map_in_stages(task, &loop);
     return true;
 }

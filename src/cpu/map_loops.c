@@ -1,26 +1,38 @@
-/* Wraps a loop around each formula of the elementwise op list, and picks the one that suits a dtype. */
+/* Wraps a loop around each formula of the elementwise op list, and picks the one that suits a dtype. Loops of
+ * a kind are the cases of one function, which compiles in two thirds of the time of a function for each. */
 #include "cpu/map_loops.h"
 
-#include "core/constants.h"
 #include "cpu/formulas/kinds.h"
 #include "cpu/vector/maths.h"
 
 /* ---- What all loops share */
+
+#define TENSOR_LOOPS(function, row)                                                               \
+    static void function(char *const *data, const int64_t *steps, int64_t count, tensor_map op) { \
+        char *result = data[0];                                                                   \
+        int64_t done = 0;                                                                         \
+        switch (op) {                                                                             \
+            TENSOR_MAPS(row)                                                                      \
+        default: return;                                                                          \
+        }                                                                                         \
+    }
 
 /* `work` handles `width` elements. Pointers and steps are copied, since a store might change the arrays for
  * all that the compiler knows. */
 #define TENSOR_CURSOR(k) *at##k = data[k]
 #define TENSOR_STEP(k) step##k = steps[k]
 #define TENSOR_AT(k) (at##k + done * step##k)
-#define TENSOR_LOOP(loop, inputs, width, work)                                 \
-    static void loop(char *const *data, const int64_t *steps, int64_t count) { \
-        char *result = data[0];                                                \
-        const char TENSOR_EACH_INPUT_##inputs(TENSOR_CURSOR, TENSOR_CURSOR);   \
-        const int64_t TENSOR_EACH_INPUT_##inputs(TENSOR_STEP, TENSOR_STEP);    \
-        for (int64_t done = 0; done < count; done += (width)) {                \
-            work;                                                              \
-        }                                                                      \
+#define TENSOR_CASE(id, inputs, width, work)                                 \
+    case id: {                                                               \
+        const char TENSOR_EACH_INPUT_##inputs(TENSOR_CURSOR, TENSOR_CURSOR); \
+        const int64_t TENSOR_EACH_INPUT_##inputs(TENSOR_STEP, TENSOR_STEP);  \
+        do {                                                                 \
+            work;                                                            \
+            done += (width);                                                 \
+        } while (done < count);                                              \
+        return;                                                              \
     }
+#define TENSOR_NO_CASE(id, name, inputs)
 
 /* ---- Loops over vectors */
 
@@ -30,127 +42,172 @@
 
 #define TENSOR_READ_VECTOR(k) tensor_v_load((const tensor_lane *)TENSOR_AT(k))
 #define TENSOR_READ_MASK(k) tensor_v_load_bools((const uint8_t *)TENSOR_AT(k))
-#define TENSOR_LANE_LOOP(name, inputs, store, type, first)             \
-    TENSOR_LOOP(TENSOR_NAME(tensor_loop_##name), inputs, TENSOR_LANES, \
-                store((type *)result + done,                           \
-                      TENSOR_FORMULA_NAME(name)(TENSOR_EACH_INPUT_##inputs(first, TENSOR_READ_VECTOR))))
+#define TENSOR_RESULT(name, inputs, first) \
+    TENSOR_FORMULA_NAME(name)(TENSOR_EACH_INPUT_##inputs(first, TENSOR_READ_VECTOR))
+#define TENSOR_LANE_CASE(id, name, inputs, store, type, first) \
+    TENSOR_CASE(id, inputs, TENSOR_LANES, store((type *)result + done, TENSOR_RESULT(name, inputs, first)))
 
-#define TENSOR_VECTOR_LOOP_VECTOR(name, inputs) \
-    TENSOR_LANE_LOOP(name, inputs, tensor_v_store, tensor_lane, TENSOR_READ_VECTOR)
-#define TENSOR_VECTOR_LOOP_MATHS TENSOR_VECTOR_LOOP_VECTOR
-#define TENSOR_VECTOR_LOOP_TEST(name, inputs) \
-    TENSOR_LANE_LOOP(name, inputs, tensor_v_store_bools, uint8_t, TENSOR_READ_VECTOR)
-#define TENSOR_VECTOR_LOOP_CHOICE(name, inputs) \
-    TENSOR_LANE_LOOP(name, inputs, tensor_v_store, tensor_lane, TENSOR_READ_MASK)
-#define TENSOR_VECTOR_LOOP_SCALAR(name, inputs)
-#define TENSOR_VECTOR_LOOP_NONE(name, inputs)
-#define TENSOR_DEFINE_VECTOR_LOOP(id, name, inputs, rule, dtypes, floats, integers) \
-    TENSOR_VECTOR_LOOP_##floats(name, inputs)
+#define TENSOR_CHEAP_VECTOR(id, name, inputs) \
+    TENSOR_LANE_CASE(id, name, inputs, tensor_v_store, tensor_lane, TENSOR_READ_VECTOR)
+#define TENSOR_CHEAP_TEST(id, name, inputs) \
+    TENSOR_LANE_CASE(id, name, inputs, tensor_v_store_bools, uint8_t, TENSOR_READ_VECTOR)
+#define TENSOR_CHEAP_CHOICE(id, name, inputs) \
+    TENSOR_LANE_CASE(id, name, inputs, tensor_v_store, tensor_lane, TENSOR_READ_MASK)
+#define TENSOR_CHEAP_MATHS TENSOR_NO_CASE
+#define TENSOR_CHEAP_SCALAR TENSOR_NO_CASE
+#define TENSOR_CHEAP_NONE TENSOR_NO_CASE
+#define TENSOR_CHEAP_CASE(id, name, inputs, rule, dtypes, floats, integers) \
+    TENSOR_CHEAP_##floats(TENSOR_MAP_##id, name, inputs)
 
-#define TENSOR_FLOAT_ENTRY_VECTOR(name) TENSOR_NAME(tensor_loop_##name)
-#define TENSOR_FLOAT_ENTRY_MATHS TENSOR_FLOAT_ENTRY_VECTOR
-#define TENSOR_FLOAT_ENTRY_TEST TENSOR_FLOAT_ENTRY_VECTOR
-#define TENSOR_FLOAT_ENTRY_CHOICE TENSOR_FLOAT_ENTRY_VECTOR
-#define TENSOR_FLOAT_ENTRY_SCALAR(name) tensor_scalar_loop_##name
-#define TENSOR_FLOAT_ENTRY_NONE(name) NULL
-#define TENSOR_LIST_VECTOR_LOOP(id, name, inputs, rule, dtypes, floats, integers) \
-    TENSOR_FLOAT_ENTRY_##floats(name),
+/* The commonest functions take two vectors at a time, which hides their long chains and saves a fifth. An odd
+ * vector at the end is taken twice. */
+#define TENSOR_GOES_IN_TWOS(id)                                                                         \
+    (TENSOR_LANES > 1 && ((id) == TENSOR_MAP_EXP || (id) == TENSOR_MAP_LOG || (id) == TENSOR_MAP_SIN || \
+                          (id) == TENSOR_MAP_TANH || (id) == TENSOR_MAP_SIGMOID || (id) == TENSOR_MAP_GELU))
+#define TENSOR_COSTLY_MATHS(id, name, inputs)                                       \
+    TENSOR_CASE(id, inputs, TENSOR_LANES, {                                         \
+        tensor_lane *to = (tensor_lane *)result + done;                             \
+        tensor_vector first = TENSOR_RESULT(name, inputs, TENSOR_READ_VECTOR);      \
+        if (TENSOR_GOES_IN_TWOS(id)) {                                              \
+            done = tensor_lesser(done + TENSOR_LANES, (count - 1) & -TENSOR_LANES); \
+            tensor_vector second = TENSOR_RESULT(name, inputs, TENSOR_READ_VECTOR); \
+            tensor_v_store((tensor_lane *)result + done, second);                   \
+        }                                                                           \
+        tensor_v_store(to, first);                                                  \
+    })
+#define TENSOR_COSTLY_VECTOR TENSOR_NO_CASE
+#define TENSOR_COSTLY_TEST TENSOR_NO_CASE
+#define TENSOR_COSTLY_CHOICE TENSOR_NO_CASE
+#define TENSOR_COSTLY_SCALAR TENSOR_NO_CASE
+#define TENSOR_COSTLY_NONE TENSOR_NO_CASE
+#define TENSOR_COSTLY_CASE(id, name, inputs, rule, dtypes, floats, integers) \
+    TENSOR_COSTLY_##floats(TENSOR_MAP_##id, name, inputs)
+
+#define TENSOR_TEMPLATE "cpu/map_loops.inc"
+#include "cpu/vector/each_float.inc"
 
 /* ---- Loops over doubles */
 
 #define TENSOR_SCALAR_FORMULA(name) TENSOR_INLINE double tensor_double_##name
 #define TENSOR_READ_DOUBLE(k) *(const double *)TENSOR_AT(k)
 
-#define TENSOR_SCALAR_LOOP_SCALAR(name, inputs)                  \
-    TENSOR_LOOP(tensor_scalar_loop_##name, inputs, 1,            \
+#define TENSOR_DOUBLE_SCALAR(id, name, inputs)                   \
+    TENSOR_CASE(id, inputs, 1,                                   \
                 ((double *)result)[done] = tensor_double_##name( \
                     TENSOR_EACH_INPUT_##inputs(TENSOR_READ_DOUBLE, TENSOR_READ_DOUBLE)))
-#define TENSOR_SCALAR_LOOP_VECTOR(name, inputs)
-#define TENSOR_SCALAR_LOOP_MATHS(name, inputs)
-#define TENSOR_SCALAR_LOOP_TEST(name, inputs)
-#define TENSOR_SCALAR_LOOP_CHOICE(name, inputs)
-#define TENSOR_SCALAR_LOOP_NONE(name, inputs)
+#define TENSOR_DOUBLE_VECTOR TENSOR_NO_CASE
+#define TENSOR_DOUBLE_MATHS TENSOR_NO_CASE
+#define TENSOR_DOUBLE_TEST TENSOR_NO_CASE
+#define TENSOR_DOUBLE_CHOICE TENSOR_NO_CASE
+#define TENSOR_DOUBLE_NONE TENSOR_NO_CASE
+#define TENSOR_DOUBLE_CASE(id, name, inputs, rule, dtypes, floats, integers) \
+    TENSOR_DOUBLE_##floats(TENSOR_MAP_##id, name, inputs)
 
 /* ---- Loops over integers. A group has a fixed count, which lets the compiler vectorise it. */
 
 #define TENSOR_INTEGER_FORMULA(name) TENSOR_INLINE int64_t tensor_integer_##name
-#define TENSOR_READ_INTEGER(k) ((const int64_t *)TENSOR_AT(k))[lane]
+#define TENSOR_READ_INT64(k) ((const int64_t *)TENSOR_AT(k))[lane]
 #define TENSOR_READ_INT32(k) ((const uint32_t *)TENSOR_AT(k))[lane]
 #define TENSOR_READ_BYTE(k) ((const uint8_t *)TENSOR_AT(k))[lane]
 #define TENSOR_READ_BOOL(k) (TENSOR_READ_BYTE(k) != 0) /* foreign memory may hold any byte for true */
-#define TENSOR_GROUP_LOOP(loop, name, inputs, type, read)                      \
-    TENSOR_LOOP(loop, inputs, TENSOR_MAP_GROUP,                                \
+#define TENSOR_GROUP_CASE(id, name, inputs, type, read)                        \
+    TENSOR_CASE(id, inputs, TENSOR_MAP_GROUP,                                  \
                 TENSOR_INDEPENDENT for (int lane = 0; lane < TENSOR_MAP_GROUP; \
                                         lane++)((type *)result)[done + lane] = \
                     (type)tensor_integer_##name(TENSOR_EACH_INPUT_##inputs(read, read)))
 
-#define TENSOR_INTEGER_LOOP_INTEGER(name, inputs) \
-    TENSOR_GROUP_LOOP(tensor_integer_loop_##name, name, inputs, int64_t, TENSOR_READ_INTEGER)
-#define TENSOR_INTEGER_LOOP_TEST(name, inputs) \
-    TENSOR_GROUP_LOOP(tensor_integer_loop_##name, name, inputs, uint8_t, TENSOR_READ_INTEGER)
-#define TENSOR_INTEGER_LOOP_WRAPPING(name, inputs)                                         \
-    TENSOR_INTEGER_LOOP_INTEGER(name, inputs)                                              \
-    TENSOR_GROUP_LOOP(tensor_int32_loop_##name, name, inputs, uint32_t, TENSOR_READ_INT32) \
-    TENSOR_GROUP_LOOP(tensor_byte_loop_##name, name, inputs, uint8_t, TENSOR_READ_BYTE)    \
-    TENSOR_GROUP_LOOP(tensor_bool_loop_##name, name, inputs, uint8_t, TENSOR_READ_BOOL)
-#define TENSOR_INTEGER_LOOP_SAME(name, inputs)
-#define TENSOR_INTEGER_LOOP_NONE(name, inputs)
+/* Each gives its first, second or third argument, if any, for a kind of formula. */
+#define TENSOR_BY_INTEGER(plain, wrapping, test) plain
+#define TENSOR_BY_WRAPPING(plain, wrapping, test) wrapping
+#define TENSOR_BY_TEST(plain, wrapping, test) test
+#define TENSOR_BY_SAME(plain, wrapping, test)
+#define TENSOR_BY_NONE(plain, wrapping, test)
 
-#define TENSOR_INTEGER_ENTRY_INTEGER(name) tensor_integer_loop_##name, NULL, NULL, NULL
-#define TENSOR_INTEGER_ENTRY_TEST TENSOR_INTEGER_ENTRY_INTEGER
-#define TENSOR_INTEGER_ENTRY_WRAPPING(name) \
-    tensor_integer_loop_##name, tensor_int32_loop_##name, tensor_byte_loop_##name, tensor_bool_loop_##name
-#define TENSOR_INTEGER_ENTRY_SAME(name) tensor_integer_loop_identity, NULL, NULL, NULL
-#define TENSOR_INTEGER_ENTRY_NONE(name) NULL, NULL, NULL, NULL
-
-/* ---- The loops, and their tables */
-
-#define TENSOR_DEFINE_PORTABLE_LOOPS(id, name, inputs, rule, dtypes, floats, integers) \
-    TENSOR_SCALAR_LOOP_##floats(name, inputs) TENSOR_INTEGER_LOOP_##integers(name, inputs)
+#define TENSOR_PLAIN_CASE(id, name, inputs, rule, dtypes, floats, integers) \
+    TENSOR_BY_##integers(TENSOR_GROUP_CASE(TENSOR_MAP_##id, name, inputs, int64_t, TENSOR_READ_INT64), , )
+#define TENSOR_INT64_CASE(id, name, inputs, rule, dtypes, floats, integers)                              \
+    TENSOR_BY_##integers(, TENSOR_GROUP_CASE(TENSOR_MAP_##id, name, inputs, int64_t, TENSOR_READ_INT64), \
+                         TENSOR_GROUP_CASE(TENSOR_MAP_##id, name, inputs, uint8_t, TENSOR_READ_INT64))
+#define TENSOR_INT32_CASE(id, name, inputs, rule, dtypes, floats, integers) \
+    TENSOR_BY_##integers(, TENSOR_GROUP_CASE(TENSOR_MAP_##id, name, inputs, uint32_t, TENSOR_READ_INT32), )
+#define TENSOR_BYTE_CASE(id, name, inputs, rule, dtypes, floats, integers) \
+    TENSOR_BY_##integers(, TENSOR_GROUP_CASE(TENSOR_MAP_##id, name, inputs, uint8_t, TENSOR_READ_BYTE), )
+#define TENSOR_BOOL_CASE(id, name, inputs, rule, dtypes, floats, integers) \
+    TENSOR_BY_##integers(, TENSOR_GROUP_CASE(TENSOR_MAP_##id, name, inputs, uint8_t, TENSOR_READ_BOOL), )
 
 TENSOR_KERNELS_BEGIN
 #include "cpu/formulas/integer.inc"
 #include "cpu/formulas/scalar.inc"
-TENSOR_MAPS(TENSOR_DEFINE_PORTABLE_LOOPS)
+TENSOR_LOOPS(tensor_double_loops, TENSOR_DOUBLE_CASE)
+TENSOR_LOOPS(tensor_integer_loops, TENSOR_PLAIN_CASE)
+TENSOR_LOOPS(tensor_byte_loops, TENSOR_BYTE_CASE)
+TENSOR_LOOPS(tensor_bool_loops, TENSOR_BOOL_CASE)
 TENSOR_KERNELS_END
 
-#define TENSOR_TEMPLATE "cpu/map_loops.inc"
-#include "cpu/vector/each_float.inc"
+#define TENSOR_TEMPLATE "cpu/map_integers.inc"
+#include "cpu/vector/each_isa.inc"
 
-typedef struct {
-    tensor_float_formula floats;
-    tensor_map_loop_fn *integers, *int32s, *bytes, *bools; /* any may be NULL */
-} tensor_map_formulas;
+/* ---- The choice */
 
-#define TENSOR_LIST_FORMULAS(id, name, inputs, rule, dtypes, floats, integers) \
-    {TENSOR_FLOAT_FORMULA_##floats, TENSOR_INTEGER_ENTRY_##integers(name)},
+typedef enum {
+    TENSOR_INTEGER_FORMULA_INTEGER,
+    TENSOR_INTEGER_FORMULA_WRAPPING,
+    TENSOR_INTEGER_FORMULA_TEST,
+    TENSOR_INTEGER_FORMULA_SAME,
+    TENSOR_INTEGER_FORMULA_NONE
+} tensor_integer_formula;
 
-tensor_map_loop tensor_map_loop_for(tensor_map op, tensor_dtype dtype) {
-    static const tensor_map_formulas formulas[] = {TENSOR_MAPS(TENSOR_LIST_FORMULAS)};
-    static tensor_map_loop_fn *const *const float_loops[TENSOR_ISA_COUNT][2] =
-        TENSOR_FLOAT_TABLE(tensor_vector_loops);
+static TENSOR_NO_INLINE void tensor_find_integer_loop(tensor_map_loop *loop, tensor_integer_formula kind,
+                                                      tensor_dtype dtype) {
+    static tensor_map_loop_fn *const wide[TENSOR_ISA_COUNT] = TENSOR_ISA_TABLE(tensor_int64_loops);
+    static tensor_map_loop_fn *const narrow[TENSOR_ISA_COUNT] = TENSOR_ISA_TABLE(tensor_int32_loops);
     const tensor_dtype bytes = TENSOR_BOOL | TENSOR_UINT8 | TENSOR_INT8;
-    const tensor_map_formulas *formula = &formulas[op];
-    tensor_float_formula kind = formula->floats;
-    bool tests = kind == TENSOR_FLOAT_FORMULA_TEST;
-
-    tensor_dtype compute = tensor_formula_dtype(kind, formula->integers != NULL, dtype);
-    bool as_floats = compute != TENSOR_INT64;
-    tensor_map_loop loop;
-    if (as_floats) {
-        loop.others = compute;
-        loop.run = TENSOR_PICK(float_loops, loop.others)[op];
-    } else if (formula->bytes && dtype & bytes && !(dtype == TENSOR_BOOL && op == TENSOR_MAP_ADD)) {
+    loop->others = TENSOR_INT64;
+    if (kind == TENSOR_INTEGER_FORMULA_SAME) loop->op = TENSOR_MAP_IDENTITY;
+    if (kind == TENSOR_INTEGER_FORMULA_SAME || kind == TENSOR_INTEGER_FORMULA_INTEGER) {
+        loop->run = tensor_integer_loops;
+    } else if (kind == TENSOR_INTEGER_FORMULA_TEST || dtype == TENSOR_INT64) {
+        loop->run = wide[tensor_machine_isa()];
+    } else if (dtype & bytes && !(dtype == TENSOR_BOOL && loop->op == TENSOR_MAP_ADD)) {
         /* A sum of bools is left out because it can be 2. */
-        loop.others = dtype;
-        loop.run = dtype == TENSOR_BOOL ? formula->bools : formula->bytes;
+        loop->others = dtype;
+        loop->run = dtype == TENSOR_BOOL ? tensor_bool_loops : tensor_byte_loops;
     } else {
-        bool is_narrow = formula->int32s && dtype != TENSOR_INT64;
-        loop.others = is_narrow ? TENSOR_INT32 : TENSOR_INT64;
-        loop.run = is_narrow ? formula->int32s : formula->integers;
+        loop->others = TENSOR_INT32;
+        loop->run = narrow[tensor_machine_isa()];
     }
-    loop.first = as_floats && kind == TENSOR_FLOAT_FORMULA_CHOICE ? (tensor_dtype)TENSOR_BOOL : loop.others;
-    loop.result = tests ? (tensor_dtype)TENSOR_BOOL : loop.others;
-    loop.is_costly = kind == TENSOR_FLOAT_FORMULA_MATHS || kind == TENSOR_FLOAT_FORMULA_SCALAR;
-    return loop;
+    loop->first = loop->others;
+    loop->result = kind == TENSOR_INTEGER_FORMULA_TEST ? (tensor_dtype)TENSOR_BOOL : loop->others;
+}
+
+#define TENSOR_LIST_KINDS(id, name, inputs, rule, dtypes, floats, integers) \
+    {TENSOR_FLOAT_FORMULA_##floats, TENSOR_INTEGER_FORMULA_##integers},
+
+void tensor_find_map_loop(tensor_map_loop *loop, tensor_map op, tensor_dtype dtype) {
+    static const struct {
+        tensor_float_formula floats;
+        tensor_integer_formula integers;
+    } kinds[] = {TENSOR_MAPS(TENSOR_LIST_KINDS)};
+    static tensor_map_loop_fn *const vectors[2][TENSOR_ISA_COUNT][2] = {
+        TENSOR_FLOAT_TABLE(tensor_cheap_loops), TENSOR_FLOAT_TABLE(tensor_costly_loops)};
+    tensor_float_formula kind = kinds[op].floats;
+    loop->op = op;
+    loop->result = loop->first = loop->others = dtype;
+    loop->is_costly = kind == TENSOR_FLOAT_FORMULA_MATHS;
+    if (TENSOR_LIKELY(dtype == TENSOR_FLOAT32 && kind <= TENSOR_FLOAT_FORMULA_MATHS)) {
+        loop->run = TENSOR_PICK(vectors[kind], TENSOR_FLOAT32);
+        return;
+    }
+    tensor_dtype compute =
+        tensor_formula_dtype(kind, kinds[op].integers != TENSOR_INTEGER_FORMULA_NONE, dtype);
+    loop->is_costly |= kind == TENSOR_FLOAT_FORMULA_SCALAR;
+    if (compute == TENSOR_INT64) {
+        tensor_find_integer_loop(loop, kinds[op].integers, dtype);
+        return;
+    }
+    loop->others = compute;
+    loop->first = kind == TENSOR_FLOAT_FORMULA_CHOICE ? (tensor_dtype)TENSOR_BOOL : compute;
+    loop->result = kind == TENSOR_FLOAT_FORMULA_TEST ? (tensor_dtype)TENSOR_BOOL : compute;
+    loop->run = kind == TENSOR_FLOAT_FORMULA_SCALAR ? tensor_double_loops
+                                                    : TENSOR_PICK(vectors[loop->is_costly], compute);
 }

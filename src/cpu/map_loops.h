@@ -5,20 +5,22 @@
 
 #include "core/kernels/map.h"
 
-/* The lanes of the widest vector. A loop may read and write up to the next multiple of this. */
+/* The lanes of the widest vector. */
 #define TENSOR_MAP_GROUP 16
 
 /* data[0] is the result. A step is an element's size, or 0 for an input that repeats: its data is then a
- * whole group of that value. */
-typedef void tensor_map_loop_fn(char *const *data, const int64_t *steps, int64_t count);
+ * whole group of that value. `count` is positive, and a loop may read and write to the end of its last group.
+ */
+typedef void tensor_map_loop_fn(char *const *data, const int64_t *steps, int64_t count, tensor_map op);
 
 typedef struct {
     tensor_map_loop_fn *run;
+    tensor_map op;
     tensor_dtype result, first, others; /* in which it takes its result, its first input and the rest */
     bool is_costly;                     /* so that fewer elements are worth a thread */
 } tensor_map_loop;
 
-/* The loop for inputs that promote to `dtype`. */
-TENSOR_PRIVATE tensor_map_loop tensor_map_loop_for(tensor_map op, tensor_dtype dtype);
+/* Finds the loop for inputs that promote to `dtype`. */
+TENSOR_PRIVATE void tensor_find_map_loop(tensor_map_loop *loop, tensor_map op, tensor_dtype dtype);
 
 #endif

@@ -3,6 +3,7 @@
 #include "cpu/formulas/arithmetic.inc"
 #include "cpu/formulas/maths.inc"
 
-TENSOR_MAPS(TENSOR_DEFINE_VECTOR_LOOP)
-
-static tensor_map_loop_fn *const TENSOR_NAME(tensor_vector_loops)[] = {TENSOR_MAPS(TENSOR_LIST_VECTOR_LOOP)};
+TENSOR_LIGHT_BEGIN
+TENSOR_LOOPS(TENSOR_NAME(tensor_cheap_loops), TENSOR_CHEAP_CASE)
+TENSOR_LIGHT_END
+TENSOR_LOOPS(TENSOR_NAME(tensor_costly_loops), TENSOR_COSTLY_CASE)

@@ -17,13 +17,8 @@ TENSOR_FORMULA(elu)(tensor_vector x, tensor_vector slope, tensor_vector depth, t
     return tensor_v_select(tensor_v_gt(x, tensor_v_splat(0)), x * slope, tensor_v_expm1(x * rate) * depth);
 }
 
-TENSOR_FORMULA(normal_cdf)(tensor_vector x) {
-    tensor_vector half = tensor_v_splat(0.5f);
-    return tensor_v_fma(tensor_v_erf(x * tensor_v_splat((tensor_lane)TENSOR_SQRT_HALF)), half, half);
-}
-
 TENSOR_FORMULA(gelu)(tensor_vector x) {
-    return x * TENSOR_FORMULA_NAME(normal_cdf)(x);
+    return x * tensor_v_normal_cdf(x);
 }
 
 /* (1 + tanh(u)) / 2 is sigmoid(2u), which costs less and does not cancel. */
@@ -91,7 +86,7 @@ TENSOR_FORMULA(tanh_gradient)(tensor_vector grad, tensor_vector result) {
 TENSOR_FORMULA(gelu_gradient)(tensor_vector grad, tensor_vector x) {
     tensor_vector density =
         tensor_v_exp(x * x * tensor_v_splat(-0.5f)) * tensor_v_splat((tensor_lane)TENSOR_NORMAL_PEAK);
-    return grad * tensor_v_fma(x, density, TENSOR_FORMULA_NAME(normal_cdf)(x));
+    return grad * tensor_v_fma(x, density, tensor_v_normal_cdf(x));
 }
 
 TENSOR_FORMULA(gelu_tanh_gradient)(tensor_vector grad, tensor_vector x) {

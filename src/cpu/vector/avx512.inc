@@ -71,6 +71,27 @@ TENSOR_INLINE tensor_vector tensor_v_evens(tensor_vector a, tensor_vector b) {
 }
 
 #if TENSOR_LANE_BITS == 32
+/* As an intrinsic, it could not be inlined into code that machines without it share. */
+TENSOR_INLINE tensor_vector tensor_v_dot_pairs(tensor_vector a, tensor_vector b, tensor_vector sum) {
+#ifdef TENSOR_PAIR_KERNELS
+    __asm__("vdpbf16ps %2, %1, %0" : "+v"(sum) : "v"(a), "v"(b));
+#else
+    (void)a;
+    (void)b;
+#endif
+    return sum;
+}
+
+TENSOR_INLINE tensor_vector tensor_v_look_up(const float *table, tensor_vector_bits places) {
+    return _mm512_permutex2var_ps(_mm512_loadu_ps(table), (__m512i)places,
+                                  _mm512_loadu_ps(table + TENSOR_LANES));
+}
+
+TENSOR_INLINE tensor_vector tensor_v_thirds(tensor_vector a, tensor_vector b, tensor_vector c) {
+    __m512i places = _mm512_set_epi32(13, 10, 7, 4, 1, 14, 11, 8, 5, 2, 15, 12, 9, 6, 3, 0);
+    return _mm512_permutexvar_ps(places, _mm512_mask_mov_ps(_mm512_mask_mov_ps(a, 0x4924, b), 0x2492, c));
+}
+
 TENSOR_INLINE tensor_vector_bits tensor_v_load_uint16(const uint16_t *from) {
     return (tensor_vector_bits)_mm512_cvtepu16_epi32(_mm256_loadu_si256((const __m256i *)from));
 }

@@ -34,10 +34,16 @@ TENSOR_INLINE tensor_vector tensor_v_log_special(tensor_vector x, tensor_vector 
     return tensor_v_select(is_ordinary, result, tensor_v_select(tensor_v_eq(x, zero), -infinity, special));
 }
 
-TENSOR_OUTLINED tensor_vector tensor_v_log(tensor_vector x) {
+TENSOR_INLINE tensor_vector tensor_v_log(tensor_vector x) {
     tensor_vector k, f = tensor_v_log_split(x, &k);
-    tensor_vector small = tensor_v_fma(k, TENSOR_LOW_PART(TENSOR_LN2), tensor_v_log_tail(f));
-    return tensor_v_log_special(x, tensor_v_fma(k, TENSOR_HIGH_PART(TENSOR_LN2), f + small));
+#if TENSOR_LANE_BITS == 32
+    /* So few digits come sooner without the division. */
+    tensor_vector rest =
+        tensor_v_fma(f * f, TENSOR_POLYNOMIAL(log_direct, f), k * TENSOR_LOW_PART(TENSOR_LN2));
+#else
+    tensor_vector rest = tensor_v_fma(k, TENSOR_LOW_PART(TENSOR_LN2), tensor_v_log_tail(f));
+#endif
+    return tensor_v_log_special(x, tensor_v_fma(k, TENSOR_HIGH_PART(TENSOR_LN2), f + rest));
 }
 
 TENSOR_OUTLINED tensor_vector tensor_v_log1p(tensor_vector x) {

@@ -4,6 +4,8 @@
 #ifndef TENSOR_CPU_VECTOR_MATHS_H
 #define TENSOR_CPU_VECTOR_MATHS_H
 
+#include "core/constants.h"
+#include "cpu/vector/pieces.h"
 #include "cpu/vector/polynomials.h"
 #include "cpu/vector/vector.h"
 
@@ -22,6 +24,8 @@
 #define tensor_v_erf TENSOR_NAME(tensor_v_erf)
 #define tensor_v_erfc TENSOR_NAME(tensor_v_erfc)
 #define tensor_v_pow TENSOR_NAME(tensor_v_pow)
+/* Its error is within 2 ulp of 1, rather than of the result. */
+#define tensor_v_normal_cdf TENSOR_NAME(tensor_v_normal_cdf)
 /* A little faster, where no lane is above zero, as in a softmax. */
 #define tensor_v_exp_of_negative TENSOR_NAME(tensor_v_exp_of_negative)
 

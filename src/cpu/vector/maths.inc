@@ -44,6 +44,9 @@ TENSOR_INLINE tensor_vector_pair tensor_v_multiply_exactly(tensor_vector a, tens
 #include "cpu/vector/trigonometry.inc"
 #endif
 
+#if TENSOR_VECTOR_BITS == 512 && TENSOR_LANE_BITS == 32
+#include "cpu/vector/pieces.inc"
+#else
 TENSOR_OUTLINED tensor_vector tensor_v_tanh(tensor_vector x) {
     tensor_vector one = tensor_v_splat(1), size = tensor_v_abs(x), square = x * x;
     tensor_vector inner = tensor_v_fma(size * square, TENSOR_POLYNOMIAL(tanh, square), size);
@@ -52,5 +55,23 @@ TENSOR_OUTLINED tensor_vector tensor_v_tanh(tensor_vector x) {
     tensor_vector outer = one - tensor_v_splat(2) / (tensor_v_exp(size + size) + one);
     return tensor_v_copysign(tensor_v_select(is_inner, inner, outer), x);
 }
+
+#if TENSOR_LANE_BITS == 32 && TENSOR_LANES > 1
+TENSOR_INLINE tensor_vector tensor_v_normal_cdf(tensor_vector x) {
+    tensor_vector half = tensor_v_splat(0.5f);
+    /* The tail beyond |x| is a power of two. From the bound on, it vanishes beside a half. */
+    tensor_vector size = tensor_v_min(tensor_v_splat(5.7f), tensor_v_abs(x));
+    tensor_vector exponent = TENSOR_POLYNOMIAL(normal_tail, size), rounder = tensor_v_splat(TENSOR_ROUNDER);
+    tensor_vector rounded = exponent + rounder;
+    tensor_vector minus_power = tensor_v_from_bits((tensor_v_to_bits(rounded) << TENSOR_FRACTION_BITS) +
+                                                   tensor_v_to_bits(tensor_v_splat(-1)));
+    tensor_vector inner =
+        tensor_v_fma(TENSOR_POLYNOMIAL(exp2, exponent - (rounded - rounder)), minus_power, half);
+    return half + tensor_v_copysign(inner, x);
+}
+#else
+#include "cpu/vector/normal.inc"
+#endif
+#endif
 
 #include "cpu/vector/sigmoid.inc"

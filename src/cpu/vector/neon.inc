@@ -140,6 +140,11 @@ TENSOR_INLINE tensor_vector tensor_v_evens(tensor_vector a, tensor_vector b) {
 }
 
 #if TENSOR_LANE_BITS == 32
+TENSOR_INLINE tensor_vector tensor_v_thirds(tensor_vector a, tensor_vector b, tensor_vector c) {
+    tensor_vector thirds = {a[0], a[3], b[2], c[1]};
+    return thirds;
+}
+
 TENSOR_INLINE tensor_vector_bits tensor_v_load_uint16(const uint16_t *from) {
     return vmovl_u16(vld1_u16(from));
 }

@@ -25,6 +25,10 @@ TENSOR_CONSTANT double tensor_tanh_terms64[] = {
     -0.008863220991198342, 0.0035919890905522153, -0.0014549584873236809, 0.0005863153597446986,
     -0.0002285619908845362, 7.714200280465268e-05, -1.6071481251868443e-05};
 
+/* (log(1 + f) - f) / f^2 for 1 + f from sqrt(1/2) to sqrt(2), to half an ulp. */
+TENSOR_CONSTANT float tensor_log_direct_terms32[] = {
+    -0.4999999f, 0.33333948f, -0.25001782f, 0.19962151f, -0.16570109f, 0.14916925f, -0.1430936f, 0.087394305f};
+
 /* (2 atanh(s) - 2 s) / s^3 in s^2, for |s| <= 3 - 2 sqrt(2). */
 TENSOR_CONSTANT float tensor_log_terms32[] = {
     0.66666776f, 0.39977583f, 0.29870805f};
@@ -77,6 +81,13 @@ TENSOR_CONSTANT double tensor_erf_tail_terms64[] = {
     9.668444133438866e-06, -2.129185839639858e-06, 2.0290664319556334e-07, 5.897786003488203e-08,
     -3.374511520601733e-08, 8.609611007418168e-09, -1.3345758590847543e-09, 1.2089336210217252e-10,
     -4.93637091561817e-12};
+
+/* log2 of the normal distribution's tail beyond x, for 0 <= x <= 5.7, and 2^r for |r| <= 1 / 2. Each leaves the
+ * tail within 2^-24. */
+TENSOR_CONSTANT float tensor_normal_tail_terms32[] = {
+    -1.0f, -1.1511089f, -0.45916414f, -0.0526671f, 0.0073637287f, -0.0004073424f, -5.75936e-05f, 8.847224e-06f};
+TENSOR_CONSTANT float tensor_exp2_terms32[] = {
+    1.0f, 0.693147f, 0.24022247f, 0.055507112f, 0.009671294f, 0.0013269407f};
 
 /* 2 atanh(s) / (s log(2)) in s^2, for |s| <= 3 - 2 sqrt(2), to 35 bits. */
 TENSOR_CONSTANT double tensor_short_log2_terms64[] = {

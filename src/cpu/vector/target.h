@@ -48,6 +48,20 @@
 #endif
 /* clang-format on */
 
+/* From TENSOR_LIGHT_BEGIN to _END, gcc skips the passes that find nothing in plain loops over vectors. It
+ * needs the first flag to clear the upper halves of registers on the way out. */
+/* clang-format off */
+#if defined(__GNUC__) && !defined(__clang__)
+#define TENSOR_LIGHT_BEGIN          \
+    TENSOR_PRAGMA(GCC push_options) \
+    TENSOR_PRAGMA(GCC optimize("O1", "expensive-optimizations", "align-loops=32"))
+#define TENSOR_LIGHT_END TENSOR_PRAGMA(GCC pop_options)
+#else
+#define TENSOR_LIGHT_BEGIN
+#define TENSOR_LIGHT_END
+#endif
+/* clang-format on */
+
 /* A function that is too long to copy into each of its callers, and a table that some builds do not use. */
 #ifdef __GNUC__
 #define TENSOR_OUTLINED static __attribute__((noinline, unused))

@@ -45,7 +45,7 @@ TENSOR_INLINE tensor_vector tensor_v_sine_ahead(tensor_vector size, tensor_lane_
                               turns << (TENSOR_LANE_BITS - 2));
 }
 
-TENSOR_OUTLINED tensor_vector tensor_v_sin(tensor_vector x) {
+TENSOR_INLINE tensor_vector tensor_v_sin(tensor_vector x) {
     tensor_vector result = tensor_v_flip_sign(tensor_v_sine_ahead(tensor_v_abs(x), 0), tensor_v_to_bits(x));
     return tensor_v_far_angles(TENSOR_LIBM(sin), x, result);
 }

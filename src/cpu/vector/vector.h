@@ -149,6 +149,13 @@
 #define tensor_v_zip_low TENSOR_NAME(tensor_v_zip_low)
 #define tensor_v_zip_high TENSOR_NAME(tensor_v_zip_high)
 #define tensor_v_evens TENSOR_NAME(tensor_v_evens)
+/* The same for float32 alone: thirds(a, b, c) has every third lane of the three. On AVX-512 alone,
+ * look_up(table, places) takes each lane from a table of 32. */
+#define tensor_v_thirds TENSOR_NAME(tensor_v_thirds)
+#define tensor_v_look_up TENSOR_NAME(tensor_v_look_up)
+/* For float32 on AVX-512, and only with TENSOR_FEATURE_BF16: dot_pairs(a, b, sum) takes each lane of a and b
+ * as two of bfloat16, and adds their dot product. Subnormals count as zero. */
+#define tensor_v_dot_pairs TENSOR_NAME(tensor_v_dot_pairs)
 
 /* For float32 only: load_float16(from) and store_float16(to, x) convert TENSOR_LANES of uint16_t, and so do
  * those for bfloat16. to_int32(x) gives bits. All convert as core/number.h does. */
@@ -177,13 +184,6 @@
 /* apply(TENSOR_LIBM(atan), x) and apply2(TENSOR_LIBM(fmod), x, y) call a function on each lane. */
 #define tensor_v_apply TENSOR_NAME(tensor_v_apply)
 #define tensor_v_apply2 TENSOR_NAME(tensor_v_apply2)
-
-/* Makes this thread's streamed stores visible to the others. */
-TENSOR_INLINE void tensor_finish_streaming(void) {
-#ifdef TENSOR_X86_KERNELS
-    _mm_sfence();
-#endif
-}
 
 #define TENSOR_TEMPLATE "cpu/vector/primitives.inc"
 #include "cpu/vector/each_float.inc"

@@ -39,6 +39,7 @@ template <typename tensor_lane> struct tensor_cuda_formulas {
 #include "cpu/vector/generic.inc"
 #include "cpu/vector/lanewise.inc"
 #include "cpu/vector/libm.inc"
+#include "cpu/vector/normal.inc"
 #include "cpu/vector/sigmoid.inc"
 
     TENSOR_INLINE tensor_vector tensor_v_tanh(tensor_vector x) {

@@ -60,6 +60,40 @@ static bool tensor_place_piece(const tensor_t *result, int dim, int64_t start, c
     return TENSOR_LAUNCH(window.device, copy, &task);
 }
 
+/* Whether `piece` is dense, with the dtype of `whole` and its order of axes. */
+static bool tensor_lies_as_whole(const tensor_array *piece, const tensor_array *whole, int dim) {
+    for (int axis = 0; axis < whole->shape.count; axis++) {
+        int64_t stride = whole->strides.at[axis];
+        if (stride > whole->strides.at[dim]) stride = stride / whole->shape.at[dim] * piece->shape.at[dim];
+        if (piece->shape.at[axis] > 1 && piece->strides.at[axis] != stride) return false;
+    }
+    return piece->dtype == whole->dtype;
+}
+
+/* Fills `result`, in one kernel if there is one and all pieces suit it. */
+static bool tensor_place_pieces(const tensor_t *result, int dim, const int64_t *starts, tensor_list tensors) {
+    const tensor_array *whole = tensor_array_of(result);
+    tensor_join_piece *pieces = (tensor_join_piece *)tensor_scratch((int64_t)tensors.count, sizeof *pieces);
+    if (!pieces || tensor_body_of(result)->numel == 0) return pieces != NULL;
+    int64_t slice_bytes = whole->strides.at[dim] * tensor_dtype_bytes(whole->dtype);
+    int64_t rows = tensor_body_of(result)->numel / (whole->strides.at[dim] * whole->shape.at[dim]);
+    tensor_join_task task = {whole->data, rows, slice_bytes * whole->shape.at[dim], pieces, 0};
+    bool suits = tensor_backend_of(whole->device)->join != NULL;
+    for (size_t i = 0; suits && i < tensors.count; i++) {
+        const tensor_array *piece = tensor_array_of(tensors.at[i]);
+        if (tensor_body_of(tensors.at[i])->numel == 0) continue;
+        suits = tensor_lies_as_whole(piece, whole, dim);
+        pieces[task.count].data = piece->data;
+        pieces[task.count++].row_bytes = slice_bytes * piece->shape.at[dim];
+    }
+    if (suits) return TENSOR_LAUNCH(whole->device, join, &task);
+    for (size_t i = 0; i < tensors.count; i++)
+        if (tensor_body_of(tensors.at[i])->numel > 0 &&
+            !tensor_place_piece(result, dim, starts[i], tensors.at[i]))
+            return false;
+    return true;
+}
+
 static tensor_t *tensor_join(tensor_list tensors, int dim) {
     tensor_dims shape;
     if (!tensor_check_some(tensors) || !tensor_joined_shape(tensors, &dim, &shape)) return NULL;
@@ -74,10 +108,9 @@ static tensor_t *tensor_join(tensor_list tensors, int dim) {
     int64_t start = 0;
     for (size_t i = 0; i < tensors.count; i++) {
         state[1 + i] = start;
-        if (tensor_body_of(tensors.at[i])->numel == 0) continue;
-        if (!tensor_place_piece(result, dim, start, tensors.at[i])) return NULL;
-        start += tensor_array_of(tensors.at[i])->shape.at[dim];
+        if (tensor_body_of(tensors.at[i])->numel > 0) start += tensor_array_of(tensors.at[i])->shape.at[dim];
     }
+    if (!tensor_place_pieces(result, dim, state + 1, tensors)) return NULL;
     return tensor_record(result, tensor_cat_backward, tensors, TENSOR_NO_TENSORS, state,
                          (tensors.count + 1) * sizeof *state);
 }

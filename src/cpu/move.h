@@ -1,0 +1,22 @@
+/* Moves elements without changing a bit, so that only their size matters. Safe on any thread. */
+#ifndef TENSOR_CPU_MOVE_H
+#define TENSOR_CPU_MOVE_H
+
+#include "base/platform.h"
+
+/* Strides are in bytes, and the source's may be 0. */
+TENSOR_PRIVATE void tensor_move_elements(void *to, int64_t to_stride, const void *from, int64_t from_stride,
+                                         int64_t count, int bytes);
+/* The same for rows of any number of contiguous bytes. The two sides do not overlap. */
+TENSOR_PRIVATE void tensor_move_rows(char *to, int64_t to_stride, const char *from, int64_t from_stride,
+                                     int64_t rows, int64_t bytes);
+
+/* Whether a result of this size would not stay in the cache anyway, and so is written sooner past it. */
+TENSOR_PRIVATE bool tensor_is_worth_streaming(int64_t bytes);
+/* Whether that holds for pieces of it that are this long, start at `to`, and lie `stride` apart. */
+TENSOR_PRIVATE bool tensor_pieces_can_stream(const char *to, int64_t stride, int64_t bytes);
+/* Copies past the cache. A thread ends its share of the work with tensor_finish_streaming. */
+TENSOR_PRIVATE void tensor_stream_bytes(char *to, const char *from, int64_t bytes);
+TENSOR_PRIVATE void tensor_finish_streaming(void);
+
+#endif
