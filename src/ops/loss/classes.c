@@ -37,14 +37,8 @@ static bool tensor_check_classification(tensor_classification *task, const tenso
                         ? tensor_saturate(options->ignore_index.value, INT64_MIN, INT64_MAX)
                         : TENSOR_DEFAULT_IGNORE_INDEX;
 
-    const tensor_t *weight = options->weight;
-    if (weight && (tensor_dim(weight) != 1 || tensor_numel(weight) != task->classes))
-        return TENSOR_REFUSE(TENSOR_ERROR_SHAPE,
-                             "the weight is %s, but must be [%" PRId64 "]: one for each class",
-                             tensor_shape_text(weight), task->classes);
-    return TENSOR_REQUIRE(options->label_smoothing >= 0 && options->label_smoothing <= 1,
-                          TENSOR_ERROR_ARGUMENT, "label_smoothing must be from 0 to 1, not %g",
-                          options->label_smoothing);
+    return tensor_check_class_weight(options->weight, task->classes) &&
+           tensor_check_fraction(options->label_smoothing, "label_smoothing");
 }
 
 /* Sums `terms`, which has the input's shape, over the classes, each with its weight. */

@@ -206,10 +206,19 @@ tensor_t *tensor_deliver_exactly(tensor_t *out, const tensor_t *result) {
     return tensor_valid(result) && tensor_check_exact_out(out, result) ? tensor_deliver(out, result) : NULL;
 }
 
+/* `out`, or if it has no elements a tensor of the shape that it is to take. */
+static tensor_t *tensor_room_in(tensor_t *out, const tensor_t *result) {
+    if (!tensor_valid(result) || !tensor_check_exact_out(out, result)) return NULL;
+    return tensor_body_of(out)->numel > 0 ? out : tensor_new_like(result, tensor_options_of(out));
+}
+
+/* All that needs memory comes first, so that a failure leaves both as they were. */
 tensor_ranked tensor_deliver_ranked(tensor_ranked out, tensor_ranked result) {
-    bool delivered = tensor_valid(result.values) && tensor_valid(result.indices) &&
-                     tensor_check_exact_out(out.values, result.values) &&
-                     tensor_check_exact_out(out.indices, result.indices) &&
-                     tensor_deliver(out.values, result.values) && tensor_deliver(out.indices, result.indices);
-    return delivered ? out : tensor_pair(NULL, NULL);
+    tensor_t *values = tensor_room_in(out.values, result.values);
+    tensor_t *indices = values ? tensor_room_in(out.indices, result.indices) : NULL;
+    if (!indices || !tensor_assign(values, result.values) || !tensor_assign(indices, result.indices))
+        return tensor_pair(NULL, NULL);
+    if (values != out.values) tensor_replace_data(out.values, values);
+    if (indices != out.indices) tensor_replace_data(out.indices, indices);
+    return out;
 }

@@ -20,7 +20,8 @@ static tensor_t *tensor_differences(const tensor_t *t, int64_t n, int dim, const
     if (!joined) return NULL;
     int64_t length = tensor_size(joined, dim);
     if (n == 0) return tensor_clone(t);
-    if (n >= length) return tensor_clone(tensor_narrow(joined, dim, 0, 0));
+    if (n >= length || tensor_numel(joined) == 0)
+        return tensor_clone(tensor_narrow(joined, dim, 0, tensor_greater(length - n, 0)));
     tensor_t *result = tensor_same(joined);
     for (; n > 0 && result; n--) {
         tensor_scope scope = tensor_scope_begin();
