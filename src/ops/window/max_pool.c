@@ -98,7 +98,7 @@ static tensor_ranked tensor_pooled_like(tensor_ranked result, const tensor_t *im
     result.values = tensor_from_image(tensor_from_planes(result.values, image), input, axes);
     if (result.indices != TENSOR_NONE)
         result.indices = tensor_from_image(tensor_from_planes(result.indices, image), input, axes);
-    return result;
+    return result.indices ? result : tensor_nothing_pooled;
 }
 
 /* A dilated window can step over all of a small input. */
