@@ -235,6 +235,31 @@ TEST large_scatters_agree_with_a_product_and_across_threads(void) {
     PASS();
 }
 
+TEST long_runs_of_indices_against_plain_loops(void) {
+    enum { SIDE = 21 };
+    for (int i = 0; i < 4; i++) {
+        int dim = i % 2;
+        tensor_dtype dtype = i < 2 ? TENSOR_FLOAT32 : TENSOR_FLOAT64;
+        tensor_t *t = counting(TENSOR_DIMS(SIDE, SIDE), dtype),
+                 *index = tensor_randint(0, SIDE, tensor_shape(t), TENSOR_INT64);
+        tensor_t *picked = tensor_zeros_like(t, TENSOR_FLOAT64), *sums = tensor_zeros_like(t, TENSOR_FLOAT64);
+        int64_t *at = tensor_data_ptr(index);
+        for (int n = 0; n < SIDE * SIDE; n++) {
+            int64_t place = dim == 0 ? at[n] * SIDE + n % SIDE : n - n % SIDE + at[n];
+            ((double *)tensor_data_ptr(picked))[n] = (double)place;
+            ((double *)tensor_data_ptr(sums))[place] += n;
+        }
+        ASSERT_MATCH(tensor_to(picked, dtype), tensor_gather(t, dim, index), 0);
+        ASSERT_MATCH(tensor_to(sums, dtype), tensor_scatter_add(tensor_zeros_like(t, dtype), dim, index, t),
+                     0);
+        at[SIDE + 11] -= SIDE;
+        ASSERT_MATCH(tensor_to(picked, dtype), tensor_take_along_dim(t, index, dim), 0);
+        ASSERT_FAILS(tensor_gather(t, dim, index), TENSOR_ERROR_INDEX, "out of range");
+        ASSERT_FAILS(tensor_scatter_add(t, dim, index, t), TENSOR_ERROR_INDEX, "out of range");
+    }
+    PASS();
+}
+
 TEST the_first_bad_index_is_named_on_any_threads(void) {
     tensor_t *index = tensor_zeros(TENSOR_DIMS(100000), TENSOR_INT64);
     tensor_set_at_int_(tensor_set_at_int_(index, TENSOR_DIMS(49000), 8), TENSOR_DIMS(50001), 9);
@@ -257,6 +282,7 @@ SUITE(indexing) {
     RUN_TEST(derivatives);
     RUN_TEST(ties_share_the_gradient_only_with_what_is_included);
     RUN_TEST(large_scatters_agree_with_a_product_and_across_threads);
+    RUN_TEST(long_runs_of_indices_against_plain_loops);
     RUN_TEST(the_first_bad_index_is_named_on_any_threads);
 }
 

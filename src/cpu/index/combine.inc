@@ -14,18 +14,13 @@ TENSOR_INLINE void tensor_combine_one(char *target, const char *source, tensor_c
         *to = value;
 }
 
-static void TENSOR_COMBINER(tensor_combine_row)(char *to, const char *from, int64_t bytes,
-                                                tensor_combine combine) {
-    const int64_t size = sizeof(TENSOR_COMBINED);
-    int64_t i = 0;
-    /* A block of fixed size is what the compiler vectorises. */
-    for (; combine == TENSOR_COMBINE_SUM && i + TENSOR_CACHE_LINE <= bytes; i += TENSOR_CACHE_LINE) {
-        TENSOR_INDEPENDENT
-        for (int64_t j = 0; j < TENSOR_CACHE_LINE / size; j++)
-            tensor_combine_one(to + i + j * size, from + i + j * size, TENSOR_COMBINE_SUM);
-    }
-    for (; i < bytes; i += size)
-        tensor_combine_one(to + i, from + i, combine);
+static void TENSOR_COMBINER(tensor_combine_rows)(const tensor_scatter_share *share,
+                                                 const tensor_scatter_row *rows, int count) {
+    const int64_t bytes = share->bytes;
+    const tensor_combine combine = share->combine;
+    for (int i = 0; i < count; i++)
+        for (int64_t at = 0; at < bytes; at += (int64_t)sizeof(TENSOR_COMBINED))
+            tensor_combine_one(rows[i].to + at, rows[i].from + at, combine);
 }
 
 static void TENSOR_COMBINER(tensor_combine_run)(void *context, char *const *data, const int64_t *strides,
@@ -33,14 +28,22 @@ static void TENSOR_COMBINER(tensor_combine_run)(void *context, char *const *data
     const tensor_scatter_share *share = (const tensor_scatter_share *)context;
     tensor_scatter_cursor cursor = tensor_scatter_cursor_at(share, data, strides);
     tensor_combine combine = share->combine;
-    if (combine == TENSOR_COMBINE_SUM && cursor.wrap == 0) {
-        /* The commonest case has a loop of its own, in which the compiler knows both facts. */
-        for (int64_t i = 0; i < count; i++)
-            tensor_combine_one(tensor_scatter_target(&cursor, i), tensor_scatter_value(&cursor, i),
-                               TENSOR_COMBINE_SUM);
-        return;
+    int64_t i = 0;
+    if (combine == TENSOR_COMBINE_SUM && cursor.wrap == 0 && cursor.index_stride == sizeof(int64_t) &&
+        cursor.base_stride == 0 && cursor.step == sizeof(TENSOR_COMBINED)) {
+        /* The commonest case has a loop of its own, in which the compiler knows all that. */
+        const int64_t *indices = (const int64_t *)cursor.indices;
+        for (; i + TENSOR_INDICES_PER_LINE <= count; i += TENSOR_INDICES_PER_LINE) {
+            tensor_fetch(indices + i, TENSOR_STREAM_AHEAD);
+            tensor_fetch(tensor_scatter_value(&cursor, i), TENSOR_STREAM_AHEAD);
+            TENSOR_UNROLL_ALL
+            for (int64_t j = 0; j < TENSOR_INDICES_PER_LINE; j++) {
+                tensor_combine_one(cursor.base + indices[i + j] * cursor.step,
+                                   tensor_scatter_value(&cursor, i + j), TENSOR_COMBINE_SUM);
+            }
+        }
     }
-    for (int64_t i = 0; i < count; i++)
+    for (; i < count; i++)
         tensor_combine_one(tensor_scatter_target(&cursor, i), tensor_scatter_value(&cursor, i), combine);
 }
 

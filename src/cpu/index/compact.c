@@ -2,7 +2,7 @@
 #include "base/object.h"
 #include "base/pool.h"
 #include "cpu/kernels.h"
-#include "cpu/vector/target.h"
+#include "cpu/vector/vector.h"
 
 /* Elements of the mask in a block: about 20 us of packing. Counting is so fast that a thread needs several.
  */
@@ -82,6 +82,17 @@ static void tensor_pack_positions(const tensor_compact_task *task, int64_t first
         tensor_unravel_column(column, column - apart, count, shape->at[axis]);
 }
 
+#define TENSOR_TEMPLATE "cpu/index/compress.inc"
+#include "cpu/vector/each_isa.inc"
+
+static void tensor_pack_words(const tensor_compact_task *task, char *to, int64_t first, int64_t count) {
+    static char *(*const loops[TENSOR_ISA_COUNT])(char *, const char *, const tensor_compact_task *,
+                                                  int64_t *) = TENSOR_ISA_TABLE(tensor_compress);
+    const char *end = to + count * 4;
+    to = loops[tensor_machine_isa()](to, end, task, &first);
+    tensor_pack_sized(to, task->source->data, task->mask->data, first, (end - to) / 4, 4, false);
+}
+
 static void tensor_pack_elements(const tensor_compact_task *task, int64_t first, int64_t start,
                                  int64_t count) {
     int bytes = tensor_dtype_bytes(task->source->dtype);
@@ -90,7 +101,7 @@ static void tensor_pack_elements(const tensor_compact_task *task, int64_t first,
     switch (bytes) {
     case 1: tensor_pack_sized(to, from, mask, first, count, 1, false); break;
     case 2: tensor_pack_sized(to, from, mask, first, count, 2, false); break;
-    case 4: tensor_pack_sized(to, from, mask, first, count, 4, false); break;
+    case 4: tensor_pack_words(task, to, first, count); break;
     default: tensor_pack_sized(to, from, mask, first, count, 8, false);
     }
 }

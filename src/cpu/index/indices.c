@@ -1,9 +1,7 @@
 /* Checks indices, and folds those of several axes into offsets. */
 #include "cpu/index/indices.h"
 #include "cpu/kernels.h"
-
-/* A fixed count lets the compiler vectorise. */
-#define TENSOR_SCREEN_BLOCK 64
+#include "cpu/vector/vector.h"
 
 typedef struct {
     const tensor_axis_index *index;
@@ -11,24 +9,8 @@ typedef struct {
     int64_t culprit;
 } tensor_index_check;
 
-/* The top bit is set if the index is out of range, and may be if the axis is absurdly long. Unlike a
- * comparison of 64-bit integers, this vectorises on every machine. */
-TENSOR_INLINE uint64_t tensor_index_doubt(uint64_t index, uint64_t size, uint64_t wrap) {
-    return (index + wrap) | (size - 1 - index);
-}
-
-static void tensor_screen_indices(void *context, char *const *data, const int64_t *strides, int64_t count) {
-    tensor_index_check *check = (tensor_index_check *)context;
-    const uint64_t *indices = (const uint64_t *)data[0];
-    uint64_t size = (uint64_t)check->index->size, wrap = tensor_index_wrap(check->index), doubt = 0;
-    int64_t i = 0, stride = strides[0] / (int64_t)sizeof *indices;
-    for (; stride == 1 && i + TENSOR_SCREEN_BLOCK <= count; i += TENSOR_SCREEN_BLOCK)
-        for (int j = 0; j < TENSOR_SCREEN_BLOCK; j++)
-            doubt |= tensor_index_doubt(indices[i + j], size, wrap);
-    for (; i < count; i++)
-        doubt |= tensor_index_doubt(indices[i * stride], size, wrap);
-    if (doubt >> 63) TENSOR_ATOMIC_STORE(&check->failed, 1);
-}
+#define TENSOR_TEMPLATE "cpu/index/screen.inc"
+#include "cpu/vector/each_isa.inc"
 
 static void tensor_find_bad_index(void *context, char *const *data, const int64_t *strides, int64_t count) {
     tensor_index_check *check = (tensor_index_check *)context;
@@ -41,10 +23,11 @@ static void tensor_find_bad_index(void *context, char *const *data, const int64_
 }
 
 bool tensor_cpu_check_indices(const tensor_axis_index *index) {
+    static tensor_run_fn *const screens[TENSOR_ISA_COUNT] = TENSOR_ISA_TABLE(tensor_screen_indices);
     tensor_index_check check = {index, 0, 0};
     tensor_plan plan;
     tensor_plan_build(&plan, &index->array->shape, &index->array, 1, TENSOR_ROW_MAJOR_ORDER);
-    tensor_plan_run(&plan, TENSOR_INDEXING_GRAIN, tensor_screen_indices, &check);
+    tensor_plan_run(&plan, 4 * (int64_t)TENSOR_INDEXING_GRAIN, screens[tensor_machine_isa()], &check);
     if (!check.failed) return true;
     /* Look again on one thread, so that the message is the same for any number of them. */
     check.failed = 0;

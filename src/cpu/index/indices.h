@@ -11,11 +11,7 @@
 /* Rows lie anywhere, so the hardware cannot foresee them. This many ahead hides the wait for memory. */
 #define TENSOR_ROWS_AHEAD 8
 
-#ifdef __GNUC__
-#define TENSOR_FETCH_ROW(address) __builtin_prefetch(address)
-#else
-#define TENSOR_FETCH_ROW(address) ((void)(address))
-#endif
+#define TENSOR_INDICES_PER_LINE (TENSOR_CACHE_LINE / 8)
 
 /* The index at `place`, counted from the front: one out of range is not below the size of the axis.
  * `wrap` is that size if negative indices count from the end, and otherwise 0. */

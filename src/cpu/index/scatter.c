@@ -1,25 +1,34 @@
 /* The scatter kernel. Threads never share an element of the target, and each keeps the plan's order, so the
  * result is the same for any number of them. */
 #include "base/pool.h"
+#include "cpu/fetch.h"
 #include "cpu/index/indices.h"
 #include "cpu/kernels.h"
-#include "cpu/vector/target.h"
+#include "cpu/vector/vector.h"
 
 /* Threads that write closer together than this keep taking cache lines from each other. */
 #define TENSOR_SCATTER_APART_BYTES 256
 /* A thread lists its own rows this many at a time, so that skipping the others costs no wrong branch. */
 #define TENSOR_SCATTER_BATCH 256
 
-typedef void tensor_combine_row_fn(char *to, const char *from, int64_t bytes, tensor_combine combine);
+typedef struct {
+    char *to;
+    const char *from;
+} tensor_scatter_row;
 
 /* What one thread does. */
-typedef struct {
+typedef struct tensor_scatter_share tensor_scatter_share;
+/* TENSOR_ROWS_AHEAD more rows follow the `count`, only to be fetched. */
+typedef void tensor_combine_rows_fn(const tensor_scatter_share *share, const tensor_scatter_row *rows,
+                                    int count);
+
+struct tensor_scatter_share {
     const tensor_axis_index *index;
     tensor_combine combine;
     int64_t bytes; /* at each position */
-    tensor_combine_row_fn *combine_row;
+    tensor_combine_rows_fn *combine_rows;
     uint64_t first, count; /* the indices whose rows are this thread's */
-} tensor_scatter_share;
+};
 
 /* One run, in a local variable, which writes to the target cannot change. */
 typedef struct {
@@ -69,9 +78,16 @@ TENSOR_KERNELS_BEGIN
 #include "cpu/index/combine.inc"
 TENSOR_KERNELS_END
 
-static void tensor_replace_row(char *to, const char *from, int64_t bytes, tensor_combine combine) {
-    (void)combine;
-    memcpy(to, from, (size_t)bytes);
+#define TENSOR_TEMPLATE "cpu/index/add_rows.inc"
+#include "cpu/vector/each_float.inc"
+
+static void tensor_replace_rows(const tensor_scatter_share *share, const tensor_scatter_row *rows,
+                                int count) {
+    for (int i = 0; i < count; i++) {
+        TENSOR_PREFETCH(rows[i + TENSOR_ROWS_AHEAD].to);
+        TENSOR_PREFETCH(rows[i + TENSOR_ROWS_AHEAD].from);
+        memcpy(rows[i].to, rows[i].from, (size_t)share->bytes);
+    }
 }
 
 TENSOR_INLINE void tensor_replace_sized(const tensor_scatter_cursor *cursor, int64_t count, size_t bytes) {
@@ -93,38 +109,38 @@ static void tensor_replace_run(void *context, char *const *data, const int64_t *
 static void tensor_scatter_rows(void *context, char *const *data, const int64_t *strides, int64_t count) {
     const tensor_scatter_share *share = (const tensor_scatter_share *)context;
     tensor_scatter_cursor cursor = tensor_scatter_cursor_at(share, data, strides);
-    int64_t rows[TENSOR_SCATTER_BATCH];
+    const uint64_t first = share->first, owned = share->count;
+    tensor_scatter_row rows[TENSOR_SCATTER_BATCH + TENSOR_ROWS_AHEAD];
     for (int64_t next = 0; next < count;) {
         int listed = 0;
         for (; next < count && listed < TENSOR_SCATTER_BATCH; next++) {
-            rows[listed] = next;
-            listed += tensor_scatter_index(&cursor, next) - share->first < share->count;
+            rows[listed].to = tensor_scatter_target(&cursor, next);
+            rows[listed].from = tensor_scatter_value(&cursor, next);
+            listed += tensor_scatter_index(&cursor, next) - first < owned;
         }
-        for (int i = 0; i < listed; i++) {
-            if (i + TENSOR_ROWS_AHEAD < listed) {
-                TENSOR_FETCH_ROW(tensor_scatter_target(&cursor, rows[i + TENSOR_ROWS_AHEAD]));
-                TENSOR_FETCH_ROW(tensor_scatter_value(&cursor, rows[i + TENSOR_ROWS_AHEAD]));
-            }
-            share->combine_row(tensor_scatter_target(&cursor, rows[i]),
-                               tensor_scatter_value(&cursor, rows[i]), share->bytes, share->combine);
-        }
+        for (int i = 0; listed > 0 && i < TENSOR_ROWS_AHEAD; i++)
+            rows[listed + i] = rows[listed - 1];
+        share->combine_rows(share, rows, listed);
     }
 }
 
 typedef struct {
     tensor_run_fn *elements;
-    tensor_combine_row_fn *row;
+    tensor_combine_rows_fn *rows;
 } tensor_scatter_loops;
 
 static tensor_scatter_loops tensor_scatter_loops_for(tensor_combine combine, tensor_dtype dtype) {
-    static const tensor_scatter_loops replacing = {tensor_replace_run, tensor_replace_row};
+    static const tensor_scatter_loops replacing = {tensor_replace_run, tensor_replace_rows};
     static const tensor_scatter_loops combining[2][2] = {
-        {{tensor_combine_run_int32, tensor_combine_row_int32},
-         {tensor_combine_run_int64, tensor_combine_row_int64}},
-        {{tensor_combine_run_float32, tensor_combine_row_float32},
-         {tensor_combine_run_float64, tensor_combine_row_float64}}};
+        {{tensor_combine_run_int32, tensor_combine_rows_int32},
+         {tensor_combine_run_int64, tensor_combine_rows_int64}},
+        {{tensor_combine_run_float32, tensor_combine_rows_float32},
+         {tensor_combine_run_float64, tensor_combine_rows_float64}}};
+    static tensor_combine_rows_fn *const adding[TENSOR_ISA_COUNT][2] = TENSOR_FLOAT_TABLE(tensor_add_rows);
     if (combine == TENSOR_COMBINE_REPLACE) return replacing;
-    return combining[(dtype & TENSOR_FLOATS) != 0][tensor_dtype_bytes(dtype) == 8];
+    tensor_scatter_loops loops = combining[(dtype & TENSOR_FLOATS) != 0][tensor_dtype_bytes(dtype) == 8];
+    if (combine == TENSOR_COMBINE_SUM && dtype & TENSOR_FLOATS) loops.rows = TENSOR_PICK(adding, dtype);
+    return loops;
 }
 
 typedef struct {
@@ -173,7 +189,7 @@ bool tensor_cpu_scatter(const tensor_scatter_task *task) {
     job.plan = task->plan;
     int64_t bytes = tensor_fold_rows(&job.plan);
     tensor_scatter_share whole = {
-        &task->index, task->combine, bytes, loops.row, 0, (uint64_t)task->index.size};
+        &task->index, task->combine, bytes, loops.rows, 0, (uint64_t)task->index.size};
     job.whole = whole;
     job.run = bytes > tensor_dtype_bytes(dtype) ? tensor_scatter_rows : loops.elements;
     job.parts = (int)tensor_lesser(tensor_get_num_threads(), job.plan.count / tensor_indexing_grain(bytes));
