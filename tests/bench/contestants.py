@@ -2,6 +2,7 @@
 between its turns, so its idle threads may spin as they like and disturb nobody."""
 
 import fcntl
+import itertools
 import os
 import re
 import signal
@@ -84,6 +85,24 @@ class Contestant:
     def seconds_per_call(self, warm_up: float, duration: float) -> float:
         reply = self.ask(Message("time", "", [int(warm_up * 1e9), int(duration * 1e9)]))[0]
         return reply.numbers[0] / reply.numbers[1] / 1e9
+
+    def thread_ids(self) -> list[int]:
+        """Oldest first."""
+        return [int(name) for name in os.listdir(f"/proc/{self.process.pid}/task")]
+
+    @contextmanager
+    def spread_out(self) -> Iterator[None]:
+        """Gives each thread of a pool a core of its own. When a stopped process resumes, the kernel may put
+        two on one core, where a spinning pool is many times slower. The cores are given back afterwards,
+        since libraries count them when they start a pool."""
+        cores = sorted(os.sched_getaffinity(0))
+        main, *workers = self.thread_ids()
+        if workers and len(cores) > 1:
+            for thread, core in [(main, cores[0]), *zip(workers, itertools.cycle(cores[1:]))]:
+                os.sched_setaffinity(thread, [core])
+        yield
+        for thread in self.thread_ids():
+            os.sched_setaffinity(thread, cores)
 
     def peak_bytes(self) -> int:
         return self.ask(Message("memory"))[0].numbers[0]

@@ -4,6 +4,7 @@ import math
 import statistics
 import sys
 from collections.abc import Iterator, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 
 import arrays
@@ -35,12 +36,16 @@ class Entry:
     def prepare(self) -> int:
         return self.contestant.prepare(self.work, self.threads, self.variant)
 
+    def time(self, warm_up: float, duration: float) -> float:
+        with self.contestant.spread_out() if self.threads > 1 else nullcontext():
+            return self.contestant.seconds_per_call(warm_up, duration)
+
     def settle(self) -> None:
         """malloc may hand out fresh pages for a dozen calls before it starts to reuse its blocks."""
         spent = 0.0
         for _ in range(SETTLING_CALLS):
             before = self.contestant.page_faults()
-            seconds = self.contestant.seconds_per_call(0, 0)
+            seconds = self.time(0, 0)
             spent += seconds
             self.quickest_call = min(self.quickest_call, seconds)
             if self.contestant.page_faults() == before or spent > SETTLING_SECONDS or self.is_long:
@@ -49,11 +54,11 @@ class Entry:
     def take_turn(self) -> None:
         if not self.seconds:
             self.settle()
-        self.seconds.append(self.contestant.seconds_per_call(0 if self.is_long else WARM_UP, TURN))
+        self.seconds.append(self.time(0 if self.is_long else WARM_UP, TURN))
 
     def take_only_call(self) -> None:
         self.prepare()
-        self.seconds.append(self.contestant.seconds_per_call(0, 0))
+        self.seconds.append(self.time(0, 0))
 
     @property
     def is_long(self) -> bool:
