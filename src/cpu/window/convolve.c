@@ -121,8 +121,7 @@ static tensor_patch_product tensor_begin_panel(const tensor_convolve_work *work,
     product.panel = tensor_worker_buffer(shop, worker, TENSOR_STAGED_PANEL);
     product.sums = tensor_worker_buffer(shop, worker, TENSOR_STAGED_SUMS);
     product.start = tensor_worker_buffer(shop, worker, TENSOR_STAGED_START);
-    product.vectors =
-        tensor_panel_vectors(work->kind, tensor_divide_up(region.channels.count * work->spread, shop->lanes));
+    product.vectors = tensor_panel_vectors(&work->shop, work->kind, region.channels.count * work->spread);
     /* Spare columns are computed too, and stale values there could be slow denormals. */
     if (region.groups.count * region.channels.count < product.vectors * shop->lanes)
         tensor_clear_worker_buffer(shop, worker, TENSOR_STAGED_PANEL);
@@ -348,7 +347,7 @@ static void tensor_choose_lanes(tensor_convolve_work *work) {
     work->kind = bundles_groups && work->outputs < lanes ? TENSOR_PATCH_VECTORS : TENSOR_PATCH_NUMBERS;
     work->spread = work->kind == TENSOR_PATCH_VECTORS ? lanes : 1;
     work->bundles = tensor_divide_up(work->groups, work->spread);
-    int64_t vectors = tensor_panel_vectors(work->kind, tensor_divide_up(work->outputs * work->spread, lanes));
+    int64_t vectors = tensor_panel_vectors(&work->shop, work->kind, work->outputs * work->spread);
     work->panel_channels = vectors * lanes / work->spread;
     work->panels = tensor_divide_up(work->outputs, work->panel_channels);
     work->block_depth = tensor_panel_depth(&work->shop);

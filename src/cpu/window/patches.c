@@ -13,18 +13,29 @@
 #define TENSOR_TEMPLATE "cpu/window/patches.inc"
 #include "cpu/vector/each_float.inc"
 
-int64_t tensor_panel_vectors(tensor_patch_kind kind, int64_t wanted) {
-    if (wanted == 1) return 1;
-    return tensor_machine_isa() != TENSOR_ISA_AVX512 || (wanted == 2 && kind != TENSOR_PATCH_VECTORS) ? 2 : 4;
+/* float64 has fewer kinds of tile, since each takes time to compile. */
+int64_t tensor_panel_vectors(const tensor_workshop *shop, tensor_patch_kind kind, int64_t columns) {
+    const int64_t widest = tensor_machine_isa() == TENSOR_ISA_AVX512 ? 4 : 2;
+    if (columns <= shop->lanes) return 1;
+    if (shop->dtype == TENSOR_FLOAT64) return kind == TENSOR_PATCH_VECTORS ? 1 : widest;
+    return columns <= 2 * shop->lanes && kind != TENSOR_PATCH_VECTORS ? 2 : widest;
 }
 
 int64_t tensor_panel_depth(const tensor_workshop *shop) {
     return TENSOR_PATCH_PANEL_BYTES /
-           (tensor_panel_vectors(TENSOR_PATCH_NUMBERS, INT64_MAX) * shop->lanes * shop->bytes);
+           (tensor_panel_vectors(shop, TENSOR_PATCH_NUMBERS, INT64_MAX) * shop->lanes * shop->bytes);
 }
 
 void tensor_multiply_patches(const tensor_patch_product *product, tensor_dtype dtype) {
-    static void (*const loops[TENSOR_ISA_COUNT][2])(const tensor_patch_product *) =
-        TENSOR_FLOAT_TABLE(tensor_multiply_patches);
-    TENSOR_PICK(loops, dtype)(product);
+    static int (*const tiles[TENSOR_ISA_COUNT][2])(const tensor_patch_product *, int64_t) =
+        TENSOR_FLOAT_TABLE(tensor_next_patch_tile);
+    int (*tile)(const tensor_patch_product *, int64_t) = TENSOR_PICK(tiles, dtype);
+    const tensor_lookahead ahead = product->ahead;
+    for (int64_t top = 0, fetched = 0; top < product->rows; top += tile(product, top)) {
+        /* Each tile fetches only its share, so that none waits for room to ask. */
+        const int64_t due = tensor_lesser(top + TENSOR_PATCH_ROWS, product->rows) * ahead.count;
+        for (; fetched * product->rows < due; fetched++)
+            for (int64_t at = 0; at < ahead.bytes; at += TENSOR_CACHE_LINE)
+                TENSOR_PREFETCH(ahead.data + fetched * ahead.stride + at);
+    }
 }

@@ -31,8 +31,9 @@ typedef struct {
     tensor_lookahead ahead; /* is fetched in the meantime */
 } tensor_patch_product;
 
-/* The narrowest panel that has `wanted` vectors, or else the widest. */
-TENSOR_PRIVATE int64_t tensor_panel_vectors(tensor_patch_kind kind, int64_t wanted);
+/* Of the narrowest panel that has room for `columns`, or else of the widest. */
+TENSOR_PRIVATE int64_t tensor_panel_vectors(const tensor_workshop *shop, tensor_patch_kind kind,
+                                            int64_t columns);
 /* The depth at which a panel stays in the L1 cache while the patches go by. */
 TENSOR_PRIVATE int64_t tensor_panel_depth(const tensor_workshop *shop);
 TENSOR_PRIVATE void tensor_multiply_patches(const tensor_patch_product *product, tensor_dtype dtype);

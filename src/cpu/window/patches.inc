@@ -2,8 +2,8 @@
  * code. */
 
 #if TENSOR_LANES == 1
-static void TENSOR_NAME(tensor_multiply_patches)(const tensor_patch_product *product) {
-    (void)product;
+static int TENSOR_NAME(tensor_next_patch_tile)(const tensor_patch_product *product, int64_t top) {
+    return (int)(product->rows - top);
 }
 #else
 #define TENSOR_WIDEST_PANEL (TENSOR_VECTOR_BITS == 512 ? 4 : 2)
@@ -11,11 +11,7 @@ static void TENSOR_NAME(tensor_multiply_patches)(const tensor_patch_product *pro
 TENSOR_INLINE tensor_vector TENSOR_NAME(tensor_patch_fma)(tensor_patch_kind kind, tensor_vector a,
                                                           tensor_vector b, tensor_vector sum) {
 #if TENSOR_VECTOR_BITS == 512 && TENSOR_LANE_BITS == 32
-    /* The intrinsic would need another instance of this file. */
-    if (kind == TENSOR_PATCH_PAIRS) {
-        __asm__("vdpbf16ps {%2, %1, %0|%0, %1, %2}" : "+v"(sum) : "v"(a), "v"(b));
-        return sum;
-    }
+    if (kind == TENSOR_PATCH_PAIRS) return tensor_v_dot_pairs(a, b, sum);
 #endif
     (void)kind;
     return tensor_v_fma(a, b, sum);
@@ -83,40 +79,28 @@ TENSOR_INLINE void TENSOR_NAME(tensor_patch_tile)(const tensor_patch_product *pr
 }
 
 /* Computes a tile that starts at `top`, and gives its rows. */
-TENSOR_OUTLINED int TENSOR_NAME(tensor_next_patch_tile)(const tensor_patch_product *product, int64_t top) {
+static int TENSOR_NAME(tensor_next_patch_tile)(const tensor_patch_product *product, int64_t top) {
 #define TENSOR_TILE_IF(condition, rows, panel, element)                             \
     if ((condition) && product->vectors == (panel) && product->kind == (element)) { \
         TENSOR_NAME(tensor_patch_tile)(product, top, element, rows, panel);         \
         return rows;                                                                \
     }
-    TENSOR_TILE_IF(product->rows - top <= 2, 2, TENSOR_WIDEST_PANEL, TENSOR_PATCH_NUMBERS)
-    TENSOR_TILE_IF(true, TENSOR_PATCH_ROWS, TENSOR_WIDEST_PANEL, TENSOR_PATCH_NUMBERS)
-    TENSOR_TILE_IF(true, TENSOR_PATCH_ROWS, TENSOR_WIDEST_PANEL, TENSOR_PATCH_VECTORS)
-    TENSOR_TILE_IF(true, TENSOR_NARROW_PATCH_ROWS, 1, TENSOR_PATCH_VECTORS)
-#if TENSOR_VECTOR_BITS == 512
-    TENSOR_TILE_IF(true, TENSOR_PATCH_ROWS, 2, TENSOR_PATCH_NUMBERS)
 #if TENSOR_LANE_BITS == 32
+    TENSOR_TILE_IF(product->rows - top <= 2, 2, TENSOR_WIDEST_PANEL, TENSOR_PATCH_NUMBERS)
+    TENSOR_TILE_IF(true, TENSOR_PATCH_ROWS, TENSOR_WIDEST_PANEL, TENSOR_PATCH_VECTORS)
+#endif
+#if TENSOR_LANE_BITS == 32 && TENSOR_VECTOR_BITS == 512
+    TENSOR_TILE_IF(true, TENSOR_PATCH_ROWS, 2, TENSOR_PATCH_NUMBERS)
     TENSOR_TILE_IF(true, TENSOR_PATCH_ROWS, 4, TENSOR_PATCH_PAIRS)
     TENSOR_TILE_IF(true, TENSOR_PATCH_ROWS, 2, TENSOR_PATCH_PAIRS)
     TENSOR_TILE_IF(true, TENSOR_NARROW_PATCH_ROWS, 1, TENSOR_PATCH_PAIRS)
 #endif
-#endif
+    TENSOR_TILE_IF(true, TENSOR_PATCH_ROWS, TENSOR_WIDEST_PANEL, TENSOR_PATCH_NUMBERS)
+    TENSOR_TILE_IF(true, TENSOR_NARROW_PATCH_ROWS, 1, TENSOR_PATCH_VECTORS)
 #undef TENSOR_TILE_IF
     enum { rows = TENSOR_VECTOR_BITS == 512 ? TENSOR_NARROW_PATCH_ROWS : TENSOR_PATCH_ROWS };
     TENSOR_NAME(tensor_patch_tile)(product, top, TENSOR_PATCH_NUMBERS, rows, 1);
     return rows;
-}
-
-static void TENSOR_NAME(tensor_multiply_patches)(const tensor_patch_product *product) {
-    const tensor_lookahead ahead = product->ahead;
-    for (int64_t top = 0, fetched = 0; top < product->rows;) {
-        /* Each tile fetches its share, so that none waits for room to ask. */
-        for (; fetched < ahead.count && fetched * product->rows < (top + TENSOR_PATCH_ROWS) * ahead.count;
-             fetched++)
-            for (int64_t at = 0; at < ahead.bytes; at += TENSOR_CACHE_LINE)
-                TENSOR_PREFETCH(ahead.data + fetched * ahead.stride + at);
-        top += TENSOR_NAME(tensor_next_patch_tile)(product, top);
-    }
 }
 
 #undef TENSOR_WIDEST_PANEL

@@ -91,7 +91,7 @@ typedef struct {
 
 static tensor_winograd_panel tensor_winograd_panel_at(const tensor_winograd_work *work, int64_t number) {
     int64_t first = number * work->width, count = tensor_lesser(work->width, work->outputs - first);
-    int64_t vectors = tensor_panel_vectors(TENSOR_PATCH_NUMBERS, tensor_divide_up(count, work->shop.lanes));
+    int64_t vectors = tensor_panel_vectors(&work->shop, TENSOR_PATCH_NUMBERS, count);
     tensor_winograd_panel panel = {{{0, 1}, {first, count}, {{0, 1}, {0, 1}, {0, 1}}},
                                    vectors * work->shop.lanes,
                                    work->weights + first * TENSOR_WINOGRAD_TERMS * work->inputs};
@@ -238,7 +238,7 @@ static void tensor_plan_winograd(tensor_winograd_work *work) {
     const int64_t lanes = work->shop.lanes, line = TENSOR_CACHE_LINE / sizeof(float);
     work->inputs = task->input->shape.at[1];
     work->outputs = task->output->shape.at[1];
-    work->width = lanes * tensor_panel_vectors(TENSOR_PATCH_NUMBERS, tensor_divide_up(work->outputs, lanes));
+    work->width = lanes * tensor_panel_vectors(&work->shop, TENSOR_PATCH_NUMBERS, work->outputs);
     work->panels = tensor_divide_up(work->outputs, work->width);
     work->blocks = tensor_divide_up(work->inputs, tensor_panel_depth(&work->shop));
     work->block = tensor_divide_up(work->inputs, work->blocks * lanes) * lanes;
