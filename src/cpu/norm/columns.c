@@ -10,8 +10,8 @@
 /* Rows that are taken together, with the numbers of their columns in registers. */
 #define TENSOR_BAND_ROWS 8
 /* A tile is summed in the compute type. Tiles add up in float64. */
-#define TENSOR_TILE_ROWS 128
-#define TENSOR_TILE_COLUMNS 512
+#define TENSOR_NORM_TILE_ROWS 128
+#define TENSOR_NORM_TILE_COLUMNS 512
 
 /* With d for the input less its centre, and g for the gradient, the result is d * slope + g * gain + level.
  */
@@ -50,7 +50,8 @@ typedef struct {
 
 /* `band` has the task's 16-bit elements. */
 static void tensor_run_band_widened(tensor_band_loop *loop, tensor_norm_band band, tensor_dtype dtype) {
-    float input[TENSOR_BAND_ROWS * TENSOR_TILE_COLUMNS], grad[TENSOR_BAND_ROWS * TENSOR_TILE_COLUMNS];
+    float input[TENSOR_BAND_ROWS * TENSOR_NORM_TILE_COLUMNS],
+        grad[TENSOR_BAND_ROWS * TENSOR_NORM_TILE_COLUMNS];
     const int64_t size = sizeof(float), bytes = tensor_dtype_bytes(dtype);
     tensor_tile_view wide = tensor_tile_at(grad, TENSOR_FLOAT32, band.columns * size, size);
     tensor_tile_view narrow = tensor_tile_at((void *)band.grad, dtype, band.stride * bytes, bytes);
@@ -72,13 +73,13 @@ static void tensor_run_column_tiles(void *context, int64_t begin, int64_t end) {
     const tensor_column_job *job = (const tensor_column_job *)context;
     const tensor_standardize_task *task = job->task;
     const int64_t bytes = tensor_dtype_bytes(task->dtype), compute_bytes = tensor_dtype_bytes(job->compute);
-    const int64_t across = tensor_divide_up(job->width, TENSOR_TILE_COLUMNS);
+    const int64_t across = tensor_divide_up(job->width, TENSOR_NORM_TILE_COLUMNS);
     tensor_band_loop *loop = TENSOR_PICK(job->writes ? writing : summing, job->compute);
     for (int64_t tile = begin; tile < end; tile++) {
-        const int64_t down = tile / across, column = tile % across * TENSOR_TILE_COLUMNS;
-        const int64_t last = tensor_lesser((down + 1) * TENSOR_TILE_ROWS, job->rows);
+        const int64_t down = tile / across, column = tile % across * TENSOR_NORM_TILE_COLUMNS;
+        const int64_t last = tensor_lesser((down + 1) * TENSOR_NORM_TILE_ROWS, job->rows);
         tensor_norm_band band = TENSOR_ZEROED;
-        band.columns = tensor_lesser(TENSOR_TILE_COLUMNS, job->width - column);
+        band.columns = tensor_lesser(TENSOR_NORM_TILE_COLUMNS, job->width - column);
         band.stride = job->row_step * job->width;
         for (int i = 0; i < TENSOR_COLUMN_NUMBERS; i++)
             band.numbers[i] = job->numbers + (i * job->width + column) * compute_bytes;
@@ -86,7 +87,7 @@ static void tensor_run_column_tiles(void *context, int64_t begin, int64_t end) {
             band.sums[i] = job->sums + ((2 * down + i) * job->width + column) * compute_bytes;
             memset(band.sums[i], 0, (size_t)(band.columns * compute_bytes));
         }
-        for (int64_t row = down * TENSOR_TILE_ROWS; row < last; row += TENSOR_BAND_ROWS) {
+        for (int64_t row = down * TENSOR_NORM_TILE_ROWS; row < last; row += TENSOR_BAND_ROWS) {
             int64_t start = (row * band.stride + column) * bytes;
             band.rows = tensor_lesser(TENSOR_BAND_ROWS, last - row);
             band.input = (const char *)task->input + start;
@@ -105,9 +106,9 @@ static void tensor_run_column_pass(tensor_column_job *job, int64_t row_step, boo
     job->rows = job->task->layout.samples / row_step;
     job->writes = writes;
     int64_t elements =
-        tensor_lesser(job->rows, TENSOR_TILE_ROWS) * tensor_lesser(job->width, TENSOR_TILE_COLUMNS);
-    tensor_parallel_for(tensor_divide_up(job->rows, TENSOR_TILE_ROWS) *
-                            tensor_divide_up(job->width, TENSOR_TILE_COLUMNS),
+        tensor_lesser(job->rows, TENSOR_NORM_TILE_ROWS) * tensor_lesser(job->width, TENSOR_NORM_TILE_COLUMNS);
+    tensor_parallel_for(tensor_divide_up(job->rows, TENSOR_NORM_TILE_ROWS) *
+                            tensor_divide_up(job->width, TENSOR_NORM_TILE_COLUMNS),
                         tensor_divide_up(TENSOR_LINES_GRAIN, elements), tensor_run_column_tiles, job);
 }
 
@@ -142,7 +143,7 @@ static double tensor_channel_centre(const tensor_column_job *job, int64_t channe
 static void tensor_sum_channel(const tensor_column_job *job, int64_t channel, double *sums) {
     const int64_t inner = job->task->layout.inner;
     double first = 0, second = 0;
-    for (int64_t down = 0; down * TENSOR_TILE_ROWS < job->rows; down++) {
+    for (int64_t down = 0; down * TENSOR_NORM_TILE_ROWS < job->rows; down++) {
         for (int64_t column = channel * inner; column < (channel + 1) * inner; column++) {
             first += tensor_column_get(job, job->sums, 2 * down * job->width + column);
             second += tensor_column_get(job, job->sums, (2 * down + 1) * job->width + column);
@@ -196,8 +197,9 @@ bool tensor_standardize_columns(const tensor_standardize_task *task) {
     tensor_column_job job = {
         task, tensor_compute_dtype(task->dtype), layout->groups * layout->inner, 0, 0, false, NULL, NULL};
     const int64_t row_bytes = job.width * tensor_dtype_bytes(job.compute);
-    job.numbers = (char *)tensor_scratch(
-        TENSOR_COLUMN_NUMBERS + 2 * tensor_divide_up(layout->samples, TENSOR_TILE_ROWS), (size_t)row_bytes);
+    job.numbers = (char *)tensor_scratch(TENSOR_COLUMN_NUMBERS +
+                                             2 * tensor_divide_up(layout->samples, TENSOR_NORM_TILE_ROWS),
+                                         (size_t)row_bytes);
     if (!job.numbers) return false;
     job.sums = job.numbers + TENSOR_COLUMN_NUMBERS * row_bytes;
     for (int64_t channel = 0; channel < layout->groups; channel++)
