@@ -99,7 +99,9 @@ tensor_t *tensor_narrow(const tensor_t *t, int dim, int64_t start, int64_t lengt
 }
 
 static void tensor_take_diagonal(const tensor_part *part, tensor_array *array) {
-    int64_t stride = array->strides.at[part->dim] + array->strides.at[part->other_dim];
+    /* The sum can overflow only where the diagonal never takes a step. */
+    int64_t across = array->strides.at[part->other_dim];
+    int64_t stride = tensor_lesser(array->strides.at[part->dim], INT64_MAX - across) + across;
     if (part->length > 0)
         tensor_array_advance(array, part->start < 0 ? part->dim : part->other_dim, llabs(part->start));
     tensor_array_remove_axis(array, (int)tensor_greater(part->dim, part->other_dim));
