@@ -29,7 +29,7 @@ TENSOR_INLINE void *tensor_allocate_quickly(size_t bytes) {
 }
 
 /* Puts this thread in the list of those that count for themselves, if it can, and counts `change`. */
-TENSOR_PRIVATE TENSOR_COLD void tensor_enrol_and_count(ptrdiff_t change);
+TENSOR_PRIVATE TENSOR_NO_INLINE void tensor_enrol_and_count(ptrdiff_t change);
 
 TENSOR_INLINE void tensor_count_objects(ptrdiff_t change) {
     tensor_thread *thread = &tensor_this_thread;

@@ -171,7 +171,8 @@ void *tensor_scope_return(tensor_scope scope, void *handle) {
 }
 
 void tensor_scope_end(tensor_scope scope) {
-    tensor_scope_return(scope, NULL);
+    tensor_thread *thread = &tensor_this_thread;
+    if (scope.mark > 0 && scope.mark <= thread->depth) tensor_close_scopes(thread, scope.mark);
 }
 
 /* ---- Frames ---- */

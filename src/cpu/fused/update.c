@@ -23,13 +23,11 @@ typedef struct {
 /* An operand that is strided or 16-bit goes through a block of the compute dtype. */
 static void tensor_update_run(void *context, char *const *data, const int64_t *strides, int64_t count) {
     static tensor_update_loop_fn *const loops[TENSOR_ISA_COUNT][2] = TENSOR_FLOAT_TABLE(tensor_update_loop);
-    static tensor_update_loop_fn *const descents[TENSOR_ISA_COUNT][2] =
-        TENSOR_FLOAT_TABLE(tensor_descent_loop);
     const tensor_update_job *job = (const tensor_update_job *)context;
     const tensor_plan *plan = &job->item->plan;
     const tensor_dtype dtype = tensor_compute_dtype(plan->dtypes[0]);
     const int64_t bytes = tensor_dtype_bytes(dtype);
-    tensor_update_loop_fn *loop = TENSOR_PICK(plan->operands > 2 ? loops : descents, dtype);
+    tensor_update_loop_fn *loop = TENSOR_PICK(loops, dtype);
     int direct = 0;
     while (direct < plan->operands && plan->dtypes[direct] == dtype && strides[direct] == bytes)
         direct++;

@@ -360,8 +360,8 @@ TENSOR_INLINE bool tensor_map_launch_plain(tensor_map op, int count, const tenso
     return tensor_map_run_task(&task, a->array.device);
 }
 
-static tensor_t *tensor_map_call_plainly(const tensor_map_recipe *recipe, tensor_place place,
-                                         tensor_list inputs) {
+TENSOR_INLINE tensor_t *tensor_map_call_plainly(const tensor_map_recipe *recipe, tensor_place place,
+                                                tensor_list inputs) {
     const int count = (int)inputs.count;
     const tensor_body *a = tensor_map_plain_body(inputs.at[0]),
                       *b = tensor_map_plain_body(inputs.at[count - 1]);

@@ -1,6 +1,7 @@
 /* Losses that are functions of the difference between input and target. */
 #include "autograd/api/mode.h"
 #include "ops/api/activations.h"
+#include "ops/api/copy.h"
 #include "ops/elementwise/map.h"
 #include "ops/losses.h"
 
@@ -18,12 +19,34 @@ static tensor_t *tensor_weigh_errors(const tensor_loss *loss, const tensor_t *er
     return tensor_finish_weighted_loss(loss, tensor_mul(errors, weight), weight);
 }
 
+/* The state is twice the share that each square has in the result. */
+static tensor_t *tensor_sum_of_squares_backward(const tensor_step *step, int input) {
+    return tensor_mul(tensor_saved(step, input),
+                      tensor_times_number(step->grad, *(const double *)step->state));
+}
+
+/* Squares and reduces in one node, whose gradient is then one pass. */
+static tensor_t *tensor_sum_of_squares(const tensor_loss *loss, const tensor_t *residuals) {
+    if (!residuals) return NULL;
+    bool was_enabled = tensor_set_grad_enabled(false);
+    tensor_t *squares = tensor_square(residuals);
+    tensor_t *total = loss->reduction == TENSOR_REDUCTION_MEAN ? tensor_mean(squares) : tensor_sum(squares);
+    tensor_set_grad_enabled(was_enabled);
+    double factor =
+        loss->reduction == TENSOR_REDUCTION_MEAN ? 2 / (double)tensor_greater(tensor_numel(residuals), 1) : 2;
+    return tensor_to(tensor_record(total, tensor_sum_of_squares_backward, TENSOR_LIST(residuals),
+                                   TENSOR_LIST(residuals), TENSOR_STATE(factor)),
+                     loss->dtype);
+}
+
 static tensor_t *tensor_squared_error(const tensor_t *input, const tensor_t *target,
                                       const tensor_mse_loss_options *options) {
     const tensor_t *weight = options ? tensor_given(options->weight) : NULL;
     tensor_loss loss;
     if (!tensor_begin_regression(&loss, input, target, weight, TENSOR_LOSS_REDUCTION(options))) return NULL;
-    return tensor_weigh_errors(&loss, tensor_square(tensor_loss_difference(&loss, input, target)), weight);
+    const tensor_t *residuals = tensor_loss_difference(&loss, input, target);
+    if (!weight && loss.reduction != TENSOR_REDUCTION_NONE) return tensor_sum_of_squares(&loss, residuals);
+    return tensor_weigh_errors(&loss, tensor_square(residuals), weight);
 }
 
 tensor_t *tensor_mse_loss(const tensor_t *input, const tensor_t *target) {
