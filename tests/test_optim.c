@@ -65,6 +65,19 @@ TEST each_variant_steps_as_pytorch_does(void) {
     PASS();
 }
 
+TEST whole_vectors_step_as_a_few_elements_do(void) {
+    const setting decaying[] = {{TENSOR_WEIGHT_DECAY, 0.3}, {TENSOR_MAXIMIZE, true}, {TENSOR_LR, 0}};
+    tensor_optim *(*const methods[])(const tensor_dict *, double) = {tensor_optim_sgd, tensor_optim_adam,
+                                                                     tensor_optim_adamw};
+    for (int i = 0; i < 2 * COUNT_OF(methods); i++) {
+        const setting *settings = i % 2 ? decaying : NULL;
+        tensor_t *few = floats("[0.3, 0.25, 0.1]"), *many = tensor_repeat(few, TENSOR_DIMS(13));
+        ASSERT_MATCH(tensor_repeat(descend(methods[i / 2], settings, few), TENSOR_DIMS(13)),
+                     descend(methods[i / 2], settings, many), 1e-6);
+    }
+    PASS();
+}
+
 static tensor_t *descend_a_copy(tensor_t *const *in) {
     return descend(tensor_optim_adam, NULL, tensor_clone(in[0]));
 }
@@ -221,6 +234,7 @@ TEST changes_all_or_none_when_memory_runs_out(void) {
 SUITE(optim) {
     isolate_tests();
     RUN_TEST(steps_as_pytorch_does);
+    RUN_TEST(whole_vectors_step_as_a_few_elements_do);
     RUN_TEST(any_layout_and_any_threads_give_the_same);
     RUN_TEST(steps_each_parameter_once_and_only_with_a_gradient);
     RUN_TEST(steps_a_buffer_only_if_it_is_picked_by_hand);

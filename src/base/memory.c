@@ -7,7 +7,8 @@
 #include "base/threads.h"
 
 #define TENSOR_SMALL_BYTES ((size_t)TENSOR_SMALL_CLASSES * TENSOR_CACHE_LINE)
-/* Four classes to each doubling waste at most a fifth of a block. */
+/* Four classes to each doubling waste at most a fifth of a block. Most programs repeat a few sizes, so the
+ * first size that is asked of a class is not rounded at all, and has a list of its own. */
 #define TENSOR_CLASSES_PER_DOUBLING 4
 #define TENSOR_SIZE_CLASSES (TENSOR_SMALL_CLASSES + 64 * TENSOR_CLASSES_PER_DOUBLING)
 /* Under this size, no rounding or padding overflows. */
@@ -27,16 +28,23 @@ enum { TENSOR_BY_CLASS, TENSOR_BY_AGE };
 
 typedef struct tensor_cached_block {
     struct tensor_cached_block *newer[2], *older[2];
+    struct tensor_block_list *list; /* of its class */
     size_t bytes;
 } tensor_cached_block;
 
-typedef struct {
+typedef struct tensor_block_list {
     tensor_cached_block *newest, *oldest;
 } tensor_block_list;
 
+typedef struct {
+    size_t first_size; /* 0 until one is asked, and then for good */
+    tensor_block_list exact, rounded;
+} tensor_size_class;
+
 /* Guarded by TENSOR_LOCK_MEMORY. */
 static struct {
-    tensor_block_list classes[TENSOR_SIZE_CLASSES], all;
+    tensor_size_class classes[TENSOR_SIZE_CLASSES];
+    tensor_block_list all;
     size_t bytes;
     tensor_thread *threads;
     ptrdiff_t live_objects; /* what threads that have left had counted */
@@ -48,21 +56,22 @@ static size_t tensor_cache_limit = (size_t)1 << (sizeof(size_t) > 4 ? 30 : 27);
 
 /* ---- The shared cache ---- */
 
-/* Rounds *bytes up to its class. */
-static size_t tensor_size_class(size_t *bytes) {
-    if (*bytes <= TENSOR_SMALL_BYTES) {
-        size_t lines = (*bytes + TENSOR_CACHE_LINE - 1) / TENSOR_CACHE_LINE + (*bytes == 0);
-        *bytes = lines * TENSOR_CACHE_LINE;
-        return lines - 1;
-    }
+/* Rounds *bytes up to the size of the block that serves it, and gives the list in which such blocks wait. */
+static tensor_block_list *tensor_list_for(size_t *bytes) {
+    size_t lines = (*bytes + TENSOR_CACHE_LINE - 1) / TENSOR_CACHE_LINE + (*bytes == 0);
+    *bytes = lines * TENSOR_CACHE_LINE;
+    if (lines <= TENSOR_SMALL_CLASSES) return &tensor_cache.classes[lines - 1].rounded;
+
     size_t first = TENSOR_SMALL_CLASSES;
     size_t start = TENSOR_SMALL_BYTES;
     for (; *bytes > 2 * start; start *= 2)
         first += TENSOR_CLASSES_PER_DOUBLING;
     size_t step = start / TENSOR_CLASSES_PER_DOUBLING;
     size_t steps = (*bytes - start + step - 1) / step;
-    *bytes = start + steps * step;
-    return first + steps - 1;
+    tensor_size_class *size_class = &tensor_cache.classes[first + steps - 1];
+    if (size_class->first_size == 0) size_class->first_size = *bytes;
+    if (*bytes != size_class->first_size) *bytes = start + steps * step;
+    return *bytes == size_class->first_size ? &size_class->exact : &size_class->rounded;
 }
 
 static void tensor_link_block(tensor_block_list *list, tensor_cached_block *block, int order) {
@@ -80,7 +89,7 @@ static void tensor_unlink_block(tensor_block_list *list, tensor_cached_block *bl
 }
 
 static void tensor_cache_remove(tensor_cached_block *block) {
-    tensor_unlink_block(&tensor_cache.classes[tensor_size_class(&block->bytes)], block, TENSOR_BY_CLASS);
+    tensor_unlink_block(block->list, block, TENSOR_BY_CLASS);
     tensor_unlink_block(&tensor_cache.all, block, TENSOR_BY_AGE);
     tensor_cache.bytes -= block->bytes;
 }
@@ -94,7 +103,7 @@ static void tensor_cache_trim(size_t limit) {
 }
 
 static void tensor_cache_add(void *memory, size_t bytes) {
-    size_t size_class = tensor_size_class(&bytes);
+    tensor_block_list *list = tensor_list_for(&bytes);
     if (bytes > tensor_cache_limit) {
         tensor_system_deallocate(memory, bytes);
         return;
@@ -102,7 +111,8 @@ static void tensor_cache_add(void *memory, size_t bytes) {
     tensor_cache_trim(tensor_cache_limit - bytes);
     tensor_cached_block *block = (tensor_cached_block *)memory;
     block->bytes = bytes;
-    tensor_link_block(&tensor_cache.classes[size_class], block, TENSOR_BY_CLASS);
+    block->list = list;
+    tensor_link_block(list, block, TENSOR_BY_CLASS);
     tensor_link_block(&tensor_cache.all, block, TENSOR_BY_AGE);
     tensor_cache.bytes += bytes;
 }
@@ -237,9 +247,8 @@ void tensor_empty_caches(void) {
 
 static void *tensor_allocate_shared(size_t bytes) {
     if (!TENSOR_CACHING) return tensor_system_allocate(bytes + (bytes == 0));
-    size_t size_class = tensor_size_class(&bytes);
     tensor_lock(TENSOR_LOCK_MEMORY);
-    void *block = tensor_cache.classes[size_class].newest;
+    void *block = tensor_list_for(&bytes)->newest;
     if (block) tensor_cache_remove((tensor_cached_block *)block);
     tensor_unlock(TENSOR_LOCK_MEMORY);
     if (!block) block = tensor_system_allocate(bytes);

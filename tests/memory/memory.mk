@@ -7,7 +7,7 @@ DEBUGGED_TESTS := $(DEBUGGED)/memory/test_debug $(DEBUGGED_SUITES:%=$(DEBUGGED)/
 
 .PHONY: test-memory
 
-test-memory: $(DEBUGGED_TESTS) $(BUILD)/tests/memory/test_endurance
+test-memory: $(DEBUGGED_TESTS) $(BUILD)/tests/memory/test_cache
 	@sh tests/run.sh $^
 
 # Unoptimised and portable, it compiles in a few seconds.
@@ -19,5 +19,5 @@ $(DEBUGGED_TESTS): $(DEBUGGED)/%: $(BUILD)/tests/%.o $(BUILD)/tests/support.o $(
 	@mkdir -p $(@D)
 	@$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LDLIBS) -o $@
 
-$(BUILD)/tests/memory/test_endurance: %: %.o $(BUILD)/tests/support.o $(LIBRARY)
+$(BUILD)/tests/memory/test_cache: %: %.o $(BUILD)/tests/support.o $(LIBRARY)
 	@$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LDLIBS) -o $@

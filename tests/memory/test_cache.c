@@ -1,4 +1,4 @@
-/* A long run of training takes no more memory than a short one. */
+/* The caching allocator over a long run of training, and with large blocks. */
 #define _POSIX_C_SOURCE 200809L
 #include "../support.h"
 
@@ -44,9 +44,23 @@ TEST memory_is_flat_over_a_million_steps(void) {
     PASS();
 }
 
-SUITE(endurance) {
-    isolate_tests();
-    RUN_TEST(memory_is_flat_over_a_million_steps);
+TEST the_first_size_of_a_class_is_not_rounded_and_the_others_share(void) {
+    if (!allocator_caches()) SKIPm("nothing is cached under AddressSanitizer");
+    const int64_t size = (40 << 20) + 4096;
+    tensor_shutdown();
+    tensor_release(tensor_empty(TENSOR_DIMS(size), TENSOR_UINT8));
+    ASSERT_LTE(tensor_memory_stats(TENSOR_CPU).cached_bytes, (size_t)size + 4096);
+    long before = system_allocations();
+    for (int64_t more = 0; more < 1 << 20; more += 10000)
+        tensor_release(tensor_empty(TENSOR_DIMS(size + more), TENSOR_UINT8));
+    ASSERT_EQ(before + 1, system_allocations());
+    PASS();
 }
 
-TEST_PROGRAM(endurance)
+SUITE(cache) {
+    isolate_tests();
+    RUN_TEST(memory_is_flat_over_a_million_steps);
+    RUN_TEST(the_first_size_of_a_class_is_not_rounded_and_the_others_share);
+}
+
+TEST_PROGRAM(cache)
