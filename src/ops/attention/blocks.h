@@ -3,6 +3,7 @@
 #define TENSOR_OPS_ATTENTION_BLOCKS_H
 
 #include "core/body.h"
+#include "ops/arguments.h"
 
 /* All have the same number of axes. The query has every leading axis in full, and the others broadcast to
  * those. The first three share a dtype, which is float32 or float64. */
@@ -18,10 +19,6 @@ typedef struct {
     double scale, dropout;
     bool is_causal;
 } tensor_attention_rule;
-
-TENSOR_HELPER bool tensor_check_attention_dropout(double p) {
-    return TENSOR_REQUIRE(p >= 0 && p <= 1, TENSOR_ERROR_ARGUMENT, "dropout must be from 0 to 1, not %g", p);
-}
 
 TENSOR_HELPER bool tensor_check_mask_dtype(const tensor_t *mask, const char *name) {
     return TENSOR_REQUIRE(tensor_dtype_of(mask) & (TENSOR_BOOL | TENSOR_FLOATS), TENSOR_ERROR_DTYPE,

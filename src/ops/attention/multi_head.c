@@ -75,7 +75,7 @@ static bool tensor_measure_multi_head(const tensor_multi_head_call *call, tensor
                           TENSOR_ERROR_ARGUMENT, "in_proj_weights must hold 1 or 3 matrices") &&
            TENSOR_REQUIRE((call->bias_k == TENSOR_NONE) == (call->bias_v == TENSOR_NONE),
                           TENSOR_ERROR_ARGUMENT, "give both bias_k and bias_v, or neither") &&
-           tensor_check_attention_dropout(call->dropout);
+           tensor_check_fraction(call->dropout, "dropout");
 }
 
 /* ---- Projections ---- */

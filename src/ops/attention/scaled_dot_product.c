@@ -90,7 +90,7 @@ static tensor_t *tensor_checked_attention(const tensor_t *query, const tensor_t 
     if (!tensor_check_attention_operands(query, key, value) ||
         (grouped && !tensor_check_grouped_heads(query, key, value)) ||
         !tensor_scores_shape(operands, grouped, &shape) ||
-        !tensor_check_attention_mask(mask, query, &shape) || !tensor_check_attention_dropout(dropout))
+        !tensor_check_attention_mask(mask, query, &shape) || !tensor_check_fraction(dropout, "dropout"))
         return NULL;
 
     int64_t width = tensor_size(query, -1), groups = grouped ? tensor_size(key, -3) : 0;
