@@ -79,6 +79,7 @@ TEST every_edge_of_a_tile(void) {
 TEST several_blocks_along_each_axis(void) {
     ASSERT(multiplies((sizes){61, 1100, 139}, 13));
     ASSERT(multiplies((sizes){277, 40, 531}, 13));
+    ASSERT(multiplies((sizes){541, 1030, 17}, 19));
     ASSERT(multiplies((sizes){2051, 19, 35}, 11));
     PASS();
 }
@@ -90,6 +91,34 @@ TEST thin_shapes(void) {
     ASSERT(multiplies((sizes){301, 270, 1}, 2));
     ASSERT(multiplies((sizes){43, 2100, 3}, 4));
     ASSERT(multiplies((sizes){1400, 2100, 3}, 46));
+    PASS();
+}
+
+/* With whole vectors, 16-bit factors are read in place. */
+TEST one_row_or_column_of_whole_vectors(void) {
+    ASSERT(multiplies((sizes){1, 48, 4176}, 2));
+    ASSERT(multiplies((sizes){1, 1040, 272}, 4));
+    ASSERT(multiplies((sizes){135, 2064, 1}, 4));
+    ASSERT(multiplies((sizes){18, 80, 2}, 1));
+    PASS();
+}
+
+/* bfloat16 is multiplied two steps at a time, and neither padding nor a neighbour may get into a sum. */
+TEST an_infinity_stays_in_its_row_and_column(void) {
+    for (int i = 0; i < 16; i++) {
+        int64_t depth = 64 + i % 2, start = i / 2 % 2;
+        tensor_t *a = tensor_full(TENSOR_DIMS(40, 68), NAN, TENSOR_BFLOAT16);
+        tensor_t *b = tensor_full(TENSOR_DIMS(68, 50), NAN, TENSOR_BFLOAT16);
+        a = tensor_narrow(laid_out(a, i / 4 % 2), 1, start, depth);
+        b = tensor_narrow(laid_out(b, i / 8), 0, start, depth);
+        tensor_t *one = tensor_scalar(1), *infinity = tensor_scalar(INFINITY);
+        ASSERT(tensor_copy_(a, one) && tensor_copy_(tensor_index(a, "7, -1"), infinity));
+        ASSERT(tensor_copy_(b, one) && tensor_copy_(tensor_index(b, "-1, 49"), infinity));
+        tensor_t *expected = tensor_full(TENSOR_DIMS(40, 50), (double)depth, TENSOR_BFLOAT16);
+        tensor_copy_(tensor_index(expected, "7"), infinity);
+        tensor_copy_(tensor_index(expected, ":, 49"), infinity);
+        ASSERT(tensor_equal(tensor_mm(a, b), expected));
+    }
     PASS();
 }
 
@@ -146,12 +175,13 @@ static tensor_t *scaled_sum(tensor_t *const *x) {
 
 TEST any_number_of_threads_gives_the_same_bits(void) {
     static const sizes cases[] = {{133, 300, 211}, {13, 900, 700}, {1, 700, 1900},
-                                  {1003, 500, 2},  {7, 30000, 9},  {1, 500000, 1}};
-    for (int i = 0; i < 2 * COUNT_OF(cases); i++) {
-        sizes size = cases[i / 2];
-        tensor_t *a = tensor_rand(TENSOR_DIMS(size.rows, size.depth), TENSOR_FLOAT32);
-        tensor_t *b = laid_out(tensor_rand(TENSOR_DIMS(size.depth, size.columns), TENSOR_FLOAT32), i % 2);
-        ASSERT_THREADS_AGREE(scaled_sum, tensor_rand(TENSOR_DIMS(size.columns), TENSOR_FLOAT32), a, b);
+                                  {1003, 500, 2},  {7, 30000, 9},  {1, 500000, 1}, {1, 768, 1008}};
+    for (int i = 0; i < 4 * COUNT_OF(cases); i++) {
+        sizes size = cases[i / 4];
+        tensor_dtype dtype = i % 4 < 2 ? TENSOR_FLOAT32 : TENSOR_BFLOAT16;
+        tensor_t *a = tensor_rand(TENSOR_DIMS(size.rows, size.depth), dtype);
+        tensor_t *b = laid_out(tensor_rand(TENSOR_DIMS(size.depth, size.columns), dtype), i % 2);
+        ASSERT_THREADS_AGREE(scaled_sum, tensor_rand(TENSOR_DIMS(size.columns), dtype), a, b);
     }
     PASS();
 }
@@ -171,6 +201,8 @@ SUITE(gemm) {
     RUN_TEST(every_edge_of_a_tile);
     RUN_TEST(several_blocks_along_each_axis);
     RUN_TEST(thin_shapes);
+    RUN_TEST(one_row_or_column_of_whole_vectors);
+    RUN_TEST(an_infinity_stays_in_its_row_and_column);
     RUN_TEST(long_sums_into_small_results);
     RUN_TEST(a_bias_broadcasts_either_way);
     RUN_TEST(expanded_factors);

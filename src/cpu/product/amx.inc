@@ -71,5 +71,5 @@ static void tensor_amx_tiles(const tensor_gemm *gemm, int64_t panel_stride) {
     TENSOR_AMX_RELEASE();
 }
 
-static const tensor_pair_loops tensor_amx_loops = {(int)TENSOR_AMX_BOX, (int)(2 * TENSOR_AMX_BOX),
+static const tensor_pair_loops tensor_amx_loops = {(int)TENSOR_AMX_BOX, true,
                                                    tensor_amx_tiles, tensor_pack_pairs};

@@ -51,24 +51,27 @@ TENSOR_INLINE tensor_lane TENSOR_NAME(tensor_dot_of_row)(const tensor_lane *a, c
     return tensor_v_sum((sums[0] + sums[1]) + (sums[2] + sums[3]));
 }
 
+/* Four rows that go together are from the four quarters of `a`, so that each is read in one long run. */
 static void TENSOR_NAME(tensor_gemm_dots)(const tensor_gemm *gemm) {
     const tensor_matrix out = gemm->at[TENSOR_GEMM_OUT], addend = gemm->at[TENSOR_GEMM_ADDEND];
     const tensor_matrix b = gemm->at[TENSOR_GEMM_B];
     const tensor_lane alpha = (tensor_lane)gemm->alpha, beta = (tensor_lane)gemm->beta;
-    for (int64_t top = 0, rows; top < gemm->rows; top += rows) {
+    const int64_t quarter = gemm->rows / TENSOR_DOT_ROWS;
+    for (int64_t turn = 0; turn < quarter + gemm->rows % TENSOR_DOT_ROWS; turn++) {
+        const bool is_lone = turn >= quarter;
+        const int64_t top = is_lone ? turn + (TENSOR_DOT_ROWS - 1) * quarter : turn;
         tensor_matrix a = tensor_matrix_from(gemm->at[TENSOR_GEMM_A], top, 0);
-        rows = gemm->rows - top < TENSOR_DOT_ROWS ? 1 : TENSOR_DOT_ROWS;
         /* Only the loop for four rows widens, so a lone one stands in for all of them. */
-        if (rows == 1) a.row_stride = 0;
+        a.row_stride *= is_lone ? 0 : quarter;
         for (int64_t column = 0; column < gemm->columns; column++) {
             const tensor_lane *right = (const tensor_lane *)b.data + column * b.column_stride;
             tensor_lane dots[TENSOR_DOT_ROWS];
-            if (rows == 1 && a.dtype == TENSOR_LANE_DTYPE)
+            if (is_lone && a.dtype == TENSOR_LANE_DTYPE)
                 dots[0] = TENSOR_NAME(tensor_dot_of_row)((const tensor_lane *)a.data, right, gemm->depth);
             else
                 TENSOR_NAME(tensor_dots_of_rows)(dots, a, right, gemm->depth);
-            for (int64_t row = top; row < top + rows; row++) {
-                tensor_lane value = alpha * dots[row - top];
+            for (int64_t i = 0, row = top; i < (is_lone ? 1 : TENSOR_DOT_ROWS); i++, row += quarter) {
+                tensor_lane value = alpha * dots[i];
                 if (beta != 0)
                     value +=
                         beta * ((const tensor_lane *)

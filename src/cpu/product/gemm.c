@@ -13,15 +13,20 @@
 #define TENSOR_GEMM_TINY_COPY 256
 #define TENSOR_GEMM_TINY_NARROW 512
 #define TENSOR_GEMM_ONE_TILE_DEPTH (TENSOR_GEMM_TINY_NARROW / TENSOR_TILE_ROWS)
-/* Rows of `b` that are read across all the panels at once, which keeps the reads nearly sequential. They
- * make whole squares of pairs. */
-#define TENSOR_GEMM_PACK_ROWS 32
+/* Rows of `b` that are read across all the panels at once, which keeps the reads nearly sequential. */
+#define TENSOR_GEMM_PACK_ROWS 16
 /* An output up to this size gives threads too little to share, so a long depth is cut into slices. A slice
- * has at least this depth and this many multiply-adds. */
+ * has at least this depth and this many multiply-adds. Dot products with one vector are shared more easily, and
+ * are faster whole. */
 #define TENSOR_GEMM_SLICED_OUTPUT 4096
+#define TENSOR_GEMM_SLICED_DOTS 128
 #define TENSOR_GEMM_SLICE_DEPTH 1024
 #define TENSOR_GEMM_SLICE_WORK 32768
 #define TENSOR_GEMM_MAX_SLICES 64
+/* A stream is cut sooner, since threads that shared its columns would each read short runs. */
+#define TENSOR_GEMM_STREAM_SLICES 8
+#define TENSOR_GEMM_STREAM_SLICE_DEPTH 128
+#define TENSOR_GEMM_STREAM_SLICE_WORK 131072
 
 /* The sizes of a worker's buffers, in elements, and the strides of their rows. */
 typedef struct {
@@ -42,7 +47,7 @@ static tensor_matrix tensor_gemm_buffer(const tensor_gemm_work *work, int worker
 /* The rows of a packed factor that hold `depth`, with their padding. */
 static int64_t tensor_gemm_packed_depth(const tensor_gemm_schedule *schedule, int64_t depth) {
     if (!schedule->pairs) return depth;
-    return tensor_divide_up(depth, (int64_t)2 * TENSOR_PAIR_SQUARE) * TENSOR_PAIR_SQUARE;
+    return tensor_divide_up(depth, TENSOR_SQUARE_DEPTH) * TENSOR_PAIR_SQUARE;
 }
 
 /* Copies [depth, columns] of `b`, or of the transpose of `a`, into the form that the loop multiplies. */
@@ -69,7 +74,8 @@ static int64_t tensor_gemm_pack_b(const tensor_gemm_work *work, int worker, tens
     }
     *to = tensor_gemm_buffer(work, worker, 0, width);
     int64_t height = tensor_gemm_packed_depth(schedule, block->depth);
-    int64_t step = from.column_stride == 1 ? TENSOR_GEMM_PACK_ROWS : block->depth;
+    int64_t step = schedule->pairs ? TENSOR_SQUARE_DEPTH : TENSOR_GEMM_PACK_ROWS;
+    if (from.column_stride != 1) step = block->depth;
     for (int64_t top = 0; top < block->depth; top += step)
         for (int64_t left = 0; left < block->columns; left += width)
             tensor_gemm_pack(schedule,
@@ -99,14 +105,21 @@ static void tensor_gemm_take_depth(tensor_gemm *gemm, int64_t start, int64_t dep
     gemm->at[TENSOR_GEMM_B] = tensor_matrix_from(gemm->at[TENSOR_GEMM_B], start, 0);
 }
 
+static bool tensor_is_in_pairs(const tensor_matrix *a, int64_t depth) {
+    return a->column_stride == 1 && (a->row_stride | depth) % 2 == 0 && (uintptr_t)a->data % sizeof(float) == 0;
+}
+
 static void tensor_gemm_multiply_strip(const tensor_gemm_work *work, int worker, tensor_gemm *strip,
                                        int64_t panel_stride) {
     const tensor_gemm_schedule *schedule = &work->schedule;
-    if (schedule->copies_a) {
+    tensor_matrix *a = &strip->at[TENSOR_GEMM_A];
+    if (schedule->pairs && !schedule->pairs->needs_padding && tensor_is_in_pairs(a, strip->depth)) {
+        a->row_stride /= 2;
+    } else if (schedule->copies_a) {
         tensor_matrix copy = tensor_gemm_buffer(work, worker, work->b_size, work->depth_stride);
         tensor_gemm_pack(schedule, tensor_matrix_transposed(copy),
-                         tensor_matrix_transposed(strip->at[TENSOR_GEMM_A]), strip->depth, strip->rows);
-        strip->at[TENSOR_GEMM_A] = copy;
+                         tensor_matrix_transposed(*a), strip->depth, strip->rows);
+        *a = copy;
     }
     switch (schedule->method) {
     case TENSOR_BY_TILES: tensor_gemm_tiles(schedule->loops, schedule->loops->tile, strip, panel_stride); break;
@@ -191,8 +204,9 @@ static bool tensor_gemm_run(const tensor_gemm_task *task, const tensor_gemm_loop
     tensor_gemm_make_schedule(&work.schedule, task, loops);
     work.depth_stride = tensor_gemm_padded(loops, tensor_gemm_packed_depth(schedule, schedule->block_depth));
     work.column_stride = tensor_gemm_padded(loops, schedule->part_columns);
-    /* Room for any of the three layouts of `b`. */
-    work.b_size = schedule->copies_b ? work.depth_stride * (work.column_stride + loops->panel_columns) : 0;
+    /* Room for any layout of `b`. */
+    int64_t b_columns = schedule->method == TENSOR_BY_DOTS ? schedule->part_columns : work.column_stride + loops->panel_columns;
+    work.b_size = schedule->copies_b ? work.depth_stride * b_columns : 0;
     work.a_size = schedule->copies_a ? work.depth_stride * (schedule->strip_rows + TENSOR_PAIR_SQUARE) : 0;
     int64_t out_rows = task->first.depth > schedule->block_depth ? schedule->part_rows : schedule->strip_rows;
     work.out_size = schedule->copies_out ? work.column_stride * out_rows : 0;
@@ -201,6 +215,18 @@ static bool tensor_gemm_run(const tensor_gemm_task *task, const tensor_gemm_loop
     if (size && !work.buffers) return false;
     tensor_parallel_tasks(schedule->jobs, schedule->workers, tensor_gemm_run_job, &work);
     return true;
+}
+
+static int64_t tensor_gemm_slices(const tensor_gemm *gemm) {
+    const int64_t area = gemm->rows * gemm->columns;
+    bool is_dots = (gemm->columns == 1 && gemm->at[TENSOR_GEMM_A].column_stride == 1) ||
+                   (gemm->rows == 1 && gemm->at[TENSOR_GEMM_B].row_stride == 1);
+    if (area > (is_dots ? TENSOR_GEMM_SLICED_DOTS : TENSOR_GEMM_SLICED_OUTPUT)) return 1;
+    int64_t slices = gemm->depth / tensor_greater(TENSOR_GEMM_SLICE_DEPTH, TENSOR_GEMM_SLICE_WORK / area);
+    bool is_stream = !is_dots && (gemm->rows == 1 || gemm->columns == 1);
+    for (int64_t more = 2; is_stream && more <= TENSOR_GEMM_STREAM_SLICES; more *= 2)
+        if (gemm->depth / more >= TENSOR_GEMM_STREAM_SLICE_DEPTH && gemm->depth / more * area >= TENSOR_GEMM_STREAM_SLICE_WORK) slices = tensor_greater(slices, more);
+    return tensor_lesser(slices, TENSOR_GEMM_MAX_SLICES);
 }
 
 /* Three more products: the equal slices as a batch, what is left of the depth, and a row of ones times all of
@@ -287,10 +313,8 @@ static TENSOR_NO_INLINE bool tensor_gemm_run_any(const tensor_gemm_task *task, c
         tensor_gemm_run_tiny(gemm, loops);
         return true;
     }
-    int64_t area = gemm->rows * gemm->columns;
-    int64_t slices = gemm->depth / tensor_greater(TENSOR_GEMM_SLICE_DEPTH, TENSOR_GEMM_SLICE_WORK / area);
-    if (area > TENSOR_GEMM_SLICED_OUTPUT || slices < 2) return tensor_gemm_run(task, loops);
-    return tensor_gemm_run_sliced(gemm, loops, tensor_lesser(slices, TENSOR_GEMM_MAX_SLICES));
+    int64_t slices = tensor_gemm_slices(gemm);
+    return slices < 2 ? tensor_gemm_run(task, loops) : tensor_gemm_run_sliced(gemm, loops, slices);
 }
 
 /* A plain product that is one narrow tile, as those of geometry are. */

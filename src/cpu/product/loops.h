@@ -16,10 +16,13 @@
 #else
 #define TENSOR_TILE_VECTORS (TENSOR_VECTOR_BITS == 512 ? 4 : 2)
 #endif
+/* A matrix with more elements than this is unlikely to be in a near cache, and is worth prefetching. */
+#define TENSOR_GEMM_CACHED 16384
 /* The most that the sums of a streamed row may take, which leaves half of the L1 cache to the stream. */
 #define TENSOR_STREAM_BYTES 16384
 /* bfloat16 is packed in squares of this many pairs by this many columns, which is one tile of AMX. */
 #define TENSOR_PAIR_SQUARE 16
+#define TENSOR_SQUARE_DEPTH 32
 
 /* A part of the output. */
 typedef struct {
@@ -27,7 +30,7 @@ typedef struct {
 } tensor_gemm_box;
 
 /* to = a @ b + from, with sums that stay in registers and run through the depth in order. It is as wide as a
- * panel, or narrower by a vector at least. The rows of `b`, `from` and `to` are contiguous. */
+ * panel, or else three vectors at most. The rows of `b`, `from` and `to` are contiguous. */
 typedef struct {
     const char *a[TENSOR_TILE_ROWS]; /* the first row repeats where there are fewer */
     const char *b, *from;            /* `from` may be NULL */
@@ -35,6 +38,7 @@ typedef struct {
     int64_t a_step, b_step;         /* through the depth */
     int64_t from_stride, to_stride; /* between rows */
     int64_t rows, columns, depth;
+    int64_t ahead; /* from `a` to other rows that it may prefetch meanwhile, or 0 */
 } tensor_product_tile;
 typedef void tensor_tile_fn(const tensor_product_tile *tile);
 
@@ -42,6 +46,7 @@ typedef void tensor_tile_fn(const tensor_product_tile *tile);
 TENSOR_INLINE void tensor_tile_start(tensor_product_tile *tile, const tensor_gemm *gemm) {
     tile->b = gemm->at[TENSOR_GEMM_B].data;
     tile->from = NULL;
+    tile->ahead = 0;
     tile->to = gemm->at[TENSOR_GEMM_OUT].data;
     tile->a_step = gemm->at[TENSOR_GEMM_A].column_stride;
     tile->b_step = gemm->at[TENSOR_GEMM_B].row_stride;
@@ -80,7 +85,8 @@ typedef struct {
     void (*dots)(const tensor_gemm *gemm);
     /* A product of one row of at most TENSOR_STREAM_BYTES, laid out as for tiles. May be NULL. */
     void (*stream)(const tensor_gemm *gemm);
-    /* Copies [rows, columns], fastest into contiguous rows. May be NULL. */
+    /* Copies [rows, columns], fastest into contiguous rows. If the loops widen, one side may have 16 bits
+     * where the rows of both are contiguous and fill a vector. May be NULL. */
     void (*copy)(tensor_matrix to, tensor_matrix from, int64_t rows, int64_t columns);
 } tensor_gemm_loops;
 
@@ -96,7 +102,8 @@ TENSOR_PRIVATE void tensor_gemm_tiles(const tensor_gemm_loops *loops, tensor_til
 /* Tiles that multiply bfloat16 as it is, into float32. They take both factors packed, as matrices of 32-bit
  * elements that each hold two steps of the depth. Denormal inputs and sums count as zero. */
 typedef struct {
-    int panel_columns, strip_rows;
+    int panel_columns;
+    bool needs_padding; /* or else an `a` whose rows are whole pairs will do as it is */
     /* As tensor_gemm_tiles, with the depth counted in pairs. The rows of `a` are contiguous. */
     void (*tiles)(const tensor_gemm *gemm, int64_t panel_stride);
     /* Packs [depth, columns] into [pairs, columns], and pads both sides with zeros to whole squares. One of

@@ -23,10 +23,11 @@
 /* Bounds on a packed block of `b`. Within them, measured speeds differ by a few percent. */
 #define TENSOR_GEMM_LEAST_BLOCK_DEPTH 256
 #define TENSOR_GEMM_BLOCK_DEPTH 1024
-#define TENSOR_GEMM_LEAST_BLOCK_COLUMNS 128
+#define TENSOR_GEMM_LEAST_BLOCK_WIDTH 1024 /* bytes */
 #define TENSOR_GEMM_BLOCK_COLUMNS 512
-/* Rows of `a` copied at a time for tiles: whole tiles, and whole squares for the transposition. */
-#define TENSOR_GEMM_COPIED_ROWS 48
+/* Rows of `a` or of the output that are copied at a time: whole tiles of any kind, and runs of several cache
+ * lines in a transposed matrix. */
+#define TENSOR_GEMM_STRIP_ROWS 96
 /* Rows of a part: enough to pay for packing `b`, and few enough to stay cached from one block of the depth to
  * the next. Sums that wait in a buffer meanwhile have fewer, to bound its size. */
 #define TENSOR_GEMM_PART_ROWS 2040
@@ -105,7 +106,7 @@ static void tensor_gemm_block_for_dots(tensor_gemm_schedule *schedule) {
     schedule->copies_b |=
         !tensor_has_contiguous_rows(tensor_matrix_transposed(gemm->at[TENSOR_GEMM_B]), gemm->depth);
     if (schedule->copies_a) schedule->strip_rows = TENSOR_DOT_ROWS;
-    bool reuses_runs = schedule->copies_a || schedule->copies_b || gemm->columns > 1;
+    bool reuses_runs = schedule->copies_a || gemm->columns > 1;
     schedule->block_depth =
         reuses_runs ? TENSOR_GEMM_DOT_DEPTH : (int64_t)TENSOR_GEMM_BLOCK_DEPTH * schedule->loops->lanes;
     schedule->part_columns = TENSOR_GEMM_DOT_COLUMNS;
@@ -118,32 +119,25 @@ static void tensor_gemm_block_for_stream(tensor_gemm_schedule *schedule) {
     schedule->part_columns = TENSOR_STREAM_BYTES / schedule->loops->bytes;
 }
 
-/* Pairs take half the room, so a block can be both deep and wide. */
+/* A block of `b` takes half of the L2 cache. A deep one visits the output less often, but `a` is read again
+ * for each, so it is at least `narrowest` wide. The blocks of the depth are nearly equal. */
+static void tensor_gemm_fit_block_to_cache(tensor_gemm_schedule *schedule, int64_t bytes, int64_t narrowest) {
+    const int64_t elements = tensor_gemm_cache_bytes() / 2 / bytes, unit = TENSOR_SQUARE_DEPTH;
+    int64_t most = tensor_lesser(tensor_greater(elements / narrowest, TENSOR_GEMM_LEAST_BLOCK_DEPTH),
+                                 TENSOR_GEMM_BLOCK_DEPTH);
+    int64_t depth = tensor_greater(schedule->task.first.depth, 1);
+    if (depth > most) depth = tensor_divide_up(depth, tensor_divide_up(depth, most) * unit) * unit;
+    int64_t columns = tensor_lesser(elements / depth, TENSOR_GEMM_BLOCK_COLUMNS);
+    schedule->block_depth = depth;
+    schedule->part_columns = tensor_greater(columns / schedule->panel_columns, 1) * schedule->panel_columns;
+}
+
 static void tensor_gemm_block_for_pairs(tensor_gemm_schedule *schedule) {
-    int64_t elements = tensor_gemm_cache_bytes() / 2 / (int64_t)sizeof(uint16_t);
     schedule->method = TENSOR_BY_PAIRS;
     schedule->in_panels = true;
     schedule->panel_columns = schedule->pairs->panel_columns;
-    schedule->strip_rows = schedule->pairs->strip_rows;
-    schedule->block_depth = TENSOR_GEMM_BLOCK_DEPTH;
-    int64_t columns = elements / tensor_lesser(schedule->task.first.depth, schedule->block_depth);
-    schedule->part_columns =
-        tensor_lesser(columns, TENSOR_GEMM_BLOCK_COLUMNS) / schedule->panel_columns * schedule->panel_columns;
-}
-
-/* A block of `b` takes half of the L2 cache. A deep one visits the output less often, but `a` is read again
- * for each, so where that means a copy the block is wide instead. */
-static void tensor_gemm_fit_block_to_cache(tensor_gemm_schedule *schedule) {
-    int64_t elements = tensor_gemm_cache_bytes() / 2 / schedule->loops->bytes;
-    int64_t widest = TENSOR_GEMM_BLOCK_COLUMNS;
-    int64_t narrowest = schedule->copies_a ? widest : TENSOR_GEMM_LEAST_BLOCK_COLUMNS;
-    int64_t depth = tensor_lesser(tensor_greater(elements / narrowest, TENSOR_GEMM_LEAST_BLOCK_DEPTH),
-                                  TENSOR_GEMM_BLOCK_DEPTH);
-    int64_t columns =
-        tensor_lesser(elements / tensor_greater(tensor_lesser(depth, schedule->task.first.depth), 1), widest);
-    int64_t panel = schedule->loops->panel_columns;
-    schedule->block_depth = depth;
-    schedule->part_columns = tensor_greater(columns / panel, 1) * panel;
+    schedule->strip_rows = TENSOR_GEMM_STRIP_ROWS;
+    tensor_gemm_fit_block_to_cache(schedule, sizeof(uint16_t), TENSOR_GEMM_LEAST_BLOCK_WIDTH / sizeof(float));
 }
 
 static void tensor_gemm_block_for_tiles(tensor_gemm_schedule *schedule) {
@@ -158,10 +152,16 @@ static void tensor_gemm_block_for_tiles(tensor_gemm_schedule *schedule) {
     schedule->in_panels = !b_has_rows || (!schedule->copies_b && !b_is_compact && !streams);
     schedule->copies_b |= schedule->in_panels;
     schedule->copies_a |= !tensor_gemm_a_suits_tiles(loops, gemm);
-    if (schedule->copies_a || schedule->copies_out) schedule->strip_rows = TENSOR_GEMM_COPIED_ROWS;
+    if (schedule->copies_a || schedule->copies_out) schedule->strip_rows = TENSOR_GEMM_STRIP_ROWS;
     schedule->block_depth = TENSOR_GEMM_STREAM_DEPTH;
     schedule->part_columns = TENSOR_GEMM_STREAM_COLUMNS;
-    if (!streams) tensor_gemm_fit_block_to_cache(schedule);
+    /* Where each reading of `a` means a copy, the block is wide. Where sums would wait in a buffer, it is deep. */
+    int64_t narrowest = TENSOR_GEMM_LEAST_BLOCK_WIDTH / loops->bytes;
+    if (schedule->copies_a)
+        narrowest = TENSOR_GEMM_BLOCK_COLUMNS;
+    else if (schedule->copies_out)
+        narrowest /= 2;
+    if (!streams) tensor_gemm_fit_block_to_cache(schedule, loops->bytes, narrowest);
 }
 
 /* The three methods that make rows of the output, a vector at a time. */

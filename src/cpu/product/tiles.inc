@@ -16,19 +16,24 @@ TENSOR_INLINE tensor_vector TENSOR_NAME(tensor_tile_step)(tensor_vector down, te
     return tensor_v_fma(down, across, sum);
 }
 
-/* `rows` and `vectors` are constants, so the inner loops vanish. A tile with fewer rows computes its first
- * again. Short of a whole panel, the last vector may be partial. */
-TENSOR_INLINE void TENSOR_NAME(tensor_tile_sum)(const tensor_product_tile *tile, int rows, int vectors,
+/* The counts are constants, so the inner loops vanish. A tile with fewer rows computes its first again. One
+ * vector after the `whole` ones may be partial. */
+TENSOR_INLINE void TENSOR_NAME(tensor_tile_sum)(const tensor_product_tile *tile, int rows, int vectors, int whole,
                                                 bool in_pairs) {
-    const int64_t whole = vectors == TENSOR_TILE_VECTORS ? vectors : vectors - 1;
-    const int64_t rest = tile->columns - whole * TENSOR_LANES;
+    const int64_t rest = tile->columns - (int64_t)whole * TENSOR_LANES;
     tensor_vector sums[TENSOR_TILE_ROWS * TENSOR_TILE_VECTORS];
     TENSOR_UNROLL_ALL
     for (int i = 0; i < rows * vectors; i++)
         sums[i] = tensor_v_splat(0);
 
+    const int64_t between_fetches = tile->ahead ? TENSOR_CACHE_LINE / TENSOR_LANE_BITS * 8 - 1 : -1;
     const tensor_lane *b = (const tensor_lane *)tile->b;
     for (int64_t left = tile->depth, at = 0; left > 0; left--, at += tile->a_step, b += tile->b_step) {
+        if (rows == TENSOR_TILE_ROWS && !TENSOR_LIKELY(left & between_fetches)) {
+            TENSOR_UNROLL_ALL
+            for (int row = 0; row < rows; row++)
+                TENSOR_PREFETCH((const tensor_lane *)tile->a[row] + at + tile->ahead);
+        }
         tensor_vector across[TENSOR_TILE_VECTORS];
         TENSOR_UNROLL_ALL
         for (int64_t v = 0; v < vectors; v++)
@@ -59,7 +64,7 @@ TENSOR_INLINE void TENSOR_NAME(tensor_tile_sum)(const tensor_product_tile *tile,
         TENSOR_UNROLL_ALL
         for (int64_t v = 0; v < whole; v++)
             tensor_v_store(to + row * to_stride + v * TENSOR_LANES, sum[v]);
-        if (whole < vectors) tensor_v_store_part(to + row * to_stride + whole * TENSOR_LANES, sum[whole], rest);
+        if (whole < vectors) tensor_v_store_part(to + row * to_stride + (int64_t)whole * TENSOR_LANES, sum[whole], rest);
     }
 }
 
@@ -67,19 +72,19 @@ TENSOR_INLINE void TENSOR_NAME(tensor_tile_sum)(const tensor_product_tile *tile,
 TENSOR_INLINE void TENSOR_NAME(tensor_tile_sum_any)(const tensor_product_tile *tile, bool in_pairs) {
     const bool is_whole = tile->columns == TENSOR_PANEL_COLUMNS;
     if (is_whole && tile->rows > 4)
-        TENSOR_NAME(tensor_tile_sum)(tile, 6, TENSOR_TILE_VECTORS, in_pairs);
+        TENSOR_NAME(tensor_tile_sum)(tile, 6, TENSOR_TILE_VECTORS, TENSOR_TILE_VECTORS, in_pairs);
     else if (is_whole && (tile->rows > 2 || in_pairs))
-        TENSOR_NAME(tensor_tile_sum)(tile, 4, TENSOR_TILE_VECTORS, in_pairs);
+        TENSOR_NAME(tensor_tile_sum)(tile, 4, TENSOR_TILE_VECTORS, TENSOR_TILE_VECTORS, in_pairs);
     else if (is_whole)
-        TENSOR_NAME(tensor_tile_sum)(tile, 2, TENSOR_TILE_VECTORS, in_pairs);
+        TENSOR_NAME(tensor_tile_sum)(tile, 2, TENSOR_TILE_VECTORS, TENSOR_TILE_VECTORS, in_pairs);
 #if TENSOR_TILE_VECTORS == 4
     else if (tile->columns > (int64_t)2 * TENSOR_LANES)
-        TENSOR_NAME(tensor_tile_sum)(tile, 6, 3, in_pairs);
-    else if (tile->columns > TENSOR_LANES)
-        TENSOR_NAME(tensor_tile_sum)(tile, 6, 2, in_pairs);
+        TENSOR_NAME(tensor_tile_sum)(tile, 6, 3, 2, in_pairs);
 #endif
+    else if (TENSOR_LANES > 1 && tile->columns > TENSOR_LANES)
+        TENSOR_NAME(tensor_tile_sum)(tile, 6, 2, 1, in_pairs);
     else
-        TENSOR_NAME(tensor_tile_sum)(tile, 6, 1, in_pairs);
+        TENSOR_NAME(tensor_tile_sum)(tile, 6, 1, 0, in_pairs);
 }
 
 static void TENSOR_NAME(tensor_gemm_tile)(const tensor_product_tile *tile) {
