@@ -3,7 +3,7 @@
 # The test must claim AMX for a CPU that lacks it, so it links the few parts that it needs, one by one.
 
 AMX_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/amx/*.c src/base/*.c src/cpu/product/*.c) \
-	src/core/dtype.c src/core/number.c src/cpu/convert.c)
+	src/core/dtype.c src/core/number.c)
 
 .PHONY: test-amx
 

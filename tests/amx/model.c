@@ -90,8 +90,8 @@ static void multiply(tile *sums, const tile *a, const tile *b) {
         for (int column = 0; column < sums->row_bytes / 4; column++) {
             float halves[2] = {0, 0};
             for (int step = 0; step < 2 * b->rows; step++)
-                halves[step % 2] = flushed(
-                    fmaf(element(a, row, step), element(b, step / 2, 2 * column + step % 2), halves[step % 2]));
+                halves[step % 2] = flushed(fmaf(
+                    element(a, row, step), element(b, step / 2, 2 * column + step % 2), halves[step % 2]));
             totals[column] = flushed(flushed(totals[column]) + flushed(halves[0] + halves[1]));
         }
         memcpy(sums->data[row], totals, sizeof totals);
@@ -101,7 +101,7 @@ static void multiply(tile *sums, const tile *a, const tile *b) {
 /* ---- Decoding ---- */
 
 typedef struct {
-    int operation;    /* the implied prefix, then the opcode */
+    int operation;     /* the implied prefix, then the opcode */
     int reg, rm, vvvv; /* the fields that name registers */
     bool has_memory;
     int64_t base, scaled_index; /* the base includes the displacement */
@@ -176,9 +176,7 @@ static void on_illegal_instruction(int number, siginfo_t *information, void *con
         if (is_usable(found.reg) && is_usable(found.rm) && is_usable(found.vvvv))
             multiply(&tiles[found.reg], &tiles[found.rm], &tiles[found.vvvv]);
         break;
-    default: /* Not ours: it runs again, and ends the program. */
-        (void)signal(number, SIG_DFL);
-        return;
+    default: /* Not ours: it runs again, and ends the program. */ (void)signal(number, SIG_DFL); return;
     }
     (void)information;
     instructions++;

@@ -7,6 +7,7 @@
 #include "base/api/runtime.h"
 #include "base/machine.h"
 #include "core/number.h"
+#include "cpu/convert.h"
 #include "cpu/kernels.h"
 
 static bool is_modelled;
@@ -27,6 +28,14 @@ void *scratch(int64_t count, size_t item_bytes) {
     return memset(real_scratch(count, item_bytes), 0xff, (size_t)count * item_bytes);
 }
 
+/* The library's own takes longer to compile than all the rest. */
+void tensor_cpu_convert(void *to, tensor_dtype to_dtype, int64_t to_stride, const void *from,
+                        tensor_dtype from_dtype, int64_t from_stride, int64_t count) {
+    for (int64_t i = 0; i < count; i++)
+        tensor_store_number((char *)to + i * to_stride, to_dtype,
+                            tensor_load_number((const char *)from + i * from_stride, from_dtype));
+}
+
 enum { ROW_MAJOR, COLUMN_MAJOR, GAPPED, LAYOUTS };
 
 static uint16_t *at(tensor_matrix matrix, int64_t row, int64_t column) {
@@ -37,8 +46,8 @@ static uint16_t *at(tensor_matrix matrix, int64_t row, int64_t column) {
 static tensor_matrix small_numbers(int64_t rows, int64_t columns, int layout) {
     static uint32_t state;
     const int64_t strides[LAYOUTS][2] = {{columns + 1, 1}, {1, rows + 1}, {2 * columns, 2}};
-    tensor_matrix matrix = {scratch(2 * rows * columns, sizeof(uint16_t)), strides[layout][0], strides[layout][1],
-                            TENSOR_BFLOAT16};
+    tensor_matrix matrix = {scratch(2 * rows * columns, sizeof(uint16_t)), strides[layout][0],
+                            strides[layout][1], TENSOR_BFLOAT16};
     for (int64_t i = 0; i < rows * columns; i++) {
         state = state * 1664525 + 1013904223;
         *at(matrix, i / columns, i % columns) = tensor_narrow_bfloat16((float)((state >> 16) % 7) - 3);
@@ -53,7 +62,8 @@ static bool is_right(const tensor_gemm *gemm, int64_t row, int64_t column) {
                tensor_widen_bfloat16(*at(gemm->at[TENSOR_GEMM_B], step, column));
     double addend = tensor_widen_bfloat16(*at(gemm->at[TENSOR_GEMM_ADDEND], row, column));
     uint16_t expected = tensor_narrow_bfloat16((float)(gemm->alpha * sum + gemm->beta * addend));
-    return tensor_widen_bfloat16(*at(gemm->at[TENSOR_GEMM_OUT], row, column)) == tensor_widen_bfloat16(expected);
+    return tensor_widen_bfloat16(*at(gemm->at[TENSOR_GEMM_OUT], row, column)) ==
+           tensor_widen_bfloat16(expected);
 }
 
 /* What went wrong, or "". Each call takes other layouts and factors. */
@@ -61,10 +71,15 @@ static const char *trouble_with(int64_t rows, int64_t depth, int64_t columns) {
     static int turn;
     turn++;
     tensor_scope scope = tensor_scope_begin();
-    tensor_gemm_task task = {
-        .first = {rows, columns, depth, turn % 2 ? 1 : -2, turn % 4 < 2 ? 0 : 3,
-                  {small_numbers(rows, columns, turn / 9 % LAYOUTS), small_numbers(rows, depth, turn % LAYOUTS),
-                   small_numbers(depth, columns, turn / 3 % LAYOUTS), small_numbers(rows, columns, ROW_MAJOR)}}};
+    tensor_gemm_task task = {.first = {rows,
+                                       columns,
+                                       depth,
+                                       turn % 2 ? 1 : -2,
+                                       turn % 4 < 2 ? 0 : 3,
+                                       {small_numbers(rows, columns, turn / 9 % LAYOUTS),
+                                        small_numbers(rows, depth, turn % LAYOUTS),
+                                        small_numbers(depth, columns, turn / 3 % LAYOUTS),
+                                        small_numbers(rows, columns, ROW_MAJOR)}}};
     long products = amx_model_products();
     const char *trouble = tensor_cpu_gemm(&task) ? amx_model_take_fault() : "the kernel failed";
     if (!trouble && amx_model_holders() != 0) trouble = "a thread kept its tiles";
@@ -102,9 +117,11 @@ TEST several_blocks_along_each_axis_on_several_threads(void) {
 }
 
 static const char *fault_of_shapes(int palette, int rows, int row_bytes) {
-    uint8_t shapes[64] = {(uint8_t)palette, [16] = 64, [18] = 64, [20] = (uint8_t)row_bytes, [48] = 16, 16, (uint8_t)rows};
+    uint8_t shapes[64] = {
+        (uint8_t)palette, [16] = 64, [18] = 64, [20] = (uint8_t)row_bytes, [48] = 16, 16, (uint8_t)rows};
     __asm__ volatile("ldtilecfg %0" : : "m"(shapes) : "memory");
-    if (amx_model_holders() > 0 || palette == 0) __asm__ volatile("tdpbf16ps %%tmm2, %%tmm1, %%tmm0" : : : "memory");
+    if (amx_model_holders() > 0 || palette == 0)
+        __asm__ volatile("tdpbf16ps %%tmm2, %%tmm1, %%tmm0" : : : "memory");
     __asm__ volatile("tilerelease" : : : "memory");
     const char *fault = amx_model_take_fault();
     return fault ? fault : "";

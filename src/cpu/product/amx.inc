@@ -10,17 +10,26 @@ typedef struct {
     uint8_t rows[16];
 } tensor_amx_shapes;
 
-/* The instructions, in both dialects of the assembler: gcc's intrinsics do not tell the optimiser which memory
- * they read. A tile is a literal number, and a stride counts 32-bit elements. */
+/* The instructions, in both dialects of the assembler: gcc's intrinsics do not tell the optimiser which
+ * memory they read. A tile is a literal number, and a stride counts 32-bit elements. */
 #define TENSOR_AMX_CONFIGURE(shapes) __asm__ volatile("ldtilecfg {(%0)|[%0]}" : : "r"(shapes) : "memory")
 #define TENSOR_AMX_RELEASE() __asm__ volatile("tilerelease" : : : "memory")
 #define TENSOR_AMX_ZERO(tile) __asm__ volatile("tilezero {%%|}tmm" #tile : :)
-#define TENSOR_AMX_LOAD(tile, from, stride) \
-    __asm__ volatile("tileloadd {(%0,%1,4), %%tmm" #tile "|tmm" #tile ", [%0+%1*4]}" : : "r"(from), "r"((int64_t)(stride)) : "memory")
-#define TENSOR_AMX_STORE(tile, to, stride) \
-    __asm__ volatile("tilestored {%%tmm" #tile ", (%0,%1,4)|[%0+%1*4], tmm" #tile "}" : : "r"(to), "r"((int64_t)(stride)) : "memory")
-#define TENSOR_AMX_MULTIPLY(sums, a, b) \
-    __asm__ volatile("tdpbf16ps {%%tmm" #b ", %%tmm" #a ", %%tmm" #sums "|tmm" #sums ", tmm" #a ", tmm" #b "}" : :)
+#define TENSOR_AMX_LOAD(tile, from, stride)                                          \
+    __asm__ volatile("tileloadd {(%0,%1,4), %%tmm" #tile "|tmm" #tile ", [%0+%1*4]}" \
+                     :                                                               \
+                     : "r"(from), "r"((int64_t)(stride))                             \
+                     : "memory")
+#define TENSOR_AMX_STORE(tile, to, stride)                                            \
+    __asm__ volatile("tilestored {%%tmm" #tile ", (%0,%1,4)|[%0+%1*4], tmm" #tile "}" \
+                     :                                                                \
+                     : "r"(to), "r"((int64_t)(stride))                                \
+                     : "memory")
+#define TENSOR_AMX_MULTIPLY(sums, a, b)                                                                    \
+    __asm__ volatile("tdpbf16ps {%%tmm" #b ", %%tmm" #a ", %%tmm" #sums "|tmm" #sums ", tmm" #a ", tmm" #b \
+                     "}"                                                                                   \
+                     :                                                                                     \
+                     :)
 
 /* Reads only the squares that the box touches, which packing has filled to their edges. */
 static void tensor_amx_sum_box(float *sums, const tensor_gemm *gemm, tensor_gemm_box box, const float *b) {
@@ -63,7 +72,8 @@ static void tensor_amx_tiles(const tensor_gemm *gemm, int64_t panel_stride) {
         for (int64_t left = 0; left < gemm->columns; left += TENSOR_AMX_BOX) {
             tensor_gemm_box box = {top, left, tensor_lesser(gemm->rows - top, TENSOR_AMX_BOX),
                                    tensor_lesser(gemm->columns - left, TENSOR_AMX_BOX)};
-            const float *panel = (const float *)gemm->at[TENSOR_GEMM_B].data + left / TENSOR_AMX_BOX * panel_stride;
+            const float *panel =
+                (const float *)gemm->at[TENSOR_GEMM_B].data + left / TENSOR_AMX_BOX * panel_stride;
             tensor_amx_sum_box(sums, gemm, box, panel);
             tensor_gemm_deliver_f32_avx512(gemm, box, sums, TENSOR_AMX_BOX);
         }
@@ -71,5 +81,5 @@ static void tensor_amx_tiles(const tensor_gemm *gemm, int64_t panel_stride) {
     TENSOR_AMX_RELEASE();
 }
 
-static const tensor_pair_loops tensor_amx_loops = {(int)TENSOR_AMX_BOX, true,
-                                                   tensor_amx_tiles, tensor_pack_pairs};
+static const tensor_pair_loops tensor_amx_loops = {(int)TENSOR_AMX_BOX, true, tensor_amx_tiles,
+                                                   tensor_pack_pairs};

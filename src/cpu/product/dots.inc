@@ -2,13 +2,14 @@
 
 /* Four rows share each load of `b`. `dtype`, which is that of `a`, is a constant. */
 TENSOR_INLINE void TENSOR_NAME(tensor_dots_of_vectors)(tensor_vector *sums, const char *a, int64_t row_stride,
-                                                       const tensor_lane *b, int64_t depth, tensor_dtype dtype) {
+                                                       const tensor_lane *b, int64_t depth,
+                                                       tensor_dtype dtype) {
     for (int64_t at = 0; at < depth; at += TENSOR_LANES) {
         tensor_vector right = tensor_v_load(b + at);
         TENSOR_UNROLL(4)
         for (int row = 0; row < TENSOR_DOT_ROWS; row++)
-            sums[row] =
-                tensor_v_fma(TENSOR_NAME(tensor_load_factor)(a, row * row_stride + at, dtype), right, sums[row]);
+            sums[row] = tensor_v_fma(TENSOR_NAME(tensor_load_factor)(a, row * row_stride + at, dtype), right,
+                                     sums[row]);
     }
 }
 
@@ -26,8 +27,9 @@ TENSOR_INLINE void TENSOR_NAME(tensor_dots_of_rows)(tensor_lane *dots, tensor_ma
     TENSOR_UNROLL(4)
     for (int row = 0; row < TENSOR_DOT_ROWS; row++) {
         if (rest > 0)
-            sums[row] = tensor_v_fma(tensor_v_load_part((const tensor_lane *)a.data + row * a.row_stride + whole, rest),
-                                     tensor_v_load_part(b + whole, rest), sums[row]);
+            sums[row] = tensor_v_fma(
+                tensor_v_load_part((const tensor_lane *)a.data + row * a.row_stride + whole, rest),
+                tensor_v_load_part(b + whole, rest), sums[row]);
         dots[row] = tensor_v_sum(sums[row]);
     }
 }

@@ -16,8 +16,8 @@
 /* Rows of `b` that are read across all the panels at once, which keeps the reads nearly sequential. */
 #define TENSOR_GEMM_PACK_ROWS 16
 /* An output up to this size gives threads too little to share, so a long depth is cut into slices. A slice
- * has at least this depth and this many multiply-adds. Dot products with one vector are shared more easily, and
- * are faster whole. */
+ * has at least this depth and this many multiply-adds. Dot products with one vector are shared more easily,
+ * and are faster whole. */
 #define TENSOR_GEMM_SLICED_OUTPUT 4096
 #define TENSOR_GEMM_SLICED_DOTS 128
 #define TENSOR_GEMM_SLICE_DEPTH 1024
@@ -106,7 +106,8 @@ static void tensor_gemm_take_depth(tensor_gemm *gemm, int64_t start, int64_t dep
 }
 
 static bool tensor_is_in_pairs(const tensor_matrix *a, int64_t depth) {
-    return a->column_stride == 1 && (a->row_stride | depth) % 2 == 0 && (uintptr_t)a->data % sizeof(float) == 0;
+    return a->column_stride == 1 && (a->row_stride | depth) % 2 == 0 &&
+           (uintptr_t)a->data % sizeof(float) == 0;
 }
 
 static void tensor_gemm_multiply_strip(const tensor_gemm_work *work, int worker, tensor_gemm *strip,
@@ -117,12 +118,14 @@ static void tensor_gemm_multiply_strip(const tensor_gemm_work *work, int worker,
         a->row_stride /= 2;
     } else if (schedule->copies_a) {
         tensor_matrix copy = tensor_gemm_buffer(work, worker, work->b_size, work->depth_stride);
-        tensor_gemm_pack(schedule, tensor_matrix_transposed(copy),
-                         tensor_matrix_transposed(*a), strip->depth, strip->rows);
+        tensor_gemm_pack(schedule, tensor_matrix_transposed(copy), tensor_matrix_transposed(*a), strip->depth,
+                         strip->rows);
         *a = copy;
     }
     switch (schedule->method) {
-    case TENSOR_BY_TILES: tensor_gemm_tiles(schedule->loops, schedule->loops->tile, strip, panel_stride); break;
+    case TENSOR_BY_TILES:
+        tensor_gemm_tiles(schedule->loops, schedule->loops->tile, strip, panel_stride);
+        break;
     case TENSOR_BY_DOTS: schedule->loops->dots(strip); break;
     case TENSOR_BY_STREAM: schedule->loops->stream(strip); break;
     case TENSOR_BY_PAIRS:
@@ -138,14 +141,16 @@ static void tensor_gemm_run_block(const tensor_gemm_work *work, int worker, cons
     const tensor_gemm_schedule *schedule = &work->schedule;
     tensor_gemm block = *part;
     tensor_gemm_take_depth(&block, start, tensor_lesser(schedule->block_depth, part->depth - start));
-    int64_t panel_stride = schedule->copies_b ? tensor_gemm_pack_b(work, worker, &block) : schedule->panel_columns;
+    int64_t panel_stride =
+        schedule->copies_b ? tensor_gemm_pack_b(work, worker, &block) : schedule->panel_columns;
     for (int64_t top = 0; top < block.rows; top += schedule->strip_rows) {
         tensor_gemm strip = block;
         tensor_gemm_take_rows(&strip, top, tensor_lesser(schedule->strip_rows, block.rows - top));
         const tensor_matrix out = strip.at[TENSOR_GEMM_OUT];
         tensor_matrix sums = out;
         if (schedule->copies_out) {
-            int64_t offset = work->b_size + work->a_size + (block.depth < part->depth ? top * work->column_stride : 0);
+            int64_t offset =
+                work->b_size + work->a_size + (block.depth < part->depth ? top * work->column_stride : 0);
             strip.at[TENSOR_GEMM_OUT] = sums = tensor_gemm_buffer(work, worker, offset, work->column_stride);
         }
         if (start > 0)
@@ -205,7 +210,8 @@ static bool tensor_gemm_run(const tensor_gemm_task *task, const tensor_gemm_loop
     work.depth_stride = tensor_gemm_padded(loops, tensor_gemm_packed_depth(schedule, schedule->block_depth));
     work.column_stride = tensor_gemm_padded(loops, schedule->part_columns);
     /* Room for any layout of `b`. */
-    int64_t b_columns = schedule->method == TENSOR_BY_DOTS ? schedule->part_columns : work.column_stride + loops->panel_columns;
+    int64_t b_columns = schedule->method == TENSOR_BY_DOTS ? schedule->part_columns
+                                                           : work.column_stride + loops->panel_columns;
     work.b_size = schedule->copies_b ? work.depth_stride * b_columns : 0;
     work.a_size = schedule->copies_a ? work.depth_stride * (schedule->strip_rows + TENSOR_PAIR_SQUARE) : 0;
     int64_t out_rows = task->first.depth > schedule->block_depth ? schedule->part_rows : schedule->strip_rows;
@@ -225,7 +231,9 @@ static int64_t tensor_gemm_slices(const tensor_gemm *gemm) {
     int64_t slices = gemm->depth / tensor_greater(TENSOR_GEMM_SLICE_DEPTH, TENSOR_GEMM_SLICE_WORK / area);
     bool is_stream = !is_dots && (gemm->rows == 1 || gemm->columns == 1);
     for (int64_t more = 2; is_stream && more <= TENSOR_GEMM_STREAM_SLICES; more *= 2)
-        if (gemm->depth / more >= TENSOR_GEMM_STREAM_SLICE_DEPTH && gemm->depth / more * area >= TENSOR_GEMM_STREAM_SLICE_WORK) slices = tensor_greater(slices, more);
+        if (gemm->depth / more >= TENSOR_GEMM_STREAM_SLICE_DEPTH &&
+            gemm->depth / more * area >= TENSOR_GEMM_STREAM_SLICE_WORK)
+            slices = tensor_greater(slices, more);
     return tensor_lesser(slices, TENSOR_GEMM_MAX_SLICES);
 }
 
@@ -306,7 +314,8 @@ static void tensor_gemm_run_tiny(const tensor_gemm *gemm, const tensor_gemm_loop
 }
 
 /* Out of line, so that a lone tile does not pay for its frame. */
-static TENSOR_NO_INLINE bool tensor_gemm_run_any(const tensor_gemm_task *task, const tensor_gemm_loops *loops) {
+static TENSOR_NO_INLINE bool tensor_gemm_run_any(const tensor_gemm_task *task,
+                                                 const tensor_gemm_loops *loops) {
     const tensor_gemm *gemm = &task->first;
     if (task->batch.count > 0) return tensor_gemm_run(task, loops);
     if (tensor_gemm_is_tiny(gemm, loops)) {
@@ -328,7 +337,8 @@ TENSOR_INLINE bool tensor_gemm_is_one_tile(const tensor_gemm *gemm, const tensor
 TENSOR_PRIVATE bool tensor_cpu_gemm(const tensor_gemm_task *task) {
     const tensor_gemm *gemm = &task->first;
     const tensor_gemm_loops *loops = tensor_gemm_loops_for(gemm->at[TENSOR_GEMM_OUT].dtype);
-    if (task->batch.count > 0 || !tensor_gemm_is_one_tile(gemm, loops)) return tensor_gemm_run_any(task, loops);
+    if (task->batch.count > 0 || !tensor_gemm_is_one_tile(gemm, loops))
+        return tensor_gemm_run_any(task, loops);
     tensor_product_tile tile;
     tensor_tile_start(&tile, gemm);
     tensor_tile_take_rows(&tile, gemm, 0, gemm->rows, loops->bytes);

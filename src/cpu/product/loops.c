@@ -19,8 +19,7 @@
 #endif
 
 /* Compilers do not find the vectors in a tile of plain C by themselves. */
-#if defined(__GNUC__) && !defined(TENSOR_NO_SIMD) && \
-    (defined(__SSE2__) || defined(__wasm_simd128__))
+#if defined(__GNUC__) && !defined(TENSOR_NO_SIMD) && (defined(__SSE2__) || defined(__wasm_simd128__))
 #define TENSOR_PORTABLE_VECTORS
 #define tensor_gemm_loops_f32_generic tensor_gemm_loops_f32_portable
 #define tensor_gemm_loops_f64_generic tensor_gemm_loops_f64_portable
@@ -55,10 +54,12 @@ static void tensor_gemm_integer_tile(const tensor_product_tile *tile) {
         for (int64_t step = 0; step < tile->depth; step++) {
             TENSOR_UNROLL(4)
             for (int i = 0; i < TENSOR_INTEGER_PANEL; i++)
-                sums[i] += a[step * tile->a_step] * b[step * tile->b_step + tensor_lesser(i, tile->columns - 1)];
+                sums[i] +=
+                    a[step * tile->a_step] * b[step * tile->b_step + tensor_lesser(i, tile->columns - 1)];
         }
         for (int64_t i = 0; i < tile->columns; i++)
-            ((uint64_t *)tile->to)[row * tile->to_stride + i] = sums[i] + (from ? from[row * tile->from_stride + i] : 0);
+            ((uint64_t *)tile->to)[row * tile->to_stride + i] =
+                sums[i] + (from ? from[row * tile->from_stride + i] : 0);
     }
 }
 
@@ -72,7 +73,9 @@ static void tensor_gemm_integer_deliver(const tensor_gemm *gemm, tensor_gemm_box
         for (int64_t column = 0; column < box.columns; column++) {
             uint64_t value = alpha * ((const uint64_t *)sums)[row * sums_stride + column];
             if (beta != 0)
-                value += beta * ((const uint64_t *)addend.data)[row * addend.row_stride + column * addend.column_stride];
+                value +=
+                    beta *
+                    ((const uint64_t *)addend.data)[row * addend.row_stride + column * addend.column_stride];
             ((uint64_t *)out.data)[row * out.row_stride + column] = value;
         }
     }
@@ -81,8 +84,16 @@ static void tensor_gemm_integer_deliver(const tensor_gemm *gemm, tensor_gemm_box
 TENSOR_PRIVATE const tensor_gemm_loops *tensor_gemm_loops_for(tensor_dtype dtype) {
     static const tensor_gemm_loops *const floating[TENSOR_ISA_COUNT][2] =
         TENSOR_FLOAT_TABLE(&tensor_gemm_loops);
-    static const tensor_gemm_loops integer = {
-        TENSOR_INT64, 8, 1, TENSOR_INTEGER_PANEL, false, tensor_gemm_integer_tile, tensor_gemm_integer_deliver, NULL, NULL, NULL};
+    static const tensor_gemm_loops integer = {TENSOR_INT64,
+                                              8,
+                                              1,
+                                              TENSOR_INTEGER_PANEL,
+                                              false,
+                                              tensor_gemm_integer_tile,
+                                              tensor_gemm_integer_deliver,
+                                              NULL,
+                                              NULL,
+                                              NULL};
     return dtype & TENSOR_FLOATS ? TENSOR_PICK(floating, dtype) : &integer;
 }
 

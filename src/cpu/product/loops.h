@@ -55,8 +55,8 @@ TENSOR_INLINE void tensor_tile_start(tensor_product_tile *tile, const tensor_gem
     tile->depth = gemm->depth;
 }
 
-TENSOR_INLINE void tensor_tile_take_rows(tensor_product_tile *tile, const tensor_gemm *gemm, int64_t top, int64_t rows,
-                                         int64_t bytes) {
+TENSOR_INLINE void tensor_tile_take_rows(tensor_product_tile *tile, const tensor_gemm *gemm, int64_t top,
+                                         int64_t rows, int64_t bytes) {
     const int64_t stride = gemm->at[TENSOR_GEMM_A].row_stride * bytes;
     const char *start = gemm->at[TENSOR_GEMM_A].data + top * stride;
     tile->rows = rows;
@@ -73,15 +73,16 @@ typedef struct {
     tensor_dtype dtype;
     int bytes, lanes;
     int panel_columns; /* the width of a full tile */
-    /* Whether the `a` of dots and the `b` of a stream may also be float16 or bfloat16. Then the depth is whole
-     * vectors, and so are a stream's columns. */
+    /* Whether the `a` of dots and the `b` of a stream may also be float16 or bfloat16. Then the depth is
+     * whole vectors, and so are a stream's columns. */
     bool widens;
 
     tensor_tile_fn *tile;
     /* Writes alpha * sums + beta * addend to a box of the output, whose rows are contiguous. The addend's
      * column stride is 1 or 0. Whole vectors of the sums are read. */
     void (*deliver)(const tensor_gemm *gemm, tensor_gemm_box box, const void *sums, int64_t sums_stride);
-    /* A whole product, as dot products. The rows of `a` and the columns of `b` are contiguous. May be NULL. */
+    /* A whole product, as dot products. The rows of `a` and the columns of `b` are contiguous. May be NULL.
+     */
     void (*dots)(const tensor_gemm *gemm);
     /* A product of one row of at most TENSOR_STREAM_BYTES, laid out as for tiles. May be NULL. */
     void (*stream)(const tensor_gemm *gemm);
@@ -93,11 +94,11 @@ typedef struct {
 /* Those that compute for tensors of `dtype` on this machine. */
 TENSOR_PRIVATE const tensor_gemm_loops *tensor_gemm_loops_for(tensor_dtype dtype);
 
-/* A whole product, as tiles that `run` computes. The rows of `out` and `b` are contiguous; the addend's column
- * stride is 1 or 0. Each panel of `b` starts `panel_stride` elements after the last, which is `panel_columns`
- * unless it was packed. */
-TENSOR_PRIVATE void tensor_gemm_tiles(const tensor_gemm_loops *loops, tensor_tile_fn *run, const tensor_gemm *gemm,
-                                      int64_t panel_stride);
+/* A whole product, as tiles that `run` computes. The rows of `out` and `b` are contiguous; the addend's
+ * column stride is 1 or 0. Each panel of `b` starts `panel_stride` elements after the last, which is
+ * `panel_columns` unless it was packed. */
+TENSOR_PRIVATE void tensor_gemm_tiles(const tensor_gemm_loops *loops, tensor_tile_fn *run,
+                                      const tensor_gemm *gemm, int64_t panel_stride);
 
 /* Tiles that multiply bfloat16 as it is, into float32. They take both factors packed, as matrices of 32-bit
  * elements that each hold two steps of the depth. Denormal inputs and sums count as zero. */

@@ -38,8 +38,10 @@ TENSOR_PRIVATE void tensor_gemm_move(const tensor_gemm_loops *loops, tensor_matr
     bool is_straight = to.column_stride == 1 && from.column_stride == 1 && columns > 1;
     bool is_crossed =
         to.column_stride == 1 && from.column_stride > 1 && from.row_stride == 1 && rows > 1 && columns > 1;
-    bool has_halves = (to.dtype | from.dtype) & (TENSOR_FLOAT16 | TENSOR_BFLOAT16) && (to.dtype | from.dtype) & TENSOR_FLOAT32;
-    if (loops->copy && (to.dtype == from.dtype || (loops->widens && has_halves && is_straight && columns >= loops->lanes)))
+    bool has_halves = (to.dtype | from.dtype) & (TENSOR_FLOAT16 | TENSOR_BFLOAT16) &&
+                      (to.dtype | from.dtype) & TENSOR_FLOAT32;
+    if (loops->copy &&
+        (to.dtype == from.dtype || (loops->widens && has_halves && is_straight && columns >= loops->lanes)))
         loops->copy(to, from, rows, columns);
     else if (loops->copy && is_crossed)
         tensor_gemm_move_squares(loops, to, from, rows, columns);

@@ -1,7 +1,8 @@
 /* How the loops read a factor that may have 16 bits, and deliver their sums. */
 
 /* The vector that starts `at` elements into a factor. `dtype` is a constant. */
-TENSOR_INLINE tensor_vector TENSOR_NAME(tensor_load_factor)(const char *data, int64_t at, tensor_dtype dtype) {
+TENSOR_INLINE tensor_vector TENSOR_NAME(tensor_load_factor)(const char *data, int64_t at,
+                                                            tensor_dtype dtype) {
 #if TENSOR_GEMM_WIDENS
     if (dtype == TENSOR_FLOAT16) return tensor_v_load_float16((const uint16_t *)data + at);
     if (dtype == TENSOR_BFLOAT16) return tensor_v_load_bfloat16((const uint16_t *)data + at);

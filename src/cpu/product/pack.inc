@@ -23,8 +23,9 @@ TENSOR_INLINE void TENSOR_NAME(tensor_copy_halves)(tensor_matrix to, tensor_matr
             if (at > columns - TENSOR_LANES) at = columns - TENSOR_LANES;
             int64_t target = row * to.row_stride + at, source = row * from.row_stride + at;
             if (to.dtype == TENSOR_FLOAT32)
-                tensor_v_store((float *)to.data + target,
-                               tensor_v_load_halves((const uint16_t *)from.data + source, from.dtype, TENSOR_LANES));
+                tensor_v_store(
+                    (float *)to.data + target,
+                    tensor_v_load_halves((const uint16_t *)from.data + source, from.dtype, TENSOR_LANES));
             else
                 tensor_v_store_halves((uint16_t *)to.data + target, to.dtype,
                                       tensor_v_load((const float *)from.data + source), TENSOR_LANES);

@@ -20,7 +20,8 @@ TENSOR_INLINE void tensor_load_pair_rows(__m512 *square, const uint16_t *from, i
     TENSOR_UNROLL_ALL
     for (int64_t i = 0; i < TENSOR_PAIR_SQUARE; i++) {
         __m512i even = _mm512_setzero_si512(), odd = even;
-        if (2 * i < depth) even = _mm512_cvtepu16_epi32(_mm256_maskz_loadu_epi16(mask, from + 2 * i * stride));
+        if (2 * i < depth)
+            even = _mm512_cvtepu16_epi32(_mm256_maskz_loadu_epi16(mask, from + 2 * i * stride));
         if (2 * i + 1 < depth)
             odd = _mm512_cvtepu16_epi32(_mm256_maskz_loadu_epi16(mask, from + (2 * i + 1) * stride));
         square[i] = (__m512)(even | _mm512_slli_epi32(odd, 16));
@@ -49,17 +50,20 @@ TENSOR_INLINE void tensor_pack_pair_square(tensor_matrix to, tensor_matrix from,
     if (has_columns != wants_columns) tensor_v_transpose_f32_avx512(square);
     TENSOR_UNROLL_ALL
     for (int64_t i = 0; i < TENSOR_PAIR_SQUARE; i++)
-        _mm512_storeu_ps((float *)to.data + i * (wants_columns ? to.column_stride : to.row_stride), square[i]);
+        _mm512_storeu_ps((float *)to.data + i * (wants_columns ? to.column_stride : to.row_stride),
+                         square[i]);
 }
 
 /* Where both sides keep each column together. */
-TENSOR_INLINE void tensor_pad_pair_columns(tensor_matrix to, tensor_matrix from, int64_t depth, int64_t columns) {
+TENSOR_INLINE void tensor_pad_pair_columns(tensor_matrix to, tensor_matrix from, int64_t depth,
+                                           int64_t columns) {
     for (int64_t column = 0; column < columns; column++) {
         const uint16_t *source = (const uint16_t *)from.data + column * from.column_stride;
         float *target = (float *)to.data + column * to.column_stride;
         for (int64_t at = 0; at < depth; at += TENSOR_SQUARE_DEPTH)
-            _mm512_storeu_si512(target + at / 2,
-                                tensor_load_words(source + at, tensor_lesser(depth - at, TENSOR_SQUARE_DEPTH)));
+            _mm512_storeu_si512(
+                target + at / 2,
+                tensor_load_words(source + at, tensor_lesser(depth - at, TENSOR_SQUARE_DEPTH)));
     }
     size_t bytes = (size_t)tensor_divide_up(depth, TENSOR_SQUARE_DEPTH) * sizeof(__m512i);
     for (int64_t column = columns; column % TENSOR_PAIR_SQUARE != 0; column++)
@@ -79,7 +83,8 @@ static void tensor_pack_pairs(tensor_matrix to, tensor_matrix from, int64_t dept
         for (int64_t inner = 0; inner < (goes_down ? down : across); inner++) {
             int64_t top = (goes_down ? inner : outer) * TENSOR_SQUARE_DEPTH;
             int64_t left = (goes_down ? outer : inner) * TENSOR_PAIR_SQUARE;
-            tensor_pack_pair_square(tensor_matrix_from(to, top / 2, left), tensor_matrix_from(from, top, left),
+            tensor_pack_pair_square(tensor_matrix_from(to, top / 2, left),
+                                    tensor_matrix_from(from, top, left),
                                     tensor_lesser(depth - top, TENSOR_SQUARE_DEPTH),
                                     tensor_lesser(columns - left, TENSOR_PAIR_SQUARE));
         }

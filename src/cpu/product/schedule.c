@@ -76,8 +76,8 @@ static double tensor_gemm_tiles_cost(const tensor_gemm_loops *loops, const tenso
 
 static double tensor_gemm_dots_cost(const tensor_gemm_loops *loops, const tensor_gemm *gemm) {
     if (!loops->dots || gemm->columns > TENSOR_GEMM_DOT_COLUMNS) return DBL_MAX;
-    double loads = gemm->rows < TENSOR_DOT_ROWS ? 2 : 1.25;
-    double each = loads * (double)tensor_divide_up(gemm->depth, loops->lanes) + TENSOR_GEMM_REDUCE_COST;
+    /* Four sums keep only one of a core's two multipliers busy. */
+    double each = 2 * (double)tensor_divide_up(gemm->depth, loops->lanes) + TENSOR_GEMM_REDUCE_COST;
     return (double)gemm->rows * (double)gemm->columns * each +
            tensor_gemm_layout_cost(loops, gemm->at[TENSOR_GEMM_A], gemm->rows, gemm->depth) +
            tensor_gemm_layout_cost(loops, tensor_matrix_transposed(gemm->at[TENSOR_GEMM_B]), gemm->columns,
@@ -155,7 +155,8 @@ static void tensor_gemm_block_for_tiles(tensor_gemm_schedule *schedule) {
     if (schedule->copies_a || schedule->copies_out) schedule->strip_rows = TENSOR_GEMM_STRIP_ROWS;
     schedule->block_depth = TENSOR_GEMM_STREAM_DEPTH;
     schedule->part_columns = TENSOR_GEMM_STREAM_COLUMNS;
-    /* Where each reading of `a` means a copy, the block is wide. Where sums would wait in a buffer, it is deep. */
+    /* Where each reading of `a` means a copy, the block is wide. Where sums would wait in a buffer, it is
+     * deep. */
     int64_t narrowest = TENSOR_GEMM_LEAST_BLOCK_WIDTH / loops->bytes;
     if (schedule->copies_a)
         narrowest = TENSOR_GEMM_BLOCK_COLUMNS;
@@ -189,7 +190,8 @@ static void tensor_gemm_block_for_rows(tensor_gemm_schedule *schedule) {
 static void tensor_gemm_share_out(tensor_gemm_schedule *schedule, double cost) {
     const tensor_gemm *gemm = &schedule->task.first;
     int64_t row_units = tensor_divide_up(gemm->rows, TENSOR_GEMM_ROW_UNIT);
-    int64_t panels = schedule->method == TENSOR_BY_DOTS ? 1 : tensor_divide_up(gemm->columns, schedule->panel_columns);
+    int64_t panels =
+        schedule->method == TENSOR_BY_DOTS ? 1 : tensor_divide_up(gemm->columns, schedule->panel_columns);
     double worthwhile = cost * (double)schedule->products / TENSOR_GEMM_THREAD_COST;
     int workers = worthwhile < 2 ? 1 : tensor_get_num_threads();
     if (worthwhile >= 2 && worthwhile < workers) workers = (int)worthwhile;
@@ -239,7 +241,8 @@ TENSOR_PRIVATE void tensor_gemm_make_schedule(tensor_gemm_schedule *schedule, co
     schedule->copies_addend &= gemm->beta != 0;
 
     bool sums_wait = schedule->copies_out && gemm->depth > schedule->block_depth;
-    schedule->part_rows = tensor_lesser(gemm->rows, sums_wait ? TENSOR_GEMM_BUFFERED_ROWS : TENSOR_GEMM_PART_ROWS);
+    schedule->part_rows =
+        tensor_lesser(gemm->rows, sums_wait ? TENSOR_GEMM_BUFFERED_ROWS : TENSOR_GEMM_PART_ROWS);
     schedule->strip_rows = tensor_lesser(schedule->strip_rows, schedule->part_rows);
     schedule->part_columns = tensor_lesser(gemm->columns, schedule->part_columns);
     schedule->block_depth = tensor_lesser(gemm->depth, schedule->block_depth);

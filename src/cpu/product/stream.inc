@@ -11,22 +11,27 @@ TENSOR_INLINE void TENSOR_NAME(tensor_stream_rows)(tensor_lane *sums, const tens
     tensor_vector weights[TENSOR_STREAM_ROWS];
     TENSOR_UNROLL_ALL
     for (int row = 0; row < count; row++)
-        weights[row] = tensor_v_splat(((const tensor_lane *)a->data)[(top + row * quarter) * a->column_stride]);
+        weights[row] =
+            tensor_v_splat(((const tensor_lane *)a->data)[(top + row * quarter) * a->column_stride]);
 
     int64_t at = 0;
     for (; at + TENSOR_LANES <= columns; at += TENSOR_LANES) {
         tensor_vector sum = tensor_v_splat(0);
         TENSOR_UNROLL_ALL
         for (int row = 0; row < count; row++)
-            sum = tensor_v_fma(weights[row], TENSOR_NAME(tensor_load_factor)(b, (top + row * quarter) * stride + at, dtype), sum);
+            sum = tensor_v_fma(weights[row],
+                               TENSOR_NAME(tensor_load_factor)(b, (top + row * quarter) * stride + at, dtype),
+                               sum);
         tensor_v_store(sums + at, tensor_v_load(sums + at) + sum);
     }
     if (dtype != TENSOR_LANE_DTYPE || at == columns) return;
     tensor_vector sum = tensor_v_splat(0);
     TENSOR_UNROLL_ALL
     for (int row = 0; row < count; row++)
-        sum = tensor_v_fma(weights[row],
-                           tensor_v_load_part((const tensor_lane *)b + (top + row * quarter) * stride + at, columns - at), sum);
+        sum = tensor_v_fma(
+            weights[row],
+            tensor_v_load_part((const tensor_lane *)b + (top + row * quarter) * stride + at, columns - at),
+            sum);
     tensor_v_store(sums + at, tensor_v_load(sums + at) + sum);
 }
 

@@ -18,8 +18,8 @@ TENSOR_INLINE tensor_vector TENSOR_NAME(tensor_tile_step)(tensor_vector down, te
 
 /* The counts are constants, so the inner loops vanish. A tile with fewer rows computes its first again. One
  * vector after the `whole` ones may be partial. */
-TENSOR_INLINE void TENSOR_NAME(tensor_tile_sum)(const tensor_product_tile *tile, int rows, int vectors, int whole,
-                                                bool in_pairs) {
+TENSOR_INLINE void TENSOR_NAME(tensor_tile_sum)(const tensor_product_tile *tile, int rows, int vectors,
+                                                int whole, bool in_pairs) {
     const int64_t rest = tile->columns - (int64_t)whole * TENSOR_LANES;
     tensor_vector sums[TENSOR_TILE_ROWS * TENSOR_TILE_VECTORS];
     TENSOR_UNROLL_ALL
@@ -37,13 +37,15 @@ TENSOR_INLINE void TENSOR_NAME(tensor_tile_sum)(const tensor_product_tile *tile,
         tensor_vector across[TENSOR_TILE_VECTORS];
         TENSOR_UNROLL_ALL
         for (int64_t v = 0; v < vectors; v++)
-            across[v] = v < whole ? tensor_v_load(b + v * TENSOR_LANES) : tensor_v_load_part(b + v * TENSOR_LANES, rest);
+            across[v] = v < whole ? tensor_v_load(b + v * TENSOR_LANES)
+                                  : tensor_v_load_part(b + v * TENSOR_LANES, rest);
         TENSOR_UNROLL_ALL
         for (int row = 0; row < rows; row++) {
             tensor_vector down = tensor_v_splat(((const tensor_lane *)tile->a[row])[at]);
             TENSOR_UNROLL_ALL
             for (int v = 0; v < vectors; v++)
-                sums[row * vectors + v] = TENSOR_NAME(tensor_tile_step)(down, across[v], sums[row * vectors + v], in_pairs);
+                sums[row * vectors + v] =
+                    TENSOR_NAME(tensor_tile_step)(down, across[v], sums[row * vectors + v], in_pairs);
         }
     }
 
@@ -64,7 +66,8 @@ TENSOR_INLINE void TENSOR_NAME(tensor_tile_sum)(const tensor_product_tile *tile,
         TENSOR_UNROLL_ALL
         for (int64_t v = 0; v < whole; v++)
             tensor_v_store(to + row * to_stride + v * TENSOR_LANES, sum[v]);
-        if (whole < vectors) tensor_v_store_part(to + row * to_stride + (int64_t)whole * TENSOR_LANES, sum[whole], rest);
+        if (whole < vectors)
+            tensor_v_store_part(to + row * to_stride + (int64_t)whole * TENSOR_LANES, sum[whole], rest);
     }
 }
 

@@ -17,13 +17,14 @@ TENSOR_INLINE void tensor_prefetch_rows(const char *start, int64_t stride, int64
             TENSOR_PREFETCH_TO_WRITE(start + row * stride + at);
 }
 
-TENSOR_PRIVATE void tensor_gemm_tiles(const tensor_gemm_loops *loops, tensor_tile_fn *run, const tensor_gemm *gemm,
-                                      int64_t panel_stride) {
+TENSOR_PRIVATE void tensor_gemm_tiles(const tensor_gemm_loops *loops, tensor_tile_fn *run,
+                                      const tensor_gemm *gemm, int64_t panel_stride) {
     const tensor_matrix *a = &gemm->at[TENSOR_GEMM_A], *b = &gemm->at[TENSOR_GEMM_B];
     const tensor_matrix *out = &gemm->at[TENSOR_GEMM_OUT], *addend = &gemm->at[TENSOR_GEMM_ADDEND];
     const int64_t bytes = loops->bytes, panel = loops->panel_columns;
     /* The CPU foresees by itself an output that is written nearly in order. */
-    const bool is_far = gemm->rows * gemm->columns > TENSOR_GEMM_CACHED && out->row_stride >= 2 * gemm->columns;
+    const bool is_far =
+        gemm->rows * gemm->columns > TENSOR_GEMM_CACHED && out->row_stride >= 2 * gemm->columns;
     const bool a_is_far = a->column_stride == 1 && gemm->rows * gemm->depth > TENSOR_GEMM_CACHED;
     /* Sums that need no scaling go from the registers to their place. Others wait to be delivered. */
     const bool adds = gemm->alpha == 1 && gemm->beta == 1 && addend->column_stride == 1;
@@ -36,7 +37,8 @@ TENSOR_PRIVATE void tensor_gemm_tiles(const tensor_gemm_loops *loops, tensor_til
     if (!is_direct) tile.to_stride = panel;
     for (int64_t top = 0; top < gemm->rows; top += tile.rows) {
         tensor_tile_take_rows(&tile, gemm, top, tensor_tile_rows(gemm->rows - top), bytes);
-        int64_t ahead = a_is_far && top + 2 * TENSOR_TILE_ROWS <= gemm->rows ? TENSOR_TILE_ROWS * a->row_stride : 0;
+        int64_t ahead =
+            a_is_far && top + 2 * TENSOR_TILE_ROWS <= gemm->rows ? TENSOR_TILE_ROWS * a->row_stride : 0;
         for (int64_t left = 0, panels = 0, within = 0; left < gemm->columns; left += tile.columns) {
             tile.columns = tensor_lesser(gemm->columns - left, panel);
             if (tile.columns < panel && tile.columns > 3 * (int64_t)loops->lanes) tile.columns = panel / 2;

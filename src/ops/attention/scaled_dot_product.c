@@ -103,7 +103,8 @@ static tensor_t *tensor_checked_attention(const tensor_t *query, const tensor_t 
         if (!operands[i]) return NULL;
     }
 
-    tensor_attention_rule rule = {TENSOR_OPTION_OR(options, scale, 1 / sqrt((double)width)), dropout, is_causal};
+    tensor_attention_rule rule = {TENSOR_OPTION_OR(options, scale, 1 / sqrt((double)width)), dropout,
+                                  is_causal};
     tensor_t *output = tensor_attend(operands, rule);
     return tensor_type_as(grouped ? tensor_flatten(output, -4, -3) : output, query);
 }

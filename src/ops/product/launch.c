@@ -68,7 +68,8 @@ TENSOR_INLINE void tensor_describe_matrix(tensor_matrix *matrix, const tensor_ar
     matrix->dtype = array->dtype;
 }
 
-TENSOR_PRIVATE bool tensor_plain_product_launch(const tensor_array *out, const tensor_array *a, const tensor_array *b) {
+TENSOR_PRIVATE bool tensor_plain_product_launch(const tensor_array *out, const tensor_array *a,
+                                                const tensor_array *b) {
     tensor_gemm_task task;
     tensor_gemm *gemm = &task.first;
     gemm->rows = a->shape.at[0];

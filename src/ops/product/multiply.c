@@ -172,8 +172,8 @@ static tensor_list tensor_product_saved(const tensor_matrix_product *product, te
 TENSOR_INLINE bool tensor_is_two_matrices(const tensor_matrix_product *product) {
     const tensor_array *a = tensor_array_of(product->a), *b = tensor_array_of(product->b);
     return !product->addend && !product->b_is_weight && product->alpha == 1 && a->shape.count == 2 &&
-           b->shape.count == 2 && a->shape.at[1] == b->shape.at[0] && a->shape.at[0] > 1 && a->shape.at[1] > 1 &&
-           b->shape.at[1] > 1 && a->dtype == b->dtype && a->dtype != TENSOR_BOOL;
+           b->shape.count == 2 && a->shape.at[1] == b->shape.at[0] && a->shape.at[0] > 1 &&
+           a->shape.at[1] > 1 && b->shape.at[1] > 1 && a->dtype == b->dtype && a->dtype != TENSOR_BOOL;
 }
 
 TENSOR_PRIVATE tensor_t *tensor_product_new(const tensor_matrix_product *product) {
