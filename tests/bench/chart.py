@@ -81,7 +81,7 @@ def draw(run: Run) -> Iterator[str]:
     }
     groups = {label: members for label, members in groups.items() if members}
     axis, bottom = Axis(timings), TOP + PITCH * len(groups)
-    title = f"tensor.h against the fastest peer for each case: {mean_speed(timings):.1f}x"
+    title = f"Speed against the fastest peer for each case: {mean_speed(timings):.2f}x"
     size = f'width="{WIDTH}" height="{bottom + FOOT}"'
     yield f'<svg xmlns="http://www.w3.org/2000/svg" {size} viewBox="0 0 {WIDTH} {bottom + FOOT}" role="img">'
     yield f'<title>{title}</title><style>{STYLE}</style><rect {size} rx="8" class="page"/>'

@@ -43,6 +43,7 @@ class PyTorch(Peer):
         )
         self.model: Any = None
         self.loaded: object = None
+        self.caches: dict[tuple[int, ...], Any] = {}  # by prompt, which can take seconds to read in 16 bits
 
     def prepare(
         self, op: str, inputs: list[Array], arguments: Sequence[int], threads: int, variant: int
@@ -57,6 +58,7 @@ class PyTorch(Peer):
         wanted = op if op == "gpt2_half" else dtype  # a cast spoils the weights for the other rows
         if self.loaded != wanted:
             self.model, self.loaded = gpt2(dtype), wanted
+            self.caches.clear()
         if op == "gpt2_half":
             self.model.float()
             ctypes.CDLL(None).malloc_trim(0)  # a model is cast once, so no freed block waits for it
@@ -73,7 +75,10 @@ class PyTorch(Peer):
 
     def start_decoding(self) -> None:
         prompt, token = self.held
-        cache = self.model(prompt[None], logits_to_keep=1).cache
+        text = tuple(prompt.tolist())
+        if text not in self.caches:
+            self.caches[text] = self.model(prompt[None], logits_to_keep=1).cache
+        cache = self.caches[text]
         self.held += [tensor for layer in cache.layers for tensor in (layer.keys, layer.values)]
 
         def decode() -> list[torch.Tensor]:
