@@ -148,6 +148,14 @@ TEST sums_and_running_sums(void) {
     PASS();
 }
 
+TEST sums_of_bfloat16(void) {
+    tensor_t *t = tensor_randint(0, 90, TENSOR_DIMS(21, 83), TENSOR_BFLOAT16);
+    for (int dim = 0; dim < 2; dim++)
+        ASSERT_MATCH(tensor_bfloat16(tensor_sum_dim(tensor_long(t), TENSOR_DIMS(dim), false)),
+                     tensor_sum_dim(t, TENSOR_DIMS(dim), false), 0);
+    PASS();
+}
+
 TEST products(void) {
     ASSERT(holds_in_every_layout(products_are_right, false));
     PASS();
@@ -218,6 +226,7 @@ TEST threads_change_no_bit(void) {
 SUITE(reduction_layouts) {
     isolate_tests();
     RUN_TEST(sums_and_running_sums);
+    RUN_TEST(sums_of_bfloat16);
     RUN_TEST(products);
     RUN_TEST(extremes);
     RUN_TEST(variances);

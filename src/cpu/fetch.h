@@ -20,4 +20,14 @@ TENSOR_INLINE void tensor_fetch_bytes(const void *base, int64_t ahead, size_t by
         tensor_fetch(base, ahead + (int64_t)at);
 }
 
+/* Rows this close together, when read a column at a time, look like no stream to the hardware. */
+#define TENSOR_SHORT_ROW_BYTES 1024
+
+/* For a group of such rows, fetches as much further on. */
+TENSOR_INLINE void tensor_fetch_short_rows(const void *first, int64_t row_bytes, int64_t rows) {
+    for (int64_t at = 0; row_bytes <= TENSOR_SHORT_ROW_BYTES && at < rows * row_bytes;
+         at += TENSOR_CACHE_LINE)
+        tensor_fetch(first, tensor_greater(TENSOR_STREAM_AHEAD, rows * row_bytes) + at);
+}
+
 #endif

@@ -27,5 +27,10 @@ TENSOR_INLINE int tensor_lowest_set_bit(uint64_t bits) {
 tensor_fold_loops tensor_float_fold_loops(const tensor_reduce_task *task) {
     static const tensor_fold_loops *const loops[TENSOR_ISA_COUNT][2] =
         TENSOR_FLOAT_TABLE(&tensor_float_folds);
-    return *TENSOR_PICK(loops, task->compute);
+    tensor_fold_loops picked = *TENSOR_PICK(loops, task->compute);
+    tensor_dtype source = task->lines.plan.dtypes[0];
+    if (source & TENSOR_HALVES && task->fold == TENSOR_FOLD_SUM && task->compute == TENSOR_FLOAT32 &&
+        tensor_machine_isa() != TENSOR_ISA_GENERIC)
+        picked.elements = source;
+    return picked;
 }

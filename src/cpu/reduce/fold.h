@@ -11,11 +11,11 @@
 /* A stretch of `count` lines. The arrays beside `data` have one entry for each, of the loops' `totals`. */
 typedef struct {
     tensor_fold_kind fold;
+    tensor_dtype dtype; /* of the elements */
     const void *data;
     int64_t count, length;
     int64_t stride; /* in elements: between lines, or if they interleave, between the elements of one */
     int64_t first;  /* elements of each line that `totals` already hold; only where lines interleave */
-    int64_t next;   /* bytes from `data` to that of the block that is likely to follow, to fetch it early */
     void *totals;
     void *indices;       /* of the extremes, or NULL; padded to whole vectors */
     const void *centers; /* for TENSOR_FOLD_SQUARES; padded too */

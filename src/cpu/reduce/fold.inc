@@ -1,5 +1,6 @@
 /* Folds of floating lines: see cpu/reduce/fold.h. A minimum is the maximum of the negated elements, until
  * tensor_finish_folds negates it back. Each loop takes `fold` as a constant, and is compiled once for each.
+ * So is `halves`: sums read 16-bit floats as they are.
  */
 
 #define tensor_fold_identity TENSOR_NAME(tensor_fold_identity)
@@ -8,8 +9,10 @@
 #define tensor_fold_sign TENSOR_NAME(tensor_fold_sign)
 #define tensor_fold_stretch TENSOR_NAME(tensor_fold_stretch)
 #define tensor_fold_each_line TENSOR_NAME(tensor_fold_each_line)
-#define tensor_fold_columns TENSOR_NAME(tensor_fold_columns)
+#define tensor_fold_load TENSOR_NAME(tensor_fold_load)
+#define tensor_fold_column TENSOR_NAME(tensor_fold_column)
 #define tensor_fold_rows TENSOR_NAME(tensor_fold_rows)
+#define TENSOR_FOLDS_HALVES (TENSOR_LANE_BITS == 32 && TENSOR_LANES > 1)
 #define TENSOR_FOLD_SPAN ((int64_t)TENSOR_FOLD_WIDTH * TENSOR_LANES)
 
 TENSOR_INLINE tensor_vector tensor_fold_identity(tensor_fold_kind fold) {
@@ -32,26 +35,43 @@ TENSOR_INLINE tensor_vector tensor_fold_sign(const tensor_fold_block *block) {
     return tensor_v_splat(block->fold == TENSOR_FOLD_MIN ? -1 : 1);
 }
 
+/* The `part` elements from element `at` of a block on. */
+TENSOR_INLINE tensor_vector tensor_fold_load(bool halves, const tensor_fold_block *block, int64_t at,
+                                             int64_t part, bool is_whole) {
+#if TENSOR_FOLDS_HALVES
+    if (halves)
+        return tensor_v_load_halves((const uint16_t *)block->data + at, block->dtype,
+                                    is_whole ? TENSOR_LANES : part);
+#endif
+    const tensor_lane *from = (const tensor_lane *)block->data + at;
+    (void)halves;
+    return is_whole ? tensor_v_load(from) : tensor_v_load_part(from, part);
+}
+
 /* ---- Contiguous lines ---- */
 
 /* Folds a span into one vector, or the `count` elements that are left if they are fewer. */
-TENSOR_INLINE tensor_vector tensor_fold_stretch(tensor_fold_kind fold, const tensor_lane *x, int64_t count,
+TENSOR_INLINE tensor_vector tensor_fold_stretch(tensor_fold_kind fold, bool halves,
+                                                const tensor_fold_block *block, int64_t at, int64_t count,
                                                 tensor_vector operand) {
     if (TENSOR_LIKELY(count >= TENSOR_FOLD_SPAN)) {
         tensor_vector terms[TENSOR_FOLD_WIDTH];
         TENSOR_UNROLL_ALL
         for (int64_t i = 0; i < TENSOR_FOLD_WIDTH; i++)
-            terms[i] = tensor_fold_term(fold, tensor_v_load(x + i * TENSOR_LANES), operand);
+            terms[i] = tensor_fold_term(fold, tensor_fold_load(halves, block, at + i * TENSOR_LANES, 0, true),
+                                        operand);
         return tensor_fold_pair(fold, tensor_fold_pair(fold, terms[0], terms[1]),
                                 tensor_fold_pair(fold, terms[2], terms[3]));
     }
     int64_t part = (int64_t)((uint64_t)count % TENSOR_LANES), whole = count - part;
     tensor_vector total = tensor_v_select(
-        tensor_v_first(part), tensor_fold_term(fold, tensor_v_load_part(x + whole, part), operand),
+        tensor_v_first(part),
+        tensor_fold_term(fold, tensor_fold_load(halves, block, at + whole, part, false), operand),
         tensor_fold_identity(fold));
     TENSOR_UNROLL(1)
     for (int64_t i = 0; i < whole; i += TENSOR_LANES)
-        total = tensor_fold_pair(fold, total, tensor_fold_term(fold, tensor_v_load(x + i), operand));
+        total = tensor_fold_pair(
+            fold, total, tensor_fold_term(fold, tensor_fold_load(halves, block, at + i, 0, true), operand));
     return total;
 }
 
@@ -88,16 +108,17 @@ TENSOR_INLINE int64_t TENSOR_NAME(tensor_find_extreme)(const tensor_lane *x, int
     return start + tensor_lowest_set_bit(found);
 }
 
-TENSOR_INLINE void tensor_fold_each_line(tensor_fold_kind fold, const tensor_fold_block *block) {
+TENSOR_INLINE void tensor_fold_each_line(tensor_fold_kind fold, bool halves, const tensor_fold_block *block) {
     tensor_vector operand = tensor_fold_sign(block);
     for (int64_t line = 0; line < block->count; line++) {
-        const tensor_lane *x = (const tensor_lane *)block->data + line * block->stride;
+        const int64_t at = line * block->stride, bytes = halves ? 2 : sizeof(tensor_lane);
         if (fold == TENSOR_FOLD_SQUARES)
             operand = tensor_v_splat(((const tensor_lane *)block->centers)[line]);
         tensor_vector total = tensor_fold_identity(fold), start = tensor_v_splat(0), starts = start;
         for (int64_t i = 0; i < block->length; i += TENSOR_FOLD_SPAN) {
-            tensor_fetch_bytes(x + i, TENSOR_STREAM_AHEAD, TENSOR_FOLD_SPAN * sizeof *x);
-            tensor_vector span = tensor_fold_stretch(fold, x + i, block->length - i, operand);
+            tensor_fetch_bytes(block->data, (at + i) * bytes + TENSOR_STREAM_AHEAD,
+                               (size_t)(TENSOR_FOLD_SPAN * bytes));
+            tensor_vector span = tensor_fold_stretch(fold, halves, block, at + i, block->length - i, operand);
             if (fold == TENSOR_FOLD_MAX) {
                 starts = tensor_v_select(tensor_v_gt(span, total), start, starts);
                 start = start + tensor_v_splat(TENSOR_FOLD_SPAN);
@@ -110,17 +131,21 @@ TENSOR_INLINE void tensor_fold_each_line(tensor_fold_kind fold, const tensor_fol
         ((tensor_lane *)block->totals)[line] = result;
         if (fold == TENSOR_FOLD_MAX && block->indices)
             ((tensor_lane *)block->indices)[line] = (tensor_lane)TENSOR_NAME(tensor_find_extreme)(
-                x, block->length, result, total, starts, operand);
+                (const tensor_lane *)block->data + at, block->length, result, total, starts, operand);
     }
 }
 
 static void TENSOR_NAME(tensor_fold_along)(const tensor_fold_block *given) {
     const tensor_fold_block block = *given;
+    if (TENSOR_FOLDS_HALVES && block.dtype & TENSOR_HALVES) {
+        tensor_fold_each_line(TENSOR_FOLD_SUM, true, &block);
+        return;
+    }
     switch (block.fold) {
-    case TENSOR_FOLD_SUM: tensor_fold_each_line(TENSOR_FOLD_SUM, &block); break;
-    case TENSOR_FOLD_SQUARES: tensor_fold_each_line(TENSOR_FOLD_SQUARES, &block); break;
-    case TENSOR_FOLD_PRODUCT: tensor_fold_each_line(TENSOR_FOLD_PRODUCT, &block); break;
-    default: tensor_fold_each_line(TENSOR_FOLD_MAX, &block);
+    case TENSOR_FOLD_SUM: tensor_fold_each_line(TENSOR_FOLD_SUM, false, &block); break;
+    case TENSOR_FOLD_SQUARES: tensor_fold_each_line(TENSOR_FOLD_SQUARES, false, &block); break;
+    case TENSOR_FOLD_PRODUCT: tensor_fold_each_line(TENSOR_FOLD_PRODUCT, false, &block); break;
+    default: tensor_fold_each_line(TENSOR_FOLD_MAX, false, &block);
     }
 }
 
@@ -134,83 +159,72 @@ TENSOR_INLINE tensor_vector TENSOR_NAME(tensor_better_place)(tensor_vector earli
                            later_place);
 }
 
-/* Folds `width` vectors of lines from `line` on. A single one may be cut short by the end of the block. */
-TENSOR_INLINE void tensor_fold_columns(tensor_fold_kind fold, bool tracks, const tensor_fold_block *block,
-                                       int64_t line, int width) {
-    const int64_t part = width > 1 ? TENSOR_LANES : tensor_lesser(block->count - line, TENSOR_LANES);
-    const tensor_lane *x = (const tensor_lane *)block->data + line;
+/* Folds the `part` lines from `line` on. Unrolled, each row has a load instruction of its own, which is how
+ * prefetchers tell streams apart. Some follow only loads without a mask. */
+TENSOR_INLINE void tensor_fold_column(tensor_fold_kind fold, bool halves, bool tracks,
+                                      const tensor_fold_block *block, int64_t line, int64_t part,
+                                      bool is_whole) {
     tensor_lane *totals = (tensor_lane *)block->totals + line;
     tensor_lane *indices = tracks ? (tensor_lane *)block->indices + line : NULL;
-    tensor_vector running[TENSOR_FOLD_WIDTH], operands[TENSOR_FOLD_WIDTH], places[TENSOR_FOLD_WIDTH];
-    tensor_vector place = tensor_v_splat((tensor_lane)block->first);
-    TENSOR_UNROLL_ALL
-    for (int64_t i = 0; i < width; i++) {
-        running[i] = tensor_fold_identity(fold);
-        places[i] = place;
-        operands[i] = fold == TENSOR_FOLD_SQUARES
-                          ? tensor_v_load((const tensor_lane *)block->centers + line + i * TENSOR_LANES)
-                          : tensor_fold_sign(block);
-    }
-    for (int64_t row = 0; row < block->length; row++, place = place + tensor_v_splat(1)) {
-        const tensor_lane *from = x + row * block->stride;
-        tensor_fetch_bytes(from, block->next, width * sizeof(tensor_vector));
+    const tensor_vector operand = fold == TENSOR_FOLD_SQUARES
+                                      ? tensor_v_load((const tensor_lane *)block->centers + line)
+                                      : tensor_fold_sign(block);
+    tensor_vector total = tensor_fold_identity(fold), place = tensor_v_splat((tensor_lane)block->first),
+                  best = place;
+    const int together = is_whole && TENSOR_LANES > 1 ? TENSOR_FOLD_GROUP : 1;
+    int64_t row = 0;
+    do {
         TENSOR_UNROLL_ALL
-        for (int64_t i = 0; i < width; i++) {
-            tensor_vector term = tensor_fold_term(
-                fold, width > 1 ? tensor_v_load(from + i * TENSOR_LANES) : tensor_v_load_part(from, part),
-                operands[i]);
-            if (tracks) places[i] = TENSOR_NAME(tensor_better_place)(running[i], places[i], term, place);
-            running[i] = tensor_fold_pair(fold, running[i], term);
+        for (int i = 0; i < together; i++) {
+            tensor_vector x = tensor_fold_load(halves, block, line + row * block->stride, part, is_whole);
+            tensor_vector term = tensor_fold_term(fold, x, operand);
+            if (tracks) best = TENSOR_NAME(tensor_better_place)(total, best, term, place);
+            total = tensor_fold_pair(fold, total, term);
+            place = place + tensor_v_splat(1);
+            if (++row == block->length) break;
         }
+    } while (together == 1 && row < block->length);
+    if (block->first > 0) {
+        tensor_vector before = is_whole ? tensor_v_load(totals) : tensor_v_load_part(totals, part);
+        if (tracks) best = TENSOR_NAME(tensor_better_place)(before, tensor_v_load(indices), total, best);
+        total = tensor_fold_pair(fold, before, total);
     }
-    TENSOR_UNROLL_ALL
-    for (int64_t i = 0; i < width; i++, totals += TENSOR_LANES) {
-        if (block->first > 0) {
-            tensor_vector before = width > 1 ? tensor_v_load(totals) : tensor_v_load_part(totals, part);
-            if (tracks)
-                places[i] = TENSOR_NAME(tensor_better_place)(
-                    before, tensor_v_load(indices + i * TENSOR_LANES), running[i], places[i]);
-            running[i] = tensor_fold_pair(fold, before, running[i]);
-        }
-        if (tracks) tensor_v_store(indices + i * TENSOR_LANES, places[i]);
-        if (width > 1)
-            tensor_v_store(totals, running[i]);
-        else
-            tensor_v_store_part(totals, running[i], part);
-    }
+    if (tracks) tensor_v_store(indices, best);
+    if (is_whole)
+        tensor_v_store(totals, total);
+    else
+        tensor_v_store_part(totals, total, part);
 }
 
-/* Sums are so light that they gain from several vectors at once. The others would only take longer to
- * compile. */
-TENSOR_INLINE void tensor_fold_rows(tensor_fold_kind fold, bool tracks, const tensor_fold_block *block) {
+TENSOR_INLINE void tensor_fold_rows(tensor_fold_kind fold, bool halves, bool tracks,
+                                    const tensor_fold_block *block) {
     int64_t line = 0;
-    if (TENSOR_LANES > 1 && fold == TENSOR_FOLD_SUM)
-        for (; line + TENSOR_FOLD_SPAN <= block->count; line += TENSOR_FOLD_SPAN)
-            tensor_fold_columns(fold, tracks, block, line, TENSOR_FOLD_WIDTH);
-    for (; line < block->count; line += TENSOR_LANES)
-        tensor_fold_columns(fold, tracks, block, line, 1);
+    for (; line + TENSOR_LANES <= block->count; line += TENSOR_LANES)
+        tensor_fold_column(fold, halves, tracks, block, line, TENSOR_LANES, true);
+    if (TENSOR_LANES > 1 && line < block->count)
+        tensor_fold_column(fold, halves, tracks, block, line, block->count - line, false);
 }
 
 static void TENSOR_NAME(tensor_fold_across)(const tensor_fold_block *given) {
     tensor_fold_block group = *given;
-    const int64_t row_bytes = group.stride * (int64_t)sizeof(tensor_lane);
-    for (int64_t begin = 0; begin < given->length; begin += group.length) {
-        /* A last few rows join the group before them. */
-        bool is_last = given->length - begin <= TENSOR_FOLD_GROUP * 3 / 2;
-        group.length = is_last ? given->length - begin : TENSOR_FOLD_GROUP;
+    const int64_t row_bytes = group.stride * tensor_dtype_bytes(group.dtype);
+    for (int64_t begin = 0; begin < given->length; begin += TENSOR_FOLD_GROUP) {
+        group.length = tensor_lesser(given->length - begin, TENSOR_FOLD_GROUP);
         group.data = (const char *)given->data + begin * row_bytes;
         group.first = given->first + begin;
-        group.next = is_last ? given->next - begin * row_bytes : TENSOR_FOLD_GROUP * row_bytes;
+        tensor_fetch_short_rows(group.data, row_bytes, group.length);
         if (group.indices)
-            tensor_fold_rows(TENSOR_FOLD_MAX, true, &group);
+            tensor_fold_rows(TENSOR_FOLD_MAX, false, true, &group);
+        else if (TENSOR_FOLDS_HALVES && group.dtype & TENSOR_HALVES)
+            tensor_fold_rows(TENSOR_FOLD_SUM, true, false, &group);
         else if (group.fold == TENSOR_FOLD_SUM)
-            tensor_fold_rows(TENSOR_FOLD_SUM, false, &group);
+            tensor_fold_rows(TENSOR_FOLD_SUM, false, false, &group);
         else if (group.fold == TENSOR_FOLD_SQUARES)
-            tensor_fold_rows(TENSOR_FOLD_SQUARES, false, &group);
+            tensor_fold_rows(TENSOR_FOLD_SQUARES, false, false, &group);
         else if (group.fold == TENSOR_FOLD_PRODUCT)
-            tensor_fold_rows(TENSOR_FOLD_PRODUCT, false, &group);
+            tensor_fold_rows(TENSOR_FOLD_PRODUCT, false, false, &group);
         else
-            tensor_fold_rows(TENSOR_FOLD_MAX, false, &group);
+            tensor_fold_rows(TENSOR_FOLD_MAX, false, false, &group);
     }
 }
 
@@ -238,6 +252,8 @@ static const tensor_fold_loops TENSOR_NAME(tensor_float_folds) = {TENSOR_LANE_DT
 #undef tensor_fold_sign
 #undef tensor_fold_stretch
 #undef tensor_fold_each_line
-#undef tensor_fold_columns
+#undef tensor_fold_load
+#undef tensor_fold_column
 #undef tensor_fold_rows
 #undef TENSOR_FOLD_SPAN
+#undef TENSOR_FOLDS_HALVES

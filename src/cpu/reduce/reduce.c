@@ -71,7 +71,8 @@ static void tensor_fold_run(void *context, char *const *data, const int64_t *str
     bool squares = task->fold == TENSOR_FOLD_SQUARES, has_extras = plan->operands == 3;
     bool totals_in_place = plan->dtypes[1] == dtype && strides[1] == bytes;
     tensor_fold_block block = {
-        task->fold, NULL, 0, 0, 0, 0, 0, totals, has_extras && !squares ? extras : NULL, extras};
+        task->fold, job->loops.elements, NULL, 0, 0, 0, 0, totals, has_extras && !squares ? extras : NULL,
+        extras};
     if (squares)
         memset(extras, 0, (size_t)tensor_lesser(count * bytes + TENSOR_CACHE_LINE, TENSOR_TOTALS_BYTES));
 
@@ -79,9 +80,6 @@ static void tensor_fold_run(void *context, char *const *data, const int64_t *str
         tensor_tile_view source = tensor_tile_of(&task->lines, 0, data, line, 0);
         char *results = data[1] + line * strides[1];
         block.count = tensor_lesser(job->width, count - line);
-        bool ends_run = line + block.count == count && plan->axes > 1;
-        if (job->in_place)
-            block.next = ends_run ? plan->strides[1][0] - line * strides[0] : block.count * strides[0];
         if (totals_in_place) block.totals = results;
         if (squares && has_extras)
             tensor_cpu_convert(extras, dtype, bytes, data[2] + line * strides[2], plan->dtypes[2], strides[2],

@@ -1,4 +1,5 @@
-/* The scan kernel. It converts a tile of lines to float64 or int64, runs along each, and converts it back. */
+/* The scan kernel. It converts a tile of lines to float64 or int64, runs along each, and converts it back.
+ * The commonest sums need no tiles. */
 #include "core/number.h"
 #include "cpu/kernels.h"
 #include "cpu/reduce/tile.h"
@@ -8,6 +9,10 @@
 #define TENSOR_SCAN_TILE 2048
 /* Lines in a tile at most, which leaves each of them a stretch of 8. */
 #define TENSOR_SCAN_LINES 256
+/* Interleaved lines that are summed side by side: up to a page or two of them, in chunks that are vectorised.
+ */
+#define TENSOR_SUMMED_LINES 1024
+#define TENSOR_SUMMED_CHUNK 4
 /* A scan takes some cycles for each element, so less work is worth a thread. */
 #define TENSOR_SCAN_GRAIN (TENSOR_LINES_GRAIN / 4)
 
@@ -72,6 +77,19 @@ static void tensor_scan_extremes(bool greatest, bool floating, const tensor_scan
     *carry = best;
 }
 
+#define tensor_summed float
+#define tensor_running double
+#define TENSOR_SUMMER tensor_running_sums_float32
+#include "cpu/reduce/running_sum.inc"
+#define tensor_summed double
+#define tensor_running double
+#define TENSOR_SUMMER tensor_running_sums_float64
+#include "cpu/reduce/running_sum.inc"
+#define tensor_summed uint64_t
+#define tensor_running uint64_t
+#define TENSOR_SUMMER tensor_running_sums_int64
+#include "cpu/reduce/running_sum.inc"
+
 TENSOR_KERNELS_END
 
 static tensor_scan_carry tensor_scan_start(tensor_scan_kind scan, bool floating) {
@@ -128,8 +146,20 @@ static void tensor_scan_run(void *context, char *const *data, const int64_t *str
         tensor_scan_tile(task, data, line, tensor_lesser(width, count - line));
 }
 
+static tensor_run_fn *tensor_pick_scan(const tensor_scan_task *task) {
+    const tensor_plan *plan = &task->lines.plan;
+    int64_t bytes = tensor_dtype_bytes(plan->dtypes[0]);
+    bool has_gaps = tensor_lines_interleave(&task->lines) &&
+                    (plan->strides[0][0] != bytes || plan->strides[0][1] != bytes);
+    if (task->scan != TENSOR_SCAN_SUM || plan->dtypes[0] != plan->dtypes[1] || has_gaps)
+        return tensor_scan_run;
+    if (plan->dtypes[0] == TENSOR_FLOAT32) return tensor_running_sums_float32;
+    if (plan->dtypes[0] == TENSOR_FLOAT64) return tensor_running_sums_float64;
+    return plan->dtypes[0] == TENSOR_INT64 ? tensor_running_sums_int64 : tensor_scan_run;
+}
+
 bool tensor_cpu_scan(const tensor_scan_task *task) {
-    tensor_plan_run(&task->lines.plan, tensor_lines_grain(&task->lines, TENSOR_SCAN_GRAIN), tensor_scan_run,
-                    (void *)task);
+    tensor_plan_run(&task->lines.plan, tensor_lines_grain(&task->lines, TENSOR_SCAN_GRAIN),
+                    tensor_pick_scan(task), (void *)task);
     return true;
 }
