@@ -9,10 +9,7 @@
 #endif
 
 /* A compiler that has the header of an instruction can also assemble it. */
-#if defined(TENSOR_X86_KERNELS) && defined(__has_include)
-#if __has_include(<avx512bf16intrin.h>)
-#define TENSOR_PAIR_KERNELS
-#endif
+#ifdef TENSOR_PAIR_KERNELS
 #if __has_include(<amxbf16intrin.h>) || __has_include(<amxintrin.h>)
 #define TENSOR_AMX_KERNELS
 #endif

@@ -5,12 +5,8 @@
 
 TENSOR_INLINE tensor_vector TENSOR_NAME(tensor_tile_step)(tensor_vector down, tensor_vector across,
                                                           tensor_vector sum, bool in_pairs) {
-#if defined(TENSOR_PAIR_KERNELS) && TENSOR_VECTOR_BITS == 512 && TENSOR_LANE_BITS == 32
-    /* As an intrinsic, it could not be inlined into code that other machines share. */
-    if (in_pairs) {
-        __asm__("vdpbf16ps {%2, %1, %0|%0, %1, %2}" : "+v"(sum) : "v"(down), "v"(across));
-        return sum;
-    }
+#if TENSOR_VECTOR_BITS == 512 && TENSOR_LANE_BITS == 32
+    if (in_pairs) return tensor_v_dot_pairs(down, across, sum);
 #endif
     (void)in_pairs;
     return tensor_v_fma(down, across, sum);
