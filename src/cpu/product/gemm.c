@@ -51,8 +51,8 @@ static int64_t tensor_gemm_packed_depth(const tensor_gemm_schedule *schedule, in
 }
 
 /* Copies [depth, columns] of `b`, or of the transpose of `a`, into the form that the loop multiplies. */
-static void tensor_gemm_pack(const tensor_gemm_schedule *schedule, tensor_matrix to, tensor_matrix from,
-                             int64_t depth, int64_t columns) {
+static TENSOR_NO_INLINE void tensor_gemm_pack(const tensor_gemm_schedule *schedule, tensor_matrix to,
+                                              tensor_matrix from, int64_t depth, int64_t columns) {
     if (schedule->pairs)
         schedule->pairs->pack(to, from, depth, columns);
     else
@@ -86,7 +86,7 @@ static int64_t tensor_gemm_pack_b(const tensor_gemm_work *work, int worker, tens
 }
 
 /* Narrows a product to some of its rows. */
-static void tensor_gemm_take_rows(tensor_gemm *gemm, int64_t top, int64_t rows) {
+static TENSOR_NO_INLINE void tensor_gemm_take_rows(tensor_gemm *gemm, int64_t top, int64_t rows) {
     gemm->rows = rows;
     for (int operand = 0; operand < TENSOR_GEMM_OPERANDS && top > 0; operand++)
         if (operand != TENSOR_GEMM_B) gemm->at[operand] = tensor_matrix_from(gemm->at[operand], top, 0);
@@ -136,8 +136,8 @@ static void tensor_gemm_multiply_strip(const tensor_gemm_work *work, int worker,
 
 /* The block of the depth from `start`, of one part of the output. A strip's sums are fetched just before
  * their first block and delivered just after their last, while they are cached. */
-static void tensor_gemm_run_block(const tensor_gemm_work *work, int worker, const tensor_gemm *part,
-                                  int64_t start) {
+static TENSOR_NO_INLINE void tensor_gemm_run_block(const tensor_gemm_work *work, int worker,
+                                                   const tensor_gemm *part, int64_t start) {
     const tensor_gemm_schedule *schedule = &work->schedule;
     tensor_gemm block = *part;
     tensor_gemm_take_depth(&block, start, tensor_lesser(schedule->block_depth, part->depth - start));
@@ -164,11 +164,16 @@ static void tensor_gemm_run_block(const tensor_gemm_work *work, int worker, cons
     }
 }
 
-static void tensor_gemm_seek(tensor_gemm *gemm, const tensor_gemm_task *task, int64_t product) {
-    for (int axis = 0; product > 0; product /= task->batch.at[axis++])
+/* Moves along the batch from one product to another. */
+static void tensor_gemm_seek(tensor_gemm *gemm, const tensor_gemm_task *task, int64_t from, int64_t to) {
+    for (int axis = 0; from != to; axis++) {
+        int64_t size = task->batch.at[axis], steps = to % size - from % size;
         for (int operand = 0; operand < TENSOR_GEMM_OPERANDS; operand++)
-            gemm->at[operand].data += product % task->batch.at[axis] * task->batch_strides[axis][operand] *
-                                      tensor_dtype_bytes(gemm->at[operand].dtype);
+            gemm->at[operand].data +=
+                steps * task->batch_strides[axis][operand] * tensor_dtype_bytes(gemm->at[operand].dtype);
+        from /= size;
+        to /= size;
+    }
 }
 
 static void tensor_gemm_run_job(void *context, int64_t job, int worker) {
@@ -189,12 +194,15 @@ static void tensor_gemm_run_job(void *context, int64_t job, int worker) {
         &part, left, tensor_gemm_cut(part.columns, panel, column_part + 1, schedule->column_parts) - left);
     for (int64_t product = first;
          product < tensor_lesser(first + schedule->products_per_job, schedule->products); product++) {
-        tensor_gemm current = part;
-        tensor_gemm_seek(&current, &schedule->task, product);
+        tensor_gemm_seek(&part, &schedule->task, product == first ? 0 : product - 1, product);
+        if (schedule->is_direct) {
+            tensor_gemm_tiles(schedule->loops, schedule->loops->tile, &part, panel);
+            continue;
+        }
         int64_t start = 0;
         do
-            tensor_gemm_run_block(work, worker, &current, start);
-        while ((start += schedule->block_depth) < current.depth);
+            tensor_gemm_run_block(work, worker, &part, start);
+        while ((start += schedule->block_depth) < part.depth);
     }
 }
 

@@ -53,8 +53,8 @@ static bool tensor_gemm_a_suits_tiles(const tensor_gemm_loops *loops, const tens
 }
 
 /* Of giving a matrix contiguous rows. */
-static double tensor_gemm_layout_cost(const tensor_gemm_loops *loops, tensor_matrix matrix, int64_t rows,
-                                      int64_t columns) {
+static TENSOR_NO_INLINE double tensor_gemm_layout_cost(const tensor_gemm_loops *loops, tensor_matrix matrix,
+                                                       int64_t rows, int64_t columns) {
     if (tensor_has_contiguous_rows(matrix, columns)) return 0;
     double elements = (double)rows * (double)columns;
     bool by_vectors =
@@ -246,6 +246,9 @@ TENSOR_PRIVATE void tensor_gemm_make_schedule(tensor_gemm_schedule *schedule, co
     schedule->strip_rows = tensor_lesser(schedule->strip_rows, schedule->part_rows);
     schedule->part_columns = tensor_lesser(gemm->columns, schedule->part_columns);
     schedule->block_depth = tensor_lesser(gemm->depth, schedule->block_depth);
+    schedule->is_direct =
+        schedule->method == TENSOR_BY_TILES && gemm->depth == schedule->block_depth &&
+        !(schedule->copies_a || schedule->copies_b || schedule->copies_out || schedule->copies_addend);
     schedule->row_parts = tensor_divide_up(gemm->rows, schedule->part_rows);
     schedule->column_parts = tensor_divide_up(gemm->columns, schedule->part_columns);
     tensor_gemm_share_out(schedule, cost);

@@ -20,6 +20,7 @@ typedef struct {
 
     /* An operand that the loop cannot use as it is goes through a buffer of the worker's. */
     bool copies_a, copies_b, copies_out, copies_addend;
+    bool is_direct; /* tiles take each part as it is, in one block */
     bool in_panels; /* the copy of `b` is panel after panel, and not row after row */
     int64_t panel_columns;
     int64_t strip_rows; /* that are copied, multiplied and delivered at a time */

@@ -50,7 +50,7 @@ TENSOR_INLINE void TENSOR_NAME(tensor_tile_sum)(const tensor_product_tile *tile,
     tensor_lane *to = (tensor_lane *)tile->to;
     TENSOR_UNROLL_ALL
     for (int row = 0; row < rows; row++) {
-        if (row >= height) break;
+        if (!TENSOR_LIKELY(row < height)) break;
         tensor_vector *sum = sums + row * vectors;
         if (from) {
             TENSOR_UNROLL_ALL

@@ -5,13 +5,13 @@
 #include "ops/product/multiply.h"
 
 /* The stride of an axis that is counted from the last, which is 0, as broadcasting sees it. */
-TENSOR_INLINE int64_t tensor_stride_from_end(const tensor_array *array, int position) {
+static int64_t tensor_stride_from_end(const tensor_array *array, int position) {
     int axis = array->shape.count - 1 - position;
     return axis < 0 || array->shape.at[axis] == 1 ? 0 : array->strides.at[axis];
 }
 
 /* The last axes of an array as a matrix. A vector lacks rows or columns, and a dot product's result both. */
-TENSOR_INLINE tensor_matrix tensor_matrix_of(const tensor_array *array, bool has_rows, bool has_columns) {
+static tensor_matrix tensor_matrix_of(const tensor_array *array, bool has_rows, bool has_columns) {
     tensor_matrix matrix = {array->data, 0, 0, array->dtype};
     if (has_rows) matrix.row_stride = tensor_stride_from_end(array, has_columns);
     if (has_columns) matrix.column_stride = tensor_stride_from_end(array, 0);
