@@ -106,6 +106,7 @@
 #include "ops/view_history.c"
 #include "ops/output.c"
 #include "ops/copy.c"
+#include "ops/cast_in_place.c"
 #include "ops/elements.c"
 #include "ops/reshape.c"
 #include "ops/axes.c"

@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "base/call.h"
 #include "base/debug.h"
+#include "base/shrink.h"
 #include "base/system_memory.h"
 #include "base/threads.h"
 
@@ -297,6 +298,13 @@ void tensor_deallocate(void *block, size_t bytes) {
         }
     }
     tensor_deallocate_slowly(block, bytes);
+}
+
+void *tensor_shrink(void *block, size_t bytes) {
+    tensor_lock(TENSOR_LOCK_MEMORY);
+    if (TENSOR_CACHING) tensor_list_for(&bytes);
+    tensor_unlock(TENSOR_LOCK_MEMORY);
+    return tensor_system_shrink(block, bytes);
 }
 
 void *tensor_grow(void *items, size_t *capacity, size_t needed, size_t item_bytes) {

@@ -8,6 +8,8 @@
 /* Aligned to a cache line. NULL without an error. */
 TENSOR_PRIVATE void *tensor_system_allocate(size_t bytes);
 TENSOR_PRIVATE void tensor_system_deallocate(void *block, size_t bytes);
+/* See base/shrink.h. */
+TENSOR_PRIVATE void *tensor_system_shrink(void *block, size_t bytes);
 /* No block of the allocator before may be left. */
 TENSOR_PRIVATE void tensor_system_use(tensor_allocator allocator);
 

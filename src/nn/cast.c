@@ -1,12 +1,13 @@
-/* Casts a module in place. Every new tensor is made before any old one is touched, and the swap that follows
- * cannot fail. The tensors keep their identity, which is why handles, ties and optimizers follow. */
+/* Casts a module in place. Every new tensor is made before any old one is touched, and nothing that follows
+ * can fail. The tensors keep their identity, which is why handles, ties and optimizers follow. */
 #include "autograd/api/mode.h"
 #include "nn/module.h"
 #include "ops/api/copy.h"
+#include "ops/cast_in_place.h"
 
 typedef struct {
     tensor_t *tensor;
-    const tensor_t *data;
+    const tensor_t *data; /* NULL if it is cast in its own memory */
 } tensor_swap;
 
 typedef struct {
@@ -22,9 +23,10 @@ static bool tensor_prepare_swap(tensor_module_cast *cast, tensor_t *t) {
     tensor_dtype dtype = cast->dtype && (array->dtype & TENSOR_FLOATS) ? cast->dtype : array->dtype;
     tensor_device device = cast->device ? cast->device : array->device;
     if (dtype == array->dtype && device == array->device) return true;
-    tensor_swap swap = {t, tensor_to(tensor_detach(t), dtype | device)};
+    bool is_in_place = device == array->device && tensor_can_cast_in_place(t, dtype);
+    tensor_swap swap = {t, is_in_place ? NULL : tensor_to(tensor_detach(t), dtype | device)};
     cast->swaps[cast->count++] = swap;
-    return swap.data != NULL;
+    return is_in_place || swap.data != NULL;
 }
 
 static bool tensor_check_module_options(tensor_options options) {
@@ -49,8 +51,12 @@ static tensor_module *tensor_cast_module(tensor_module *m, tensor_options option
         tensor_t *t = (tensor_t *)tensors->entries[i].value;
         if (!tensor_prepare_swap(&cast, t) || !tensor_prepare_swap(&cast, tensor_grad(t))) return NULL;
     }
-    for (size_t i = 0; i < cast.count; i++)
-        tensor_replace_data(cast.swaps[i].tensor, cast.swaps[i].data);
+    for (const tensor_swap *swap = cast.swaps; swap < cast.swaps + cast.count; swap++) {
+        if (swap->data)
+            tensor_replace_data(swap->tensor, swap->data);
+        else
+            tensor_cast_in_place(swap->tensor, cast.dtype);
+    }
     return m;
 }
 
