@@ -18,7 +18,7 @@ static tensor_t *tensor_cut_backward(const tensor_step *step, int input) {
     const tensor_edge *source = &step->inputs[input];
     tensor_t **grads = (tensor_t **)tensor_scratch(step->output_count, sizeof(tensor_t *));
     const tensor_t *zero = tensor_zeros(TENSOR_NO_DIMS, source->dtype | source->device);
-    if (!grads) return NULL;
+    if (!grads || !zero) return NULL;
     for (int piece = 0; piece < step->output_count; piece++) {
         tensor_dims shape = source->shape;
         shape.at[cut->dim] = sizes[piece];

@@ -3,12 +3,14 @@
 #   make fuzz        ten minutes each; FUZZ_SECONDS=n changes that, and FUZZERS='npy einsum' picks some
 #   make test-fuzz   three seconds each
 
-FUZZ := $(BUILD)/fuzz
+# A brief run would not repay the time that optimisation takes.
+FUZZ_LEVEL := $(if $(filter fuzz,$(MAKECMDGOALS)),-O1,-O0)
+FUZZ := $(BUILD)/fuzz$(FUZZ_LEVEL)
 FUZZERS ?= safetensors npy literal subscript einsum
 FUZZ_PROGRAMS := $(FUZZERS:%=$(FUZZ)/fuzz_%)
 FUZZ_SECONDS ?= 600
 # The portable kernels alone compile much sooner.
-FUZZ_COMPILE = clang $(WARNINGS) -O1 -g1 -DTENSOR_NO_SIMD -I$(INCLUDE) -MMD -MP \
+FUZZ_COMPILE = clang $(WARNINGS) $(FUZZ_LEVEL) -g1 -DTENSOR_NO_SIMD -I$(INCLUDE) -MMD -MP \
 	-fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all
 FUZZ_LIBRARY := $(LIBRARY:$(BUILD)/%=$(FUZZ)/%)
 
