@@ -45,6 +45,8 @@
 #include "cpu/copy.c"
 #include "cpu/join.c"
 #include "cpu/map_loops.c"
+#include "cpu/map_runs.c"
+#include "cpu/map_rows.c"
 #include "cpu/map.c"
 #include "cpu/sequence.c"
 #include "cpu/twister.c"

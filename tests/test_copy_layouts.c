@@ -115,8 +115,9 @@ TEST small_steps_and_rows_of_every_length(void) {
 }
 
 TEST pixels_become_planes(void) {
-    for (int64_t channels = 2; channels <= 5; channels++) {
-        tensor_t *planes = tensor_transpose(noise(TENSOR_DIMS(2, 2101, channels), TENSOR_UINT8), 1, 2);
+    for (int i = 0; i < 8; i++) {
+        tensor_t *pixels = noise(TENSOR_DIMS(2, 2101, 2 + i / 2), i % 2 ? TENSOR_UINT8 : TENSOR_INT16);
+        tensor_t *planes = tensor_transpose(pixels, 1, 2);
         ASSERT(same_bits(tensor_float(planes),
                          tensor_copy_(tensor_empty(tensor_shape(planes), TENSOR_FLOAT32), planes)));
     }

@@ -57,6 +57,28 @@ TEST rows_of_every_width_broadcast(void) {
     PASS();
 }
 
+TEST halves_round_as_float32_would(void) {
+    tensor_t *(*const ops[])(const tensor_t *, const tensor_t *) = {tensor_add, tensor_sub, tensor_mul,
+                                                                    tensor_div};
+    for (int i = 0; i < 2 * COUNT_OF(ops); i++) {
+        tensor_dtype dtype = i % 2 ? TENSOR_FLOAT16 : TENSOR_BFLOAT16;
+        tensor_t *a = tensor_randn(TENSOR_DIMS(9, 101), dtype), *b = tensor_randn(TENSOR_DIMS(9, 101), dtype);
+        for (int pass = 0; pass < 2; pass++, b = tensor_narrow(b, 1, 0, 1))
+            ASSERT_MATCH(tensor_to(ops[i / 2](tensor_float(a), tensor_float(b)), dtype), ops[i / 2](a, b), 0);
+    }
+    PASS();
+}
+
+TEST an_input_transposed_along_any_axis(void) {
+    for (int i = 0; i < COUNT_OF(some_dtypes); i++) {
+        tensor_t *a = digits(TENSOR_DIMS(35, 3, 290), some_dtypes[i]);
+        tensor_t *b = tensor_transpose(digits(TENSOR_DIMS(290, 3, 35), some_dtypes[i]), 0, 2);
+        ASSERT(is_sum(tensor_add(a, b), a, b));
+        ASSERT(is_sum(tensor_add_out(tensor_empty(tensor_shape(a), TENSOR_FLOAT32), b, b), b, b));
+    }
+    PASS();
+}
+
 TEST results_keep_the_memory_order(void) {
     tensor_t *channels_last =
         tensor_permute(counting(TENSOR_DIMS(2, 4, 5, 3), TENSOR_FLOAT32), TENSOR_DIMS(0, 3, 1, 2));
@@ -253,6 +275,8 @@ SUITE(elementwise) {
     isolate_tests();
     RUN_TEST(every_length_has_its_tail_and_no_more);
     RUN_TEST(rows_of_every_width_broadcast);
+    RUN_TEST(halves_round_as_float32_would);
+    RUN_TEST(an_input_transposed_along_any_axis);
     RUN_TEST(results_keep_the_memory_order);
     RUN_TEST(shapes_that_do_not_broadcast);
     RUN_TEST(forms_write_where_they_are_told);

@@ -45,6 +45,16 @@ static void TENSOR_NAME(tensor_cast_chunks)(void *to, const void *from, int64_t 
     }
 }
 
+/* One channel of pixels, which are up to TENSOR_PIXEL_BYTES apart. */
+static void TENSOR_NAME(tensor_cast_channel)(float *to, const uint8_t *from, int64_t step, int64_t count) {
+    int64_t done = 0;
+    for (int64_t last = (count - 1) * step; done * step + (int64_t)sizeof(tensor_vector) <= last;
+         done += TENSOR_LANES)
+        tensor_v_store(to + done, tensor_v_load_uint8(from + done * step, (unsigned)step));
+    for (; done < count; done++)
+        to[done] = from[done * step];
+}
+
 #undef TENSOR_CAST_LOOP
 #undef TENSOR_PLAIN_LOOP
 #undef TENSOR_VECTOR_LOOP

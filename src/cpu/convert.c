@@ -111,6 +111,12 @@ void tensor_cpu_convert(void *to, tensor_dtype to_dtype, int64_t to_stride, cons
         tensor_move_elements(to, to_stride, &element, 0, count, target.bytes);
         return;
     }
+    if (to_stride == target.bytes && tensor_is_channel_cast(to_dtype, from_dtype, from_stride)) {
+        static void (*const loops[TENSOR_ISA_COUNT])(float *, const uint8_t *, int64_t, int64_t) =
+            TENSOR_ISA_TABLE(tensor_cast_channel);
+        loops[tensor_machine_isa()]((float *)to, (const uint8_t *)from, from_stride, count);
+        return;
+    }
     tensor_cast_route route = tensor_find_cast_route(to_dtype, from_dtype);
     if (!route.second && to_stride == target.bytes && from_stride == source.bytes &&
         count >= TENSOR_CAST_CHUNK) {

@@ -10,4 +10,11 @@
 TENSOR_PRIVATE void tensor_cpu_convert(void *to, tensor_dtype to_dtype, int64_t to_stride, const void *from,
                                        tensor_dtype from_dtype, int64_t from_stride, int64_t count);
 
+/* One channel of an image into float32, which needs no buffer in spite of its stride. */
+#define TENSOR_PIXEL_BYTES 4
+TENSOR_INLINE bool tensor_is_channel_cast(tensor_dtype to, tensor_dtype from, int64_t from_stride) {
+    return to == TENSOR_FLOAT32 && from == TENSOR_UINT8 && from_stride > 1 &&
+           from_stride <= TENSOR_PIXEL_BYTES;
+}
+
 #endif

@@ -1,5 +1,7 @@
 /* The kernel that copies, casts and fills. It goes run by run, unless runs would be short or would stride
  * across the source; then it goes by two-dimensional tiles that fit the level-1 cache. */
+#include "cpu/copy.h"
+
 #include "base/pool.h"
 #include "core/number.h"
 #include "cpu/convert.h"
@@ -12,21 +14,6 @@
 #define TENSOR_COPY_GRAIN_BYTES (256 * 1024)
 /* A run shorter than this costs more to start than to copy. */
 #define TENSOR_COPY_SHORT_RUN 12
-/* A side of a square tile is a whole cache line even of bytes. */
-#define TENSOR_COPY_TILE_SIDE INT64_C(64)
-#define TENSOR_COPY_TILE_AREA (TENSOR_COPY_TILE_SIDE * TENSOR_COPY_TILE_SIDE)
-
-typedef struct {
-    char *data;
-    tensor_dtype dtype;
-    int64_t row_stride, column_stride;
-} tensor_copy_side;
-
-/* Columns lie along the plan's innermost axis. */
-typedef struct {
-    tensor_copy_side to, from;
-    int64_t rows, columns;
-} tensor_copy_tile;
 
 typedef struct {
     const tensor_plan *plan;
@@ -89,19 +76,20 @@ static void tensor_copy_through_buffer(const tensor_copy_tile *tile) {
     if (!tensor_copy_by_squares(&outward)) tensor_copy_by_rows(&outward);
 }
 
-static void tensor_copy_one_tile(const tensor_copy_tile *tile) {
+void tensor_copy_one_tile(const tensor_copy_tile *tile) {
     const tensor_copy_side *to = &tile->to, *from = &tile->from;
     int bytes = tensor_dtype_bytes(to->dtype);
     bool casts = to->dtype != from->dtype;
     bool is_transposed = from->row_stride != 0 && from->row_stride < from->column_stride;
+    bool casts_first = casts && tensor_copy_columns_join(tile) &&
+                       !tensor_is_channel_cast(to->dtype, from->dtype, from->column_stride);
     if (tensor_copy_by_squares(tile)) return;
     if (!casts && to->column_stride == bytes && from->column_stride == bytes)
         tensor_move_rows(to->data, to->row_stride, from->data, from->row_stride, tile->rows,
                          tile->columns * bytes);
     else if (tile->columns < TENSOR_COPY_SHORT_RUN && tile->columns < tile->rows)
         tensor_copy_by_columns(tile);
-    else if (is_transposed &&
-             (tile->rows >= TENSOR_COPY_SHORT_RUN || (casts && tensor_copy_columns_join(tile))))
+    else if (is_transposed && (tile->rows >= TENSOR_COPY_SHORT_RUN || casts_first))
         tensor_copy_through_buffer(tile);
     else
         tensor_copy_by_rows(tile);
@@ -179,7 +167,8 @@ bool tensor_cpu_copy(const tensor_copy_task *task) {
         (int)tensor_greater(tensor_dtype_bytes(plan->dtypes[0]), tensor_dtype_bytes(plan->dtypes[1]));
     int64_t grain = TENSOR_COPY_GRAIN_BYTES / (2 * widest);
     int row_axis = tensor_copy_row_axis(plan);
-    bool is_plain = plan->dtypes[0] == plan->dtypes[1] && plan->strides[0][0] == plan->strides[0][1];
+    bool is_plain =
+        plan->axes == 1 && plan->dtypes[0] == plan->dtypes[1] && plan->strides[0][0] == plan->strides[0][1];
     if (row_axis != 0 && plan->count > 0)
         tensor_copy_tiled(plan, row_axis, grain);
     else if (plan->count > grain && tensor_plan_should_stream(plan))

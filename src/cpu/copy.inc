@@ -38,11 +38,15 @@ static bool TENSOR_NAME(tensor_transpose_tile)(const tensor_copy_tile *tile) {
     const bool paired = TENSOR_LANE_BITS == 32 && bytes == 2;
     const int64_t side = (int64_t)TENSOR_LANES << paired;
     if (rows < side || columns < side) return false;
-    /* A ragged edge is covered by a square that overlaps its neighbour. */
-    for (int64_t next_row = 0; next_row < rows; next_row += side) {
-        for (int64_t next_column = 0; next_column < columns; next_column += side) {
-            int64_t row = tensor_lesser(next_row, rows - side),
-                    column = tensor_lesser(next_column, columns - side);
+    /* Squares follow the source, unless the rows of the target are spaced so that they would evict each
+     * other. */
+    const bool by_rows = to_stride % 1024 == 0;
+    const int64_t outer_size = by_rows ? rows : columns, inner_size = by_rows ? columns : rows;
+    for (int64_t outer = 0; outer < outer_size; outer += side) {
+        for (int64_t inner = 0; inner < inner_size; inner += side) {
+            /* A ragged edge is covered by a square that overlaps its neighbour. */
+            int64_t row = tensor_lesser(by_rows ? outer : inner, rows - side);
+            int64_t column = tensor_lesser(by_rows ? inner : outer, columns - side);
             const char *from = tile->from.data + column * from_stride + row * bytes;
             char *to = tile->to.data + row * to_stride + column * bytes;
             if (!paired) TENSOR_NAME(tensor_copy_square)(to, to_stride, from, from_stride, false, false);

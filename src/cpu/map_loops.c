@@ -7,14 +7,11 @@
 
 /* ---- What all loops share */
 
-#define TENSOR_LOOPS(function, row)                                                               \
+#define TENSOR_LOOPS(function, cases)                                                             \
     static void function(char *const *data, const int64_t *steps, int64_t count, tensor_map op) { \
         char *result = data[0];                                                                   \
         int64_t done = 0;                                                                         \
-        switch (op) {                                                                             \
-            TENSOR_MAPS(row)                                                                      \
-        default: return;                                                                          \
-        }                                                                                         \
+        switch (op) { cases default : return; }                                                   \
     }
 
 /* `work` handles `width` elements. Pointers and steps are copied, since a store might change the arrays for
@@ -86,6 +83,19 @@
 #define TENSOR_TEMPLATE "cpu/map_loops.inc"
 #include "cpu/vector/each_float.inc"
 
+/* ---- Loops over 16-bit floats, for the four ops that would spend most of their time on converting blocks */
+
+#define TENSOR_READ_FLOAT16(k) tensor_v_load_float16((const uint16_t *)TENSOR_AT(k))
+#define TENSOR_READ_BFLOAT16(k) tensor_v_load_bfloat16((const uint16_t *)TENSOR_AT(k))
+#define TENSOR_HALF_MAPS(X) \
+    X(TENSOR_MAP_ADD, add) X(TENSOR_MAP_SUB, sub) X(TENSOR_MAP_MUL, mul) X(TENSOR_MAP_DIV, div)
+#define TENSOR_HALF_CASE(id, name, store, read) \
+    TENSOR_CASE(id, 2, TENSOR_LANES,            \
+                store((uint16_t *)result + done, TENSOR_FORMULA_NAME(name)(read(1), read(2))))
+#define TENSOR_FLOAT16_CASE(id, name) TENSOR_HALF_CASE(id, name, tensor_v_store_float16, TENSOR_READ_FLOAT16)
+#define TENSOR_BFLOAT16_CASE(id, name) \
+    TENSOR_HALF_CASE(id, name, tensor_v_store_bfloat16, TENSOR_READ_BFLOAT16)
+
 /* ---- Loops over doubles */
 
 #define TENSOR_SCALAR_FORMULA(name) TENSOR_INLINE double tensor_double_##name
@@ -138,13 +148,13 @@
 TENSOR_KERNELS_BEGIN
 #include "cpu/formulas/integer.inc"
 #include "cpu/formulas/scalar.inc"
-TENSOR_LOOPS(tensor_double_loops, TENSOR_DOUBLE_CASE)
-TENSOR_LOOPS(tensor_integer_loops, TENSOR_PLAIN_CASE)
-TENSOR_LOOPS(tensor_byte_loops, TENSOR_BYTE_CASE)
-TENSOR_LOOPS(tensor_bool_loops, TENSOR_BOOL_CASE)
+TENSOR_LOOPS(tensor_double_loops, TENSOR_MAPS(TENSOR_DOUBLE_CASE))
+TENSOR_LOOPS(tensor_integer_loops, TENSOR_MAPS(TENSOR_PLAIN_CASE))
+TENSOR_LOOPS(tensor_byte_loops, TENSOR_MAPS(TENSOR_BYTE_CASE))
+TENSOR_LOOPS(tensor_bool_loops, TENSOR_MAPS(TENSOR_BOOL_CASE))
 TENSOR_KERNELS_END
 
-#define TENSOR_TEMPLATE "cpu/map_integers.inc"
+#define TENSOR_TEMPLATE "cpu/map_other_types.inc"
 #include "cpu/vector/each_isa.inc"
 
 /* ---- The choice */
@@ -210,4 +220,15 @@ void tensor_find_map_loop(tensor_map_loop *loop, tensor_map op, tensor_dtype dty
     loop->result = kind == TENSOR_FLOAT_FORMULA_TEST ? (tensor_dtype)TENSOR_BOOL : compute;
     loop->run = kind == TENSOR_FLOAT_FORMULA_SCALAR ? tensor_double_loops
                                                     : TENSOR_PICK(vectors[loop->is_costly], compute);
+}
+
+#define TENSOR_LIST_HALF_MAP(id, name) || loop->op == (id)
+
+void tensor_prefer_half_loop(tensor_map_loop *loop, tensor_dtype dtype) {
+    static tensor_map_loop_fn *const halves[2][TENSOR_ISA_COUNT] = {TENSOR_ISA_TABLE(tensor_float16_loops),
+                                                                    TENSOR_ISA_TABLE(tensor_bfloat16_loops)};
+    tensor_map_loop_fn *run = halves[dtype == TENSOR_BFLOAT16][tensor_machine_isa()];
+    if (!run || !(false TENSOR_HALF_MAPS(TENSOR_LIST_HALF_MAP))) return;
+    loop->run = run;
+    loop->result = loop->first = loop->others = dtype;
 }

@@ -22,5 +22,7 @@ typedef struct {
 
 /* Finds the loop for inputs that promote to `dtype`. */
 TENSOR_PRIVATE void tensor_find_map_loop(tensor_map_loop *loop, tensor_map op, tensor_dtype dtype);
+/* Replaces it, if there is one that takes operands that all have this 16-bit float dtype as they are. */
+TENSOR_PRIVATE void tensor_prefer_half_loop(tensor_map_loop *loop, tensor_dtype dtype);
 
 #endif

@@ -7,7 +7,7 @@
 /* Whether operand 0 is that large, lies in long enough runs, and is not an input as well. */
 TENSOR_PRIVATE bool tensor_plan_should_stream(const tensor_plan *plan);
 /* As tensor_plan_run, but `run` writes operand 0 to a buffer, from which it goes past the cache. Without
- * `run`, operand 1, which is contiguous along axis 0, is copied. */
+ * `run`, the plan is one contiguous run, and operand 1 is copied. */
 TENSOR_PRIVATE void tensor_plan_stream(const tensor_plan *plan, int64_t grain, tensor_run_fn *run,
                                        void *context);
 

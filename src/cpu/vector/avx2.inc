@@ -84,6 +84,13 @@ TENSOR_INLINE tensor_vector tensor_v_thirds(tensor_vector a, tensor_vector b, te
     return _mm256_permutevar8x32_ps(_mm256_blend_ps(_mm256_blend_ps(a, b, 0x92), c, 0x24), places);
 }
 
+TENSOR_INLINE tensor_vector tensor_v_load_uint8(const uint8_t *from, unsigned step) {
+    const tensor_vector_bits blocks = {0, 0, 0, 0, 1, 1, 1, 1}, places = {0, 1, 2, 3, 0, 1, 2, 3};
+    __m256i bytes = _mm256_loadu_si256((const __m256i *)from);
+    __m256i words = _mm256_permutevar8x32_epi32(bytes, (__m256i)(blocks * step + places));
+    return _mm256_cvtepi32_ps(_mm256_shuffle_epi8(words, (__m256i)(places * step | 0xffffff00u)));
+}
+
 TENSOR_INLINE tensor_vector_bits tensor_v_load_uint16(const uint16_t *from) {
     return (tensor_vector_bits)_mm256_cvtepu16_epi32(_mm_loadu_si128((const __m128i *)from));
 }

@@ -92,6 +92,13 @@ TENSOR_INLINE tensor_vector tensor_v_thirds(tensor_vector a, tensor_vector b, te
     return _mm512_permutexvar_ps(places, _mm512_mask_mov_ps(_mm512_mask_mov_ps(a, 0x4924, b), 0x2492, c));
 }
 
+TENSOR_INLINE tensor_vector tensor_v_load_uint8(const uint8_t *from, unsigned step) {
+    const tensor_vector_bits blocks = {0, 0, 0, 0, 1, 1, 1, 1, 2, 2, 2, 2, 3, 3, 3, 3};
+    const tensor_vector_bits places = {0, 1, 2, 3, 0, 1, 2, 3, 0, 1, 2, 3, 0, 1, 2, 3};
+    __m512i words = _mm512_permutexvar_epi32((__m512i)(blocks * step + places), _mm512_loadu_si512(from));
+    return _mm512_cvtepi32_ps(_mm512_shuffle_epi8(words, (__m512i)(places * step | 0xffffff00u)));
+}
+
 TENSOR_INLINE tensor_vector_bits tensor_v_load_uint16(const uint16_t *from) {
     return (tensor_vector_bits)_mm512_cvtepu16_epi32(_mm256_loadu_si256((const __m256i *)from));
 }

@@ -1,5 +1,10 @@
 /* The primitives that convert, in portable C. The GPU has conversions of its own. */
 #if TENSOR_LANE_BITS == 32
+TENSOR_INLINE tensor_vector tensor_v_load_uint8(const uint8_t *from, unsigned step) {
+    (void)step;
+    return *from;
+}
+
 TENSOR_INLINE tensor_vector_bits tensor_v_load_uint16(const uint16_t *from) {
     return *from;
 }

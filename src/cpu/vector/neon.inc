@@ -145,6 +145,11 @@ TENSOR_INLINE tensor_vector tensor_v_thirds(tensor_vector a, tensor_vector b, te
     return thirds;
 }
 
+TENSOR_INLINE tensor_vector tensor_v_load_uint8(const uint8_t *from, unsigned step) {
+    uint8x16_t places = vreinterpretq_u8_u32(TENSOR_NAME(tensor_v_lane_numbers)() * step | 0xffffff00u);
+    return vcvtq_f32_u32(vreinterpretq_u32_u8(vqtbl1q_u8(vld1q_u8(from), places)));
+}
+
 TENSOR_INLINE tensor_vector_bits tensor_v_load_uint16(const uint16_t *from) {
     return vmovl_u16(vld1_u16(from));
 }

@@ -173,6 +173,9 @@
 /* For float32 only: load_uint16(from) gives bits, and store_uint16(to, bits) takes bits that fit. */
 #define tensor_v_load_uint16 TENSOR_NAME(tensor_v_load_uint16)
 #define tensor_v_store_uint16 TENSOR_NAME(tensor_v_store_uint16)
+/* load_uint8(from, step) converts bytes that are 1 to 4 apart. Whatever the step, it may read a whole vector.
+ */
+#define tensor_v_load_uint8 TENSOR_NAME(tensor_v_load_uint8)
 
 /* Across the lanes, giving one. The least and the greatest are NaN if any lane is; greatest_number is
  * for vectors without NaN. */
