@@ -144,13 +144,13 @@ GROUPS: dict[str, list[Memory] | list[Growth] | list[Crowding]] = {
         Growth(
             "transposed copy 4096x2048", lambda n: call("contiguous", floats(n, 2 * K).transposed()), 4 * K
         ),
-        Growth("mask select 1M", lambda n: call("masked_select", floats(n), Input((n,), "bool")), M),
+        Growth("mask select 8M", lambda n: call("masked_select", floats(n), Input((n,), "bool")), 8 * M),
         Growth("sum 4096x4096, axis 0", lambda n: call("sum", floats(n, 4 * K), 0), 4 * K),
         Growth("softmax 8192x1000, longer rows", lambda n: call("softmax", floats(8 * K, n), 1), 1000),
         # The work of a sort is n log n.
         Growth("sort 1M", lambda n: call("sort", floats(n)), M, work_growth=11.7),
         Growth("top 100 of 1M", lambda n: call("topk", floats(n), 100), M),
-        Growth("index_add 1M", lambda n: call("index_add", floats(K), integers(K, n), floats(n), 0), M),
+        Growth("index_add 4M", lambda n: call("index_add", floats(K), integers(K, n), floats(n), 0), 4 * M),
         Growth("200x200 @ 200x200", lambda n: call("matmul", floats(n, n), floats(n, n)), 200, 1000, 100),
         Growth(
             "backward through 10,000 adds",

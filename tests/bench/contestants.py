@@ -114,8 +114,8 @@ class Contestant:
             map(int, re.findall(r"\.safetensors\n.*?^Rss: *(\d+)", maps, re.DOTALL | re.MULTILINE))
         )
 
-    def page_faults(self) -> int:
-        return int(Path(f"/proc/{self.process.pid}/stat").read_text().rpartition(")")[2].split()[7])
+    def resident_bytes(self) -> int:
+        return int(Path(f"/proc/{self.process.pid}/statm").read_text().split()[1]) * os.sysconf("SC_PAGESIZE")
 
     def close(self) -> None:
         self.process.kill()

@@ -17,7 +17,8 @@ from rows import Row, Work
 TURN, WARM_UP = 0.012, 0.004
 # A call this long has no use for a warm-up, and is steady enough for one trial and two thirds of the rounds.
 LONG_CALL = 0.05
-SETTLING_CALLS, SETTLING_SECONDS = 16, 0.25
+# Timing starts once two calls grow the process by less than so many bytes, or after so many calls.
+SETTLED_GROWTH, SETTLING_CALLS = 1 << 18, 20
 # After so many rounds, a peer that was never within this factor of the fastest peer sits out the rest.
 TRIAL_ROUNDS, OUTCLASSED = 2, 1.5
 
@@ -42,13 +43,11 @@ class Entry:
 
     def settle(self) -> None:
         """malloc may hand out fresh pages for a dozen calls before it starts to reuse its blocks."""
-        spent = 0.0
+        sizes = [self.contestant.resident_bytes()]
         for _ in range(SETTLING_CALLS):
-            before = self.contestant.page_faults()
-            seconds = self.time(0, 0)
-            spent += seconds
-            self.quickest_call = min(self.quickest_call, seconds)
-            if self.contestant.page_faults() == before or spent > SETTLING_SECONDS or self.is_long:
+            self.quickest_call = min(self.quickest_call, self.time(0, 0))
+            sizes.append(self.contestant.resident_bytes())
+            if len(sizes) > 2 and sizes[-1] < sizes[-3] + SETTLED_GROWTH:
                 return
 
     def take_turn(self) -> None:
