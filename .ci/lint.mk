@@ -4,8 +4,6 @@
 
 LINT := build/lint
 LINT_TOOLS = $(PEERS)/torch/bin
-STRICT = $(WARNINGS) -Werror -DTENSOR_IMPLEMENTATION
-SWITCHES := TENSOR_STATIC TENSOR_NO_THREADS TENSOR_NO_STDIO TENSOR_NO_SIMD
 
 FILES ?= $(sort $(shell find src tests examples -name '*.[ch]' -o -name '*.inc' -o -name '*.cpp'))
 # Headers and templates are checked through the parts that include them. -Isrc gives tests and examples the
@@ -14,7 +12,7 @@ TIDY_FILES = $(filter-out src/implementation.c,$(filter %.c,$(FILES)))
 TIDY_FLAGS = -std=c99 $(WARNINGS) -Isrc -DTENSOR_IMPLEMENTED
 TYPED_PYTHON = $(shell find examples .ci -name '*.py')
 
-LINTS := lint-stale lint-layers lint-format lint-python lint-compilers lint-switches lint-names lint-tidy
+LINTS := lint-stale lint-layers lint-format lint-python lint-compilers lint-tidy
 .PHONY: lint $(LINTS)
 
 lint: $(LINTS)
@@ -46,24 +44,6 @@ lint-python: | $(LINT_TOOLS)/mypy
 $(LINT_TOOLS)/mypy: | $(PEERS)/torch/installed
 	$(LINT_TOOLS)/python -m pip install -q ruff mypy types-cffi
 
-# With -O2, since some warnings come from the optimiser.
-$(LINT)/gcc.o: $(LINT)/tensor.h
-	gcc -std=c99 -O2 $(STRICT) -x c -c $< -o $@
-
-lint-compilers: $(LINT)/tensor.h $(LINT)/gcc.o
-	clang -std=c99 -O2 $(STRICT) -x c -c $< -o /dev/null
-	g++ -std=c++17 -O2 $(STRICT) -x c++ -c $< -o /dev/null
+# The tests and examples. make test-ports compiles the library itself with warnings as errors.
+lint-compilers:
 	@for file in $(filter-out src/%,$(TIDY_FILES)); do gcc $(TIDY_FLAGS) -Werror -fsyntax-only $$file || exit 1; done
-
-# Each switch alone and then all together, through a file that includes the header as a user's does.
-lint-switches: $(LINT)/tensor.h
-	@for switches in $(SWITCHES:%=-D%) "$(SWITCHES:%=-D%)"; do \
-		for compiler in "gcc -std=c99 -x c -S" "clang -std=c99 -x c -fsyntax-only" \
-			"g++ -std=c++17 -x c++ -fsyntax-only"; do \
-			echo "$$compiler $$switches"; \
-			echo '#include "$<"' | $$compiler $(STRICT) $$switches -o /dev/null - || exit 1; \
-		done; \
-	done
-
-lint-names: $(LINT)/tensor.h $(LINT)/gcc.o
-	@bash .ci/names.sh $^

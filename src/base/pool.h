@@ -33,6 +33,5 @@ typedef enum {
 
 /* Has tensor_shutdown call `function` before it frees the caches. A stage has room for one. */
 TENSOR_PRIVATE void tensor_on_shutdown(tensor_shutdown_stage stage, void (*function)(void));
-#define tensor_join_at_shutdown(join) tensor_on_shutdown(TENSOR_SHUTDOWN_THREADS, join)
 
 #endif

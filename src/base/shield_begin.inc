@@ -11,7 +11,7 @@
                            (defined(__aarch64__) && __clang_major__ >= 16))
 /* From version 17, clang takes it that no function is passed NaN or an infinity, and no pragma stops that. */
 #if __FINITE_MATH_ONLY__ && __clang_major__ >= 17
-#error "this clang cannot keep NaN under -ffast-math: add -fno-finite-math-only after it, for this one file"
+#error "this clang cannot keep NaN under -ffast-math: add -fno-fast-math after it, for this one file"
 #endif
 #if defined(__i386__) && !defined(__SSE2_MATH__)
 #error "the x87 does not round each result to its type: add -msse2"
@@ -25,10 +25,17 @@
 
 #ifdef TENSOR_CONTROLS_FLOATS
 #pragma float_control(precise, on, push)
+/* `precise` leaves clang's calls and negations marked as fast. Strict operations pay those marks no heed. */
+#if defined(__clang__) && defined(TENSOR_FAST_MATH)
+#pragma float_control(except, on)
+#endif
 #elif defined(__GNUC__) && !defined(__clang__)
 #pragma GCC push_options
 #ifdef TENSOR_FAST_MATH
 #pragma GCC optimize("no-fast-math", "no-allow-store-data-races")
+#if defined(__x86_64__) || defined(__i386__)
+#pragma GCC target("ieee-fp") /* or comparisons still overlook NaN */
+#endif
 #endif
 /* The x87 keeps more digits than the type has, until the compiler happens to store them. */
 #if defined(__i386__) && !defined(__SSE2_MATH__)
@@ -50,7 +57,7 @@
 #undef isnan
 #undef isinf
 #undef isfinite
-#define isnan __builtin_isnan
-#define isinf __builtin_isinf
-#define isfinite __builtin_isfinite
+#define isnan(x) __builtin_isnan(x)
+#define isinf(x) __builtin_isinf(x)
+#define isfinite(x) __builtin_isfinite(x)
 #endif

@@ -138,7 +138,7 @@ static bool tensor_crews_watch_fork;
 
 static void tensor_prepare_for_crews(void) {
     tensor_crews_watch_fork = tensor_watch_fork(tensor_lock_crews, tensor_unlock_crews, tensor_forget_crews);
-    tensor_join_at_shutdown(tensor_rest_all_crews);
+    tensor_on_shutdown(TENSOR_SHUTDOWN_THREADS, tensor_rest_all_crews);
 }
 
 /* If the system refuses a thread, those that exist do its share. False if there are none. */
