@@ -250,6 +250,7 @@ TEST workers_take_the_callers_grad_mode(void) {
 }
 
 TEST prefetch_is_bounded(void) {
+    SKIP_WITHOUT_THREADS();
     int reads = 0;
 #ifdef TENSOR_NO_THREADS
     const int most = 5;

@@ -151,8 +151,12 @@ TEST the_locale_plays_no_part(void) {
         SKIPm("the locale de_DE.UTF-8, with its decimal comma, is not installed");
     bool fixed = strcmp("tensor([1.5000, 2.0000])", repr(floats("[1.5,2]"))) == 0;
     bool scientific = strcmp("tensor(2.5000e-07)", repr(floats("2.5e-7"))) == 0;
+    char layer[64];
+    tensor_module_snprint(layer, sizeof layer, tensor_nn_dropout(0.25));
+    bool has_comma = strcmp(",", localeconv()->decimal_point) == 0;
     setlocale(LC_NUMERIC, "C");
-    ASSERT(fixed && scientific);
+    if (!has_comma) SKIPm("the C library's locales all have a decimal point");
+    ASSERT(fixed && scientific && strstr(layer, "p=0.25"));
     PASS();
 }
 

@@ -7,8 +7,8 @@
 #define TENSOR_FAST_MATH
 #endif
 
-#if defined(__clang__) && (defined(__x86_64__) || defined(__i386__) || \
-                           (defined(__aarch64__) && __clang_major__ >= 16))
+#if defined(__clang__) && \
+    (defined(__x86_64__) || defined(__i386__) || (defined(__aarch64__) && __clang_major__ >= 16))
 /* From version 17, clang takes it that no function is passed NaN or an infinity, and no pragma stops that. */
 #if __FINITE_MATH_ONLY__ && __clang_major__ >= 17
 #error "this clang cannot keep NaN under -ffast-math: add -fno-fast-math after it, for this one file"
@@ -41,6 +41,17 @@
 #if defined(__i386__) && !defined(__SSE2_MATH__)
 #pragma GCC target("sse2", "fpmath=sse")
 #endif
+#endif
+
+/* On 64-bit Windows, gcc keeps wide vectors on a stack that it aligns to only 16 bytes (its bug 54412), so
+ * the assembler is told to make every such move an unaligned one. */
+#if defined(_WIN64) && defined(TENSOR_X86_KERNELS) && !defined(__clang__)
+#define TENSOR_RESPELL(from, to) ".macro " #from " operands:vararg\n" #to " \\operands\n.endm\n"
+/* clang-format off */
+__asm__(".ifndef .Ltensor_moves_unaligned\n.set .Ltensor_moves_unaligned, 1\n"
+        TENSOR_RESPELL(vmovaps, vmovups) TENSOR_RESPELL(vmovapd, vmovupd) TENSOR_RESPELL(vmovdqa, vmovdqu)
+        TENSOR_RESPELL(vmovdqa32, vmovdqu32) TENSOR_RESPELL(vmovdqa64, vmovdqu64) ".endif");
+/* clang-format on */
 #endif
 
 /* MSVC's /sdl makes an error of standard calls such as getenv and strerror. */

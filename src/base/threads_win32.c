@@ -5,7 +5,20 @@
 #if !defined(TENSOR_NO_THREADS) && defined(_WIN32)
 #include <process.h>
 
+/* A gcc with POSIX threads frees the variables of a thread from pthread_create before Windows reports its
+ * exit. So there, only the first thread and the library's own can be watched. */
+#if defined(__GNUC__) && !defined(__clang__) && defined(_REENTRANT)
+static TENSOR_THREAD_LOCAL bool tensor_can_watch_exit;
+
+__attribute__((constructor)) static void tensor_note_first_thread(void) {
+    tensor_can_watch_exit = true;
+}
+#else
+static TENSOR_THREAD_LOCAL bool tensor_can_watch_exit = true;
+#endif
+
 static unsigned __stdcall tensor_thread_main(void *argument) {
+    tensor_can_watch_exit = true;
     const tensor_system_thread *thread = (const tensor_system_thread *)argument;
     thread->run(thread->argument);
     return 0;
@@ -37,6 +50,7 @@ static void __stdcall tensor_call_exit_function(void *argument) {
 
 bool tensor_at_thread_exit(void (*function)(void *), void *argument) {
     static unsigned long slot = ULONG_MAX; /* FLS_OUT_OF_INDEXES */
+    if (!tensor_can_watch_exit) return false;
     tensor_lock(TENSOR_LOCK_MEMORY);
     if (slot == ULONG_MAX) {
         tensor_exit_function = function;

@@ -114,7 +114,7 @@ $(eval $(call port,gcc-c11-Ofast,native,gcc -std=c11 -Ofast,$(EVERY_SUITE) flush
 $(eval $(call port,clang-c17-fast-math,native,clang -std=c17 -O2 -ffast-math,$(EVERY_SUITE) flush))
 $(eval $(call port,gcc-c17-O0,native,gcc -std=c17 -O0,$(SHORT_SUITES)))
 $(eval $(call port,clang-c11-O0,native,clang -std=c11 -O0,$(SHORT_SUITES)))
-$(eval $(call port,tcc,native,tcc,$(filter-out loader,$(SHORT_SUITES))))
+$(eval $(call port,tcc,native,tcc,$(SHORT_SUITES)))
 $(eval $(call port,i686,i686,i686-linux-gnu-gcc -O1,$(SHORT_SUITES) file_storage maths))
 $(eval $(call port,aarch64,aarch64,$(aarch64.cc) -O1,$(SHORT_SUITES) copy_layouts))
 $(eval $(call port,s390x,s390x,$(s390x.cc) -O0,$(SHORT_SUITES)))
