@@ -32,10 +32,11 @@
  *     TENSOR_NO_THREADS   no thread pool, locks or thread-local storage; for programs with one thread
  *     TENSOR_NO_STDIO     nothing that opens a file or prints
  *     TENSOR_NO_SIMD      only the portable kernels
+ *     TENSOR_DEBUG        using a released object is an error, and tensor_snprint_live_objects names leaks
  *     TENSOR_MPI          adds training across processes; link with MPI
  *     TENSOR_NCCL         with that, GPU tensors travel through NCCL
  *
- * The environment may set TENSOR_NUM_THREADS, and TENSOR_CPU_CAPABILITY (generic, avx2 or avx512).
+ * The environment may set TENSOR_NUM_THREADS, and TENSOR_CPU_CAPABILITY (generic, avx2 and so on).
  *
  * Names that start with tensor_ or TENSOR_ are the library's. The declarations follow, each with its
  * contract; all that comes after them is private. */

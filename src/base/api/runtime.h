@@ -26,8 +26,8 @@ TENSOR_API void tensor_shutdown(void);
  * the cgroup quota allow. Results are bit-identical for any count. */
 TENSOR_API bool tensor_set_num_threads(int count);
 TENSOR_API int tensor_get_num_threads(void);
-/* The kernels in use: "avx512", "avx2" or "generic". TENSOR_CPU_CAPABILITY in the environment, set to one
- * of these names, lowers the choice. */
+/* The kernels in use: "avx512", "avx2", "neon" or "generic". TENSOR_CPU_CAPABILITY in the environment lowers
+ * the choice: to "generic", "avx2", "avx512" (without bf16 and AMX) or "avx512_bf16" (without AMX). */
 TENSOR_API const char *tensor_cpu_capability(void);
 
 #endif

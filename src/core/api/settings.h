@@ -22,7 +22,8 @@ TENSOR_API bool tensor_cuda_is_available(void);
 /* From 0 to 63. Another index gives a value that every call refuses. */
 TENSOR_API tensor_device tensor_cuda_device(int index);
 
-/* The bytes are those of tensors' elements on the device. Objects are counted over all devices. */
+/* The bytes are those of tensors' elements on the device. Objects are counted over all devices. With
+ * several threads, the CPU's peak may be off by 16 KiB for each. */
 typedef struct {
     size_t live_objects, live_bytes, peak_bytes, cached_bytes;
 } tensor_memory;

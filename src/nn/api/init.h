@@ -37,7 +37,8 @@ TENSOR_API tensor_t *tensor_nn_init_normal_(tensor_t *t, double mean, double std
 TENSOR_API tensor_t *tensor_nn_init_normal_with_(tensor_t *t, double mean, double std,
                                                  const tensor_random_options *random);
 /* Normal within [a, b]; PyTorch's defaults are 0, 1, -2 and 2. Draws are repeated until they fit, so a range
- * that would take over about 10,000 for each element, far out in a tail, is an error. */
+ * that would take over about 10,000 for each element, far out in a tail, is an error. So is one that the
+ * dtype is too coarse to hit. A failure may have drawn from the generator. */
 TENSOR_API tensor_t *tensor_nn_init_trunc_normal_(tensor_t *t, double mean, double std, double a, double b);
 TENSOR_API tensor_t *tensor_nn_init_trunc_normal_with_(tensor_t *t, double mean, double std, double a,
                                                        double b, const tensor_random_options *random);
