@@ -61,7 +61,7 @@ def check_line(check: Check) -> str:
         f"{check['group']}: {check['title']}",
         quantity(check["found"], check["unit"]),
         quantity(check["baseline"], check["unit"]),
-        f"{check['found'] / check['baseline']:.2f}",
+        f"{check['found'] / check['baseline']:.4g}",
         verdict(f"{check['bound']:.4g}", check["is_met"]),
     )
 

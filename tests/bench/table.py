@@ -20,6 +20,8 @@ def label(run: Run) -> str:
 
 def marked(ratio: float, is_met: bool) -> str:
     text = f"{ratio:.2f}" if ratio < 10 else f"{ratio:.1f}"
+    if text == "1.00" and not is_met:
+        text = f"{ratio:.3f}"
     return text if is_met else f"**{text}**"
 
 
