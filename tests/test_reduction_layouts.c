@@ -55,7 +55,10 @@ static bool sums_are_right(const tensor_t *t, extent size) {
     for (int64_t i = 0; i < size.count * size.length; i++)
         sums[i] = x[i] + (i % size.length ? sums[i - 1] : 0);
     return matches_rounded(running, tensor_cumsum(t, 1), 0) &&
-           matches_rounded(tensor_select(running, 1, -1), tensor_sum_dim(t, TENSOR_DIMS(1), false), 0);
+           matches_rounded(tensor_select(running, 1, -1), tensor_sum_dim(t, TENSOR_DIMS(1), false), 0) &&
+           (!tensor_is_floating_point(t) ||
+            matches_rounded(tensor_div(tensor_select(running, 1, -1), tensor_scalar((double)size.length)),
+                            tensor_mean_dim(t, TENSOR_DIMS(1), false), rounding_of(t)));
 }
 
 /* Ones, and a few powers of 2, so that the product is exact. */
@@ -156,6 +159,15 @@ TEST sums_of_bfloat16(void) {
     PASS();
 }
 
+TEST a_result_too_large_for_the_cache(void) {
+    const int64_t width = (1 << 22) + 3;
+    tensor_t *rows = tensor_as_strided(tensor_arange(0, (double)width + 2, 1, TENSOR_FLOAT32),
+                                       TENSOR_DIMS(2, width), TENSOR_DIMS(2, 1), 0);
+    ASSERT(tensor_equal(tensor_arange(1, (double)width + 1, 1, TENSOR_FLOAT32),
+                        tensor_mean_dim(rows, TENSOR_DIMS(0), false)));
+    PASS();
+}
+
 TEST products(void) {
     ASSERT(holds_in_every_layout(products_are_right, false));
     PASS();
@@ -227,6 +239,7 @@ SUITE(reduction_layouts) {
     isolate_tests();
     RUN_TEST(sums_and_running_sums);
     RUN_TEST(sums_of_bfloat16);
+    RUN_TEST(a_result_too_large_for_the_cache);
     RUN_TEST(products);
     RUN_TEST(extremes);
     RUN_TEST(variances);

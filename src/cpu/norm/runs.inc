@@ -1,6 +1,7 @@
 /* The passes of a norm over the elements of one statistic: see tensor_norm_runs.
  * Portable C leaves this kernel's slot empty, so its instance has no code. */
 
+#define TENSOR_NORM_PAIR ((int64_t)2 * TENSOR_LANES)
 #define tensor_norm_load TENSOR_NAME(tensor_norm_load)
 #define tensor_norm_store TENSOR_NAME(tensor_norm_store)
 #define tensor_norm_scaling TENSOR_NAME(tensor_norm_scaling)
@@ -68,6 +69,12 @@ TENSOR_INLINE void TENSOR_NAME(tensor_norm_moments)(const tensor_norm_runs *runs
         for (int64_t at = 0; at < runs->length;) {
             const int64_t end = tensor_lesser(at + TENSOR_NORM_BLOCK, runs->length);
             tensor_vector sum = zero, squares = zero;
+            for (; at + TENSOR_NORM_PAIR <= end; at += TENSOR_NORM_PAIR) {
+                tensor_vector x = tensor_v_load(input + at) - centres,
+                              y = tensor_v_load(input + at + TENSOR_LANES) - centres;
+                sum = sum + (x + y);
+                squares = squares + tensor_v_fma(x, x, y * y);
+            }
             for (; at < end; at += TENSOR_LANES) {
                 tensor_vector x = tensor_norm_load(input, at, end) - centres;
                 if (!TENSOR_LIKELY(at + TENSOR_LANES <= end))
@@ -98,7 +105,19 @@ static void TENSOR_NAME(tensor_norm_forward)(const tensor_norm_runs *runs) {
         tensor_lane *result = (tensor_lane *)runs->result + run * runs->run_stride;
         const tensor_norm_factor weight = tensor_norm_factor_of(runs, runs->weight, run, 1);
         const tensor_norm_factor bias = tensor_norm_factor_of(runs, runs->bias, run, 0);
-        for (int64_t at = 0; at < end; at += TENSOR_LANES) {
+        int64_t at = 0;
+        /* A layer norm with all its parameters has a loop without a branch. */
+        for (; weight.each && bias.each && at + TENSOR_NORM_PAIR <= end; at += TENSOR_NORM_PAIR) {
+            tensor_fetch_bytes(input + at, TENSOR_STREAM_AHEAD, 2 * sizeof(tensor_vector));
+            tensor_fetch_bytes(result + at, TENSOR_STREAM_AHEAD, 2 * sizeof(tensor_vector));
+            TENSOR_UNROLL_ALL
+            for (int64_t i = 0; i < TENSOR_NORM_PAIR; i += TENSOR_LANES)
+                tensor_v_store(result + at + i,
+                               tensor_v_fma(tensor_norm_standard(&scaling, tensor_v_load(input + at + i)),
+                                            tensor_v_load(weight.each + at + i),
+                                            tensor_v_load(bias.each + at + i)));
+        }
+        for (; at < end; at += TENSOR_LANES) {
             tensor_fetch(input + at, TENSOR_STREAM_AHEAD);
             tensor_fetch(result + at, TENSOR_STREAM_AHEAD);
             tensor_norm_store(result, at, end,
@@ -173,6 +192,7 @@ static void TENSOR_NAME(tensor_norm_backward)(const tensor_norm_runs *runs) {
     }
 }
 
+#undef TENSOR_NORM_PAIR
 #undef tensor_norm_load
 #undef tensor_norm_store
 #undef tensor_norm_scaling

@@ -16,6 +16,9 @@ typedef struct {
     int64_t count, length;
     int64_t stride; /* in elements: between lines, or if they interleave, between the elements of one */
     int64_t first;  /* elements of each line that `totals` already hold; only where lines interleave */
+    double divisor;
+    bool divides; /* interleaved sums end with this block, and are divided while the next are on their way */
+    bool streams; /* they also begin with it, and are stored past the cache */
     void *totals;
     void *indices;       /* of the extremes, or NULL; padded to whole vectors */
     const void *centers; /* for TENSOR_FOLD_SQUARES; padded too */
@@ -28,7 +31,7 @@ typedef struct {
     tensor_fold_loop *along;  /* each line is contiguous */
     tensor_fold_loop *across; /* the lines interleave */
     /* Turns totals into results. NULL if they are so already. */
-    void (*finish)(const tensor_fold_block *block, double divisor, bool root);
+    void (*finish)(const tensor_fold_block *block, bool root);
     int64_t longest; /* the longest line for `along` */
 } tensor_fold_loops;
 

@@ -10,7 +10,7 @@
 #define tensor_fold_stretch TENSOR_NAME(tensor_fold_stretch)
 #define tensor_fold_each_line TENSOR_NAME(tensor_fold_each_line)
 #define tensor_fold_load TENSOR_NAME(tensor_fold_load)
-#define tensor_fold_column TENSOR_NAME(tensor_fold_column)
+#define tensor_fold_columns TENSOR_NAME(tensor_fold_columns)
 #define tensor_fold_rows TENSOR_NAME(tensor_fold_rows)
 #define TENSOR_FOLDS_HALVES (TENSOR_LANE_BITS == 32 && TENSOR_LANES > 1)
 #define TENSOR_FOLD_SPAN ((int64_t)TENSOR_FOLD_WIDTH * TENSOR_LANES)
@@ -159,50 +159,78 @@ TENSOR_INLINE tensor_vector TENSOR_NAME(tensor_better_place)(tensor_vector earli
                            later_place);
 }
 
-/* Folds the `part` lines from `line` on. Unrolled, each row has a load instruction of its own, which is how
- * prefetchers tell streams apart. Some follow only loads without a mask. */
-TENSOR_INLINE void tensor_fold_column(tensor_fold_kind fold, bool halves, bool tracks,
-                                      const tensor_fold_block *block, int64_t line, int64_t part,
-                                      bool is_whole) {
+/* Merges a vector of totals, and the places of those that are extremes, into those of the rows before. */
+TENSOR_INLINE void TENSOR_NAME(tensor_fold_merge)(tensor_fold_kind fold, bool tracks,
+                                                  const tensor_fold_block *block, int64_t line, int64_t part,
+                                                  tensor_vector total, tensor_vector best) {
     tensor_lane *totals = (tensor_lane *)block->totals + line;
     tensor_lane *indices = tracks ? (tensor_lane *)block->indices + line : NULL;
-    const tensor_vector operand = fold == TENSOR_FOLD_SQUARES
-                                      ? tensor_v_load((const tensor_lane *)block->centers + line)
-                                      : tensor_fold_sign(block);
-    tensor_vector total = tensor_fold_identity(fold), place = tensor_v_splat((tensor_lane)block->first),
-                  best = place;
-    const int together = is_whole && TENSOR_LANES > 1 ? TENSOR_FOLD_GROUP : 1;
-    int64_t row = 0;
-    do {
-        TENSOR_UNROLL_ALL
-        for (int i = 0; i < together; i++) {
-            tensor_vector x = tensor_fold_load(halves, block, line + row * block->stride, part, is_whole);
-            tensor_vector term = tensor_fold_term(fold, x, operand);
-            if (tracks) best = TENSOR_NAME(tensor_better_place)(total, best, term, place);
-            total = tensor_fold_pair(fold, total, term);
-            place = place + tensor_v_splat(1);
-            if (++row == block->length) break;
-        }
-    } while (together == 1 && row < block->length);
     if (block->first > 0) {
-        tensor_vector before = is_whole ? tensor_v_load(totals) : tensor_v_load_part(totals, part);
+        tensor_vector before =
+            part == TENSOR_LANES ? tensor_v_load(totals) : tensor_v_load_part(totals, part);
         if (tracks) best = TENSOR_NAME(tensor_better_place)(before, tensor_v_load(indices), total, best);
         total = tensor_fold_pair(fold, before, total);
     }
     if (tracks) tensor_v_store(indices, best);
-    if (is_whole)
+    if (fold == TENSOR_FOLD_SUM && block->divides)
+        total = total / tensor_v_splat((tensor_lane)block->divisor);
+#if TENSOR_LANES > 1
+    if (fold == TENSOR_FOLD_SUM && part == TENSOR_LANES && block->streams) {
+        tensor_v_stream(totals, total);
+        return;
+    }
+#endif
+    if (part == TENSOR_LANES)
         tensor_v_store(totals, total);
     else
         tensor_v_store_part(totals, total, part);
 }
 
+/* Folds `width` whole vectors of lines from `line` on, or for 0 one that may be cut short. Unrolled, each row
+ * has load instructions of its own, which is how prefetchers tell streams apart. Some ignore those with a
+ * mask. */
+TENSOR_INLINE void tensor_fold_columns(tensor_fold_kind fold, bool halves, bool tracks,
+                                       const tensor_fold_block *block, int64_t line, int width) {
+    const int64_t part = width > 0 ? TENSOR_LANES : tensor_lesser(block->count - line, TENSOR_LANES);
+    const int vectors = width > 0 ? width : 1, together = width > 0 ? TENSOR_FOLD_GROUP : 1;
+    const tensor_vector operand = fold == TENSOR_FOLD_SQUARES
+                                      ? tensor_v_load((const tensor_lane *)block->centers + line)
+                                      : tensor_fold_sign(block);
+    tensor_vector totals[TENSOR_FOLD_WIDTH], place = tensor_v_splat((tensor_lane)block->first), best = place;
+    int64_t row = 0;
+    TENSOR_UNROLL_ALL
+    for (int i = 0; i < vectors; i++)
+        totals[i] = tensor_fold_identity(fold);
+    do {
+        TENSOR_UNROLL_ALL
+        for (int turn = 0; turn < together; turn++) {
+            TENSOR_UNROLL_ALL
+            for (int64_t i = 0; i < vectors; i++) {
+                tensor_vector x = tensor_fold_load(
+                    halves, block, line + row * block->stride + i * TENSOR_LANES, part, width > 0);
+                tensor_vector term = tensor_fold_term(fold, x, operand);
+                if (tracks) best = TENSOR_NAME(tensor_better_place)(totals[i], best, term, place);
+                totals[i] = tensor_fold_pair(fold, totals[i], term);
+            }
+            place = place + tensor_v_splat(1);
+            if (++row == block->length) break;
+        }
+    } while (width == 0 && row < block->length);
+    TENSOR_UNROLL_ALL
+    for (int64_t i = 0; i < vectors; i++)
+        TENSOR_NAME(tensor_fold_merge)(fold, tracks, block, line + i * TENSOR_LANES, part, totals[i], best);
+}
+
+/* Only a plain sum is light enough to gain from several vectors at a time. */
 TENSOR_INLINE void tensor_fold_rows(tensor_fold_kind fold, bool halves, bool tracks,
                                     const tensor_fold_block *block) {
+    const int width = fold == TENSOR_FOLD_SUM && !halves ? TENSOR_FOLD_WIDTH : 1;
     int64_t line = 0;
-    for (; line + TENSOR_LANES <= block->count; line += TENSOR_LANES)
-        tensor_fold_column(fold, halves, tracks, block, line, TENSOR_LANES, true);
-    if (TENSOR_LANES > 1 && line < block->count)
-        tensor_fold_column(fold, halves, tracks, block, line, block->count - line, false);
+    for (; TENSOR_LANES > 1 && line + (int64_t)width * TENSOR_LANES <= block->count;
+         line += (int64_t)width * TENSOR_LANES)
+        tensor_fold_columns(fold, halves, tracks, block, line, width);
+    for (; line < block->count; line += TENSOR_LANES)
+        tensor_fold_columns(fold, halves, tracks, block, line, 0);
 }
 
 static void TENSOR_NAME(tensor_fold_across)(const tensor_fold_block *given) {
@@ -212,6 +240,7 @@ static void TENSOR_NAME(tensor_fold_across)(const tensor_fold_block *given) {
         group.length = tensor_lesser(given->length - begin, TENSOR_FOLD_GROUP);
         group.data = (const char *)given->data + begin * row_bytes;
         group.first = given->first + begin;
+        group.divides = given->divides && begin + group.length == given->length;
         tensor_fetch_short_rows(group.data, row_bytes, group.length);
         if (group.indices)
             tensor_fold_rows(TENSOR_FOLD_MAX, false, true, &group);
@@ -228,8 +257,9 @@ static void TENSOR_NAME(tensor_fold_across)(const tensor_fold_block *given) {
     }
 }
 
-static void TENSOR_NAME(tensor_finish_folds)(const tensor_fold_block *block, double divisor, bool root) {
+static void TENSOR_NAME(tensor_finish_folds)(const tensor_fold_block *block, bool root) {
     tensor_lane *totals = (tensor_lane *)block->totals;
+    double divisor = block->divides ? 1 : block->divisor;
     if (block->fold == TENSOR_FOLD_MIN) divisor = -divisor;
     if (divisor == 1 && !root) return;
     for (int64_t line = 0, count = block->count; line < count; line += TENSOR_LANES) {
@@ -253,7 +283,7 @@ static const tensor_fold_loops TENSOR_NAME(tensor_float_folds) = {TENSOR_LANE_DT
 #undef tensor_fold_stretch
 #undef tensor_fold_each_line
 #undef tensor_fold_load
-#undef tensor_fold_column
+#undef tensor_fold_columns
 #undef tensor_fold_rows
 #undef TENSOR_FOLD_SPAN
 #undef TENSOR_FOLDS_HALVES

@@ -4,11 +4,14 @@
 #include "base/object.h"
 #include "cpu/convert.h"
 #include "cpu/kernels.h"
+#include "cpu/move.h"
 #include "cpu/reduce/fold.h"
 #include "cpu/reduce/tile.h"
 
 /* The totals of a tile. Across interleaved lines that makes runs of a page, which the prefetcher follows. */
 #define TENSOR_TOTALS_BYTES 4096
+/* A tile that needs no buffer is this much wider, since a run seldom starts where a page does. */
+#define TENSOR_UNBUFFERED_PAGES 4
 /* Converted elements: one group of the widest tile, which fits the first-level cache. */
 #define TENSOR_STAGING_BYTES ((int64_t)TENSOR_FOLD_GROUP * TENSOR_TOTALS_BYTES)
 /* The segment of interleaved lines: 64 additions to each running total. */
@@ -18,8 +21,10 @@ typedef struct {
     const tensor_reduce_task *task;
     tensor_fold_loops loops;
     bool interleaved;
-    bool in_place; /* the loops can read the source as it is */
-    int64_t width; /* lines in a tile */
+    bool in_place;        /* the loops can read the source as it is */
+    bool totals_in_place; /* and write to the result */
+    bool streams;         /* that is large, and written only once */
+    int64_t width;        /* lines in a tile */
 } tensor_fold_job;
 
 /* Room for any compute type, aligned for vectors. */
@@ -53,6 +58,8 @@ static void tensor_fold_tile_across(const tensor_fold_job *job, tensor_fold_bloc
     for (block->first = 0; block->first < length; block->first += stretch) {
         source.data = (char *)start + block->first * source.step;
         block->length = tensor_lesser(stretch, length - block->first);
+        block->divides =
+            block->fold == TENSOR_FOLD_SUM && block->divisor != 1 && block->first + stretch >= length;
         block->data = job->in_place ? source.data : staged.data;
         if (!job->in_place) tensor_convert_lines(&staged, &source, block->count, block->length);
         job->loops.across(block);
@@ -69,10 +76,15 @@ static void tensor_fold_run(void *context, char *const *data, const int64_t *str
     tensor_dtype dtype = job->loops.totals;
     int64_t bytes = tensor_dtype_bytes(dtype);
     bool squares = task->fold == TENSOR_FOLD_SQUARES, has_extras = plan->operands == 3;
-    bool totals_in_place = plan->dtypes[1] == dtype && strides[1] == bytes;
-    tensor_fold_block block = {
-        task->fold, job->loops.elements, NULL, 0, 0, 0, 0, totals, has_extras && !squares ? extras : NULL,
-        extras};
+    tensor_fold_block block = TENSOR_ZEROED;
+    block.fold = task->fold;
+    block.dtype = job->loops.elements;
+    block.divisor = task->divisor;
+    block.totals = totals;
+    block.indices = has_extras && !squares ? extras : NULL;
+    block.centers = extras;
+    block.streams =
+        job->streams && count * bytes >= TENSOR_TOTALS_BYTES && (uintptr_t)data[1] % TENSOR_CACHE_LINE == 0;
     if (squares)
         memset(extras, 0, (size_t)tensor_lesser(count * bytes + TENSOR_CACHE_LINE, TENSOR_TOTALS_BYTES));
 
@@ -80,7 +92,7 @@ static void tensor_fold_run(void *context, char *const *data, const int64_t *str
         tensor_tile_view source = tensor_tile_of(&task->lines, 0, data, line, 0);
         char *results = data[1] + line * strides[1];
         block.count = tensor_lesser(job->width, count - line);
-        if (totals_in_place) block.totals = results;
+        if (job->totals_in_place) block.totals = results;
         if (squares && has_extras)
             tensor_cpu_convert(extras, dtype, bytes, data[2] + line * strides[2], plan->dtypes[2], strides[2],
                                block.count);
@@ -88,13 +100,14 @@ static void tensor_fold_run(void *context, char *const *data, const int64_t *str
             tensor_fold_tile_across(job, &block, source, staging);
         else
             tensor_fold_tile_along(job, &block, &source, staging);
-        if (job->loops.finish) job->loops.finish(&block, task->divisor, task->root);
-        if (!totals_in_place)
+        if (job->loops.finish) job->loops.finish(&block, task->root);
+        if (!job->totals_in_place)
             tensor_cpu_convert(results, plan->dtypes[1], strides[1], totals, dtype, bytes, block.count);
         if (block.indices)
             tensor_cpu_convert(data[2] + line * strides[2], plan->dtypes[2], strides[2], extras, dtype, bytes,
                                block.count);
     }
+    if (block.streams) tensor_finish_streaming();
 }
 
 static void tensor_fold_short_lines(tensor_fold_job job, const tensor_reduce_task *task) {
@@ -104,6 +117,12 @@ static void tensor_fold_short_lines(tensor_fold_job job, const tensor_reduce_tas
     job.in_place = lines->plan.dtypes[0] == job.loops.elements &&
                    (job.interleaved ? lines->plan.strides[0][0] : lines->steps[0]) == bytes;
     job.width = TENSOR_TOTALS_BYTES / tensor_dtype_bytes(job.loops.totals);
+    job.totals_in_place = lines->plan.dtypes[1] == job.loops.totals &&
+                          lines->plan.strides[0][1] == tensor_dtype_bytes(job.loops.totals);
+    if (job.in_place && job.totals_in_place && lines->plan.operands == 2 && task->fold != TENSOR_FOLD_SQUARES)
+        job.width *= TENSOR_UNBUFFERED_PAGES;
+    job.streams = job.interleaved && job.totals_in_place && lines->length <= TENSOR_FOLD_GROUP &&
+                  !task->root && tensor_is_worth_streaming(lines->plan.count * bytes);
     if (!job.interleaved && !job.in_place)
         job.width =
             tensor_lesser(job.width, tensor_divide_up(TENSOR_STAGING_BYTES / 4, lines->length * bytes));
@@ -206,9 +225,14 @@ bool tensor_cpu_reduce(const tensor_reduce_task *task) {
     bool interleaved = tensor_lines_interleave(&task->lines);
     bool compares = task->fold == TENSOR_FOLD_MAX || task->fold == TENSOR_FOLD_MIN;
     bool rounds = (compares ? task->lines.plan.dtypes[0] : task->compute) & TENSOR_FLOATS;
-    tensor_fold_job job = {
-        task, rounds ? tensor_float_fold_loops(task) : tensor_integer_fold_loops(task, interleaved),
-        interleaved, false, 0};
+    tensor_fold_job job = {task,
+                           rounds ? tensor_float_fold_loops(task)
+                                  : tensor_integer_fold_loops(task, interleaved),
+                           interleaved,
+                           false,
+                           false,
+                           false,
+                           0};
     int64_t segment = interleaved && rounds ? TENSOR_INTERLEAVED_SEGMENT : job.loops.longest;
     if (task->lines.length > segment) return tensor_fold_long_lines(job, segment);
     tensor_fold_short_lines(job, task);

@@ -1,5 +1,6 @@
 /* The softmax kernel. It works in place on operands that suit its loops, and on converted tiles of others. */
 #include "base/object.h"
+#include "cpu/fetch.h"
 #include "cpu/kernels.h"
 #include "cpu/reduce/tile.h"
 #include "cpu/vector/maths.h"
@@ -17,6 +18,7 @@ typedef struct {
     const void *source, *grad;
     void *result;
     int64_t vectors, step, whole, part;
+    int64_t next; /* bytes to the elements that are needed after these */
     bool interleaved, logarithmic;
 } tensor_softmax_strip;
 
@@ -49,6 +51,9 @@ static void tensor_softmax_tiles(const tensor_softmax_job *job, const tensor_til
                                   lanes,
                                   length / lanes,
                                   length % lanes,
+                                  job->interleaved
+                                      ? TENSOR_CACHE_LINE
+                                      : tensor_lesser(tiles[0].line_stride, 4 * (int64_t)TENSOR_STREAM_AHEAD),
                                   job->interleaved,
                                   task->logarithmic};
     if (job->interleaved) {

@@ -25,7 +25,7 @@ TENSOR_INLINE void tensor_strip_store(const tensor_softmax_strip *strip, int64_t
 /* A sum in two levels, so that it stays accurate over a vocabulary. */
 TENSOR_INLINE void tensor_strip_add(tensor_vector sums[2], int64_t i, tensor_vector x) {
     sums[0] = sums[0] + x;
-    if (TENSOR_LIKELY((i + 1) % TENSOR_SOFTMAX_BLOCK != 0)) return;
+    if (TENSOR_LIKELY((uint64_t)(i + 1) % TENSOR_SOFTMAX_BLOCK != 0)) return;
     sums[1] = sums[1] + sums[0];
     sums[0] = tensor_v_splat(0);
 }
@@ -36,15 +36,31 @@ TENSOR_INLINE tensor_vector tensor_strip_total(const tensor_softmax_strip *strip
     return tensor_v_splat(tensor_v_sum(sums[0] + sums[1]));
 }
 
+/* It skips NaN, which reaches every result through the sum. */
+TENSOR_INLINE tensor_vector TENSOR_NAME(tensor_strip_greatest)(const tensor_softmax_strip *strip) {
+    const tensor_lane *from = (const tensor_lane *)strip->source;
+    tensor_vector greatest = tensor_v_splat(-INFINITY), other = greatest;
+    int64_t i = 0;
+    for (; TENSOR_LANES > 1 && i + 2 <= strip->whole; i += 2) {
+        greatest = tensor_v_max(tensor_v_load(from + i * strip->step), greatest);
+        other = tensor_v_max(tensor_v_load(from + (i + 1) * strip->step), other);
+    }
+    for (; i < strip->vectors; i++)
+        other = tensor_v_max(tensor_strip_load(strip, from, i, -INFINITY), other);
+    greatest = tensor_v_max(greatest, other);
+    return strip->interleaved ? greatest : tensor_v_splat(tensor_v_greatest_number(greatest));
+}
+
 static void TENSOR_NAME(tensor_softmax_forward)(const tensor_softmax_strip *given) {
     const tensor_softmax_strip strip = *given;
-    /* The maximum skips NaN, which reaches every result through the sum. */
-    tensor_vector greatest = tensor_v_splat(-INFINITY), sums[2] = {tensor_v_splat(0), tensor_v_splat(0)};
-    for (int64_t i = 0; i < strip.vectors; i++)
-        greatest = tensor_v_max(tensor_strip_load(&strip, strip.source, i, -INFINITY), greatest);
-    if (!strip.interleaved) greatest = tensor_v_splat(tensor_v_greatest_number(greatest));
+    tensor_vector greatest = TENSOR_NAME(tensor_strip_greatest)(&strip),
+                  sums[2] = {tensor_v_splat(0), tensor_v_splat(0)};
     for (int64_t i = 0; i < strip.vectors; i++) {
-        tensor_vector power = tensor_v_exp(tensor_strip_load(&strip, strip.source, i, -INFINITY) - greatest);
+        /* The exponentials leave time to fetch the next strip. */
+        tensor_fetch((const tensor_lane *)strip.source + i * strip.step, strip.next);
+        tensor_fetch((const tensor_lane *)strip.result + i * strip.step, strip.next);
+        tensor_vector power =
+            tensor_v_exp_of_negative(tensor_strip_load(&strip, strip.source, i, -INFINITY) - greatest);
         tensor_strip_add(sums, i, power);
         if (!strip.logarithmic) tensor_strip_store(&strip, i, power);
     }
