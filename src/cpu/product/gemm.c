@@ -349,7 +349,8 @@ TENSOR_PRIVATE bool tensor_cpu_gemm(const tensor_gemm_task *task) {
         return tensor_gemm_run_any(task, loops);
     tensor_product_tile tile;
     tensor_tile_start(&tile, gemm);
-    tensor_tile_take_rows(&tile, gemm, 0, gemm->rows, loops->bytes);
+    tensor_tile_take_rows(&tile, gemm->at[TENSOR_GEMM_A].data,
+                          gemm->at[TENSOR_GEMM_A].row_stride * loops->bytes, gemm->rows);
     tile.columns = gemm->columns;
     loops->tile(&tile);
     return true;

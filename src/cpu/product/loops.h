@@ -55,10 +55,9 @@ TENSOR_INLINE void tensor_tile_start(tensor_product_tile *tile, const tensor_gem
     tile->depth = gemm->depth;
 }
 
-TENSOR_INLINE void tensor_tile_take_rows(tensor_product_tile *tile, const tensor_gemm *gemm, int64_t top,
-                                         int64_t rows, int64_t bytes) {
-    const int64_t stride = gemm->at[TENSOR_GEMM_A].row_stride * bytes;
-    const char *start = gemm->at[TENSOR_GEMM_A].data + top * stride;
+/* The stride is in bytes. */
+TENSOR_INLINE void tensor_tile_take_rows(tensor_product_tile *tile, const char *start, int64_t stride,
+                                         int64_t rows) {
     tile->rows = rows;
     tile->a[0] = start;
     tile->a[1] = rows > 1 ? start + stride : start;

@@ -119,8 +119,8 @@ static void tensor_gemm_block_for_stream(tensor_gemm_schedule *schedule) {
     schedule->part_columns = TENSOR_STREAM_BYTES / schedule->loops->bytes;
 }
 
-/* A block of `b` takes half of the L2 cache. A deep one visits the output less often, but `a` is read again
- * for each, so it is at least `narrowest` wide. The blocks of the depth are nearly equal. */
+/* A block of `b` takes about half of the L2 cache. A deep one visits the output less often, but `a` is read
+ * again for each, so it is at least `narrowest` wide. The blocks of the depth are nearly equal. */
 static void tensor_gemm_fit_block_to_cache(tensor_gemm_schedule *schedule, int64_t bytes, int64_t narrowest) {
     const int64_t elements = tensor_gemm_cache_bytes() / 2 / bytes, unit = TENSOR_SQUARE_DEPTH;
     int64_t most = tensor_lesser(tensor_greater(elements / narrowest, TENSOR_GEMM_LEAST_BLOCK_DEPTH),
@@ -129,7 +129,7 @@ static void tensor_gemm_fit_block_to_cache(tensor_gemm_schedule *schedule, int64
     if (depth > most) depth = tensor_divide_up(depth, tensor_divide_up(depth, most) * unit) * unit;
     int64_t columns = tensor_lesser(elements / depth, TENSOR_GEMM_BLOCK_COLUMNS);
     schedule->block_depth = depth;
-    schedule->part_columns = tensor_greater(columns / schedule->panel_columns, 1) * schedule->panel_columns;
+    schedule->part_columns = tensor_divide_up(columns, schedule->panel_columns) * schedule->panel_columns;
 }
 
 static void tensor_gemm_block_for_pairs(tensor_gemm_schedule *schedule) {

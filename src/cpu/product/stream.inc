@@ -39,15 +39,12 @@ static void TENSOR_NAME(tensor_gemm_stream)(const tensor_gemm *gemm) {
         for (int row = 0; row < TENSOR_STREAM_ROWS; row++)
             weights[row] = tensor_v_splat(a[(top + row * quarter) * a_step]);
         const char *first = tensor_matrix_from(b, top, 0).data;
-        if (TENSOR_GEMM_WIDENS && b.dtype == TENSOR_FLOAT16)
-            TENSOR_NAME(tensor_stream_rows)
-            (sums, weights, first, quarter * b.row_stride, whole, TENSOR_FLOAT16);
-        else if (TENSOR_GEMM_WIDENS && b.dtype == TENSOR_BFLOAT16)
-            TENSOR_NAME(tensor_stream_rows)
-            (sums, weights, first, quarter * b.row_stride, whole, TENSOR_BFLOAT16);
-        else
-            TENSOR_NAME(tensor_stream_rows)
-            (sums, weights, first, quarter * b.row_stride, whole, TENSOR_LANE_DTYPE);
+        if (TENSOR_GEMM_WIDENS && b.dtype == TENSOR_FLOAT16) TENSOR_NAME(tensor_stream_rows)
+        (sums, weights, first, quarter * b.row_stride, whole, TENSOR_FLOAT16);
+        else if (TENSOR_GEMM_WIDENS && b.dtype == TENSOR_BFLOAT16) TENSOR_NAME(tensor_stream_rows)(
+            sums, weights, first, quarter * b.row_stride, whole, TENSOR_BFLOAT16);
+        else TENSOR_NAME(tensor_stream_rows)(sums, weights, first, quarter * b.row_stride, whole,
+                                             TENSOR_LANE_DTYPE);
     }
     tensor_gemm_box box = {0, 0, 1, gemm->columns};
     TENSOR_NAME(tensor_gemm_deliver)(gemm, box, sums, 0);

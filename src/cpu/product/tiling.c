@@ -17,44 +17,55 @@ TENSOR_INLINE void tensor_prefetch_rows(const char *start, int64_t stride, int64
             TENSOR_PREFETCH_TO_WRITE(start + row * stride + at);
 }
 
+/* Whether the sums need no scaling, and so can go from the registers to their place. */
+static bool tensor_tiles_are_direct(const tensor_gemm *gemm) {
+    return gemm->alpha == 1 &&
+           (gemm->beta == 0 || (gemm->beta == 1 && gemm->at[TENSOR_GEMM_ADDEND].column_stride == 1));
+}
+
 TENSOR_PRIVATE void tensor_gemm_tiles(const tensor_gemm_loops *loops, tensor_tile_fn *run,
                                       const tensor_gemm *gemm, int64_t panel_stride) {
-    const tensor_matrix *a = &gemm->at[TENSOR_GEMM_A], *b = &gemm->at[TENSOR_GEMM_B];
+    const tensor_matrix *a = &gemm->at[TENSOR_GEMM_A];
     const tensor_matrix *out = &gemm->at[TENSOR_GEMM_OUT], *addend = &gemm->at[TENSOR_GEMM_ADDEND];
-    const int64_t bytes = loops->bytes, panel = loops->panel_columns;
+    const int64_t rows = gemm->rows, columns = gemm->columns, bytes = loops->bytes,
+                  panel = loops->panel_columns;
+    const int64_t a_stride = a->row_stride * bytes, out_stride = out->row_stride * bytes;
+    const int64_t widest_part = 3 * (int64_t)loops->lanes, panel_bytes = panel_stride * bytes;
     /* The CPU foresees by itself an output that is written nearly in order. */
-    const bool is_far =
-        gemm->rows * gemm->columns > TENSOR_GEMM_CACHED && out->row_stride >= 2 * gemm->columns;
-    const bool a_is_far = a->column_stride == 1 && gemm->rows * gemm->depth > TENSOR_GEMM_CACHED;
-    /* Sums that need no scaling go from the registers to their place. Others wait to be delivered. */
-    const bool adds = gemm->alpha == 1 && gemm->beta == 1 && addend->column_stride == 1;
-    const bool is_direct = adds || (gemm->alpha == 1 && gemm->beta == 0);
+    const bool out_is_far = rows * columns > TENSOR_GEMM_CACHED && out->row_stride >= 2 * columns;
+    const bool a_is_far = rows * gemm->depth > TENSOR_GEMM_CACHED && a->column_stride == 1;
+    const bool is_direct = tensor_tiles_are_direct(gemm);
+    const bool is_plain = is_direct && gemm->beta == 0 && !out_is_far && !a_is_far;
     tensor_element waiting[TENSOR_TILE_ROWS * TENSOR_PANEL_BYTES / sizeof(tensor_element)];
 
     tensor_product_tile tile;
     tensor_tile_start(&tile, gemm);
     tile.from_stride = addend->row_stride;
     if (!is_direct) tile.to_stride = panel;
-    for (int64_t top = 0; top < gemm->rows; top += tile.rows) {
-        tensor_tile_take_rows(&tile, gemm, top, tensor_tile_rows(gemm->rows - top), bytes);
-        int64_t ahead =
-            a_is_far && top + 2 * TENSOR_TILE_ROWS <= gemm->rows ? TENSOR_TILE_ROWS * a->row_stride : 0;
-        for (int64_t left = 0, panels = 0, within = 0; left < gemm->columns; left += tile.columns) {
-            tile.columns = tensor_lesser(gemm->columns - left, panel);
-            if (tile.columns < panel && tile.columns > 3 * (int64_t)loops->lanes) tile.columns = panel / 2;
-            tile.b = b->data + (panels * panel_stride + within) * bytes;
-            if (tile.columns == panel)
-                panels++;
-            else
-                within += tile.columns;
-            char *to = out->data + (top * out->row_stride + left) * bytes;
-            if (is_far) tensor_prefetch_rows(to, out->row_stride * bytes, tile.rows, tile.columns * bytes);
-            tile.to = is_direct ? to : (char *)waiting;
-            if (adds) tile.from = addend->data + (top * addend->row_stride + left) * bytes;
-            tile.ahead = left + panel >= gemm->columns ? ahead : 0;
+    for (int64_t top = 0, height; top < rows; top += height) {
+        height = tensor_tile_rows(rows - top);
+        tensor_tile_take_rows(&tile, a->data + top * a_stride, a_stride, height);
+        tile.b = gemm->at[TENSOR_GEMM_B].data;
+        char *start = out->data + top * out_stride;
+        for (int64_t left = 0, width;; tile.b += width == panel ? panel_bytes : width * bytes) {
+            width = columns - left >= panel        ? panel
+                    : columns - left > widest_part ? panel / 2
+                                                   : columns - left;
+            tile.columns = width;
+            tile.to = start + left * bytes;
+            if (!is_plain) {
+                if (out_is_far) tensor_prefetch_rows(tile.to, out_stride, height, width * bytes);
+                bool fetches = a_is_far && left + panel >= columns && (rows - top) / 2 >= TENSOR_TILE_ROWS;
+                tile.ahead = fetches ? TENSOR_TILE_ROWS * a->row_stride : 0;
+                if (!is_direct)
+                    tile.to = (char *)waiting;
+                else if (gemm->beta != 0)
+                    tile.from = addend->data + (top * addend->row_stride + left) * bytes;
+            }
             run(&tile);
-            tensor_gemm_box box = {top, left, tile.rows, tile.columns};
+            tensor_gemm_box box = {top, left, height, width};
             if (!is_direct) loops->deliver(gemm, box, waiting, panel);
+            if ((left += width) == columns) break;
         }
     }
 }

@@ -77,10 +77,11 @@ TENSOR_PRIVATE bool tensor_plain_product_launch(const tensor_array *out, const t
     gemm->depth = a->shape.at[1];
     gemm->alpha = 1;
     gemm->beta = 0;
-    tensor_describe_matrix(&gemm->at[TENSOR_GEMM_OUT], out);
     tensor_describe_matrix(&gemm->at[TENSOR_GEMM_A], a);
     tensor_describe_matrix(&gemm->at[TENSOR_GEMM_B], b);
-    tensor_describe_matrix(&gemm->at[TENSOR_GEMM_ADDEND], out);
+    /* Reading the strides back so soon after they were written would stall. */
+    const tensor_matrix result = {out->data, gemm->columns, 1, a->dtype};
+    gemm->at[TENSOR_GEMM_OUT] = gemm->at[TENSOR_GEMM_ADDEND] = result;
     task.batch.count = 0;
     return TENSOR_LAUNCH(out->device, gemm, &task);
 }

@@ -20,7 +20,7 @@ TENSOR_PRIVATE tensor_t *tensor_product_into(tensor_t *out, const tensor_matrix_
 
 /* Runs the kernel. The product has passed those checks, and `out` has its shape and dtype. */
 TENSOR_PRIVATE bool tensor_product_launch(const tensor_t *out, const tensor_matrix_product *product);
-/* The same for a @ b, of matrices whose sizes are all above 1. */
+/* The same for a @ b, of matrices whose sizes are all above 1, into a contiguous `out`. */
 TENSOR_PRIVATE bool tensor_plain_product_launch(const tensor_array *out, const tensor_array *a,
                                                 const tensor_array *b);
 
