@@ -4,7 +4,7 @@
 #include "cpu/vector/vector.h"
 
 /* Up to this length, a row is copied sooner in place than by a call to memcpy. */
-#define TENSOR_SHORT_ROW_BYTES 128
+#define TENSOR_MOVE_SHORT_BYTES 128
 /* With its inputs, such a result outgrows a last-level cache, and streaming saves a third of the time. */
 #define TENSOR_STREAM_RESULT_BYTES (16 << 20)
 /* A piece repays a call from the first length on, and two partial cache lines from the second. */
@@ -82,7 +82,7 @@ TENSOR_INLINE void tensor_move_ends(char *to, int64_t to_stride, const char *fro
 
 void tensor_move_rows(char *to, int64_t to_stride, const char *from, int64_t from_stride, int64_t rows,
                       int64_t bytes) {
-    if (bytes > TENSOR_SHORT_ROW_BYTES)
+    if (bytes > TENSOR_MOVE_SHORT_BYTES)
         for (int64_t row = 0; row < rows; row++)
             memcpy(to + row * to_stride, from + row * from_stride, (size_t)bytes);
     else if (bytes > 64)
