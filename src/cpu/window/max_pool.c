@@ -105,10 +105,11 @@ typedef struct {
             const index *at = (const index *)work.task->indices->data + plane * work.outputs;    \
             number *to = (number *)work.task->input->data + plane * work.inputs;                 \
             memset(to, 0, (size_t)work.inputs * sizeof *to);                                     \
-            for (int64_t i = 0, channel = 0; i < work.outputs; i++) {                            \
-                to[at[i] * work.depth + channel] += grad[i];                                     \
-                channel = channel + 1 == work.depth ? 0 : channel + 1;                           \
-            }                                                                                    \
+            for (int64_t i = 0; work.depth == 1 && i < work.outputs; i++)                        \
+                to[at[i]] += grad[i];                                                            \
+            for (int64_t i = 0; work.depth > 1 && i < work.outputs; i += work.depth)             \
+                for (int64_t channel = 0; channel < work.depth; channel++)                       \
+                    to[at[i + channel] * work.depth + channel] += grad[i + channel];             \
         }                                                                                        \
     }
 TENSOR_UNPOOL_PLANES(tensor_unpool_floats, float, int32_t)

@@ -60,16 +60,21 @@ static void TENSOR_NAME(tensor_copy_straight_sheet)(const tensor_sheet *given, c
     }
 }
 
-TENSOR_OUTLINED void TENSOR_NAME(tensor_cross_square)(char *to, int64_t to_stride, const char *from,
-                                                      int64_t from_stride) {
-    tensor_vector square[TENSOR_LANES];
-    TENSOR_UNROLL_ALL
-    for (int line = 0; line < TENSOR_LANES; line++, from += from_stride)
-        square[line] = tensor_v_load((const tensor_lane *)from);
-    tensor_v_transpose(square);
-    TENSOR_UNROLL_ALL
-    for (int line = 0; line < TENSOR_LANES; line++, to += to_stride)
-        tensor_v_store((tensor_lane *)to, square[line]);
+/* Transposes a run of squares, whose lines are a stride apart. */
+TENSOR_OUTLINED void TENSOR_NAME(tensor_cross_squares)(char *to, int64_t to_stride, const char *from,
+                                                       int64_t from_stride, tensor_stage_axis run) {
+    for (int64_t at = 0; at < run.count * TENSOR_LANES; at += TENSOR_LANES) {
+        const char *source = from + at * run.from;
+        char *target = to + at * run.to;
+        tensor_vector square[TENSOR_LANES];
+        TENSOR_UNROLL_ALL
+        for (int line = 0; line < TENSOR_LANES; line++, source += from_stride)
+            square[line] = tensor_v_load((const tensor_lane *)source);
+        tensor_v_transpose(square);
+        TENSOR_UNROLL_ALL
+        for (int line = 0; line < TENSOR_LANES; line++, target += to_stride)
+            tensor_v_store((tensor_lane *)target, square[line]);
+    }
 }
 
 /* A side that converts, or has less than a square, goes through a buffer. */
@@ -82,25 +87,28 @@ static void TENSOR_NAME(tensor_copy_crossed_sheet)(const tensor_sheet *given, ch
     const bool stores = !is_square || sheet.to_dtype != TENSOR_LANE_DTYPE;
     /* The side whose lines are further apart is the less likely to be cached, so it is walked in order. */
     const bool follows_source = sheet.along.from > sheet.across.to;
+    const tensor_stage_axis inner = follows_source ? sheet.across : sheet.along;
+    const tensor_stage_axis outer = follows_source ? sheet.along : sheet.across;
     tensor_vector buffer[TENSOR_LANES];
-    for (int64_t along = 0, across = 0; along < sheet.along.count && across < sheet.across.count;) {
-        int64_t i = tensor_lesser(along, sheet.along.count - length);
-        int64_t j = tensor_lesser(across, sheet.across.count - lines);
-        const char *source = from + i * sheet.along.from + j * sheet.across.from;
-        char *target = to + i * sheet.along.to + j * sheet.across.to;
-        for (int64_t line = 0; loads && line < length; line++)
-            buffer[line] = TENSOR_NAME(tensor_sheet_load)(&sheet, source + line * sheet.along.from, lines);
-        TENSOR_NAME(tensor_cross_square)
-        (stores ? (char *)buffer : target, stores ? (int64_t)sizeof *buffer : sheet.across.to,
-         loads ? (const char *)buffer : source, loads ? (int64_t)sizeof *buffer : sheet.along.from);
-        for (int64_t line = 0; stores && line < lines; line++)
-            TENSOR_NAME(tensor_sheet_store)(&sheet, target + line * sheet.across.to, buffer[line], length);
-
-        int64_t *inner = follows_source ? &across : &along, *outer = follows_source ? &along : &across;
-        *inner += TENSOR_LANES;
-        if (*inner < (follows_source ? sheet.across.count : sheet.along.count)) continue;
-        *inner = 0;
-        *outer += TENSOR_LANES;
+    const int64_t pitch = sizeof *buffer;
+    for (int64_t strip = 0; strip < outer.count; strip += TENSOR_LANES) {
+        const int64_t i = tensor_greater(tensor_lesser(strip, outer.count - TENSOR_LANES), 0);
+        tensor_stage_axis run = {1, inner.to, inner.from};
+        for (int64_t next = 0; next < inner.count; next += run.count * TENSOR_LANES) {
+            const int64_t j = tensor_greater(tensor_lesser(next, inner.count - TENSOR_LANES), 0);
+            const char *source = from + i * outer.from + j * inner.from;
+            char *target = to + i * outer.to + j * inner.to;
+            if (!loads && !stores) run.count = (inner.count - j) / TENSOR_LANES;
+            for (int64_t line = 0; loads && line < length; line++)
+                buffer[line] =
+                    TENSOR_NAME(tensor_sheet_load)(&sheet, source + line * sheet.along.from, lines);
+            TENSOR_NAME(tensor_cross_squares)
+            (stores ? (char *)buffer : target, stores ? pitch : sheet.across.to,
+             loads ? (char *)buffer : source, loads ? pitch : sheet.along.from, run);
+            for (int64_t line = 0; stores && line < lines; line++)
+                TENSOR_NAME(tensor_sheet_store)
+                (&sheet, target + line * sheet.across.to, buffer[line], length);
+        }
     }
 }
 #endif
