@@ -9,6 +9,7 @@
 #include "base/threads_win32.c"
 #include "base/version.c"
 #include "base/error.c"
+#include "base/huge_pages.c"
 #include "base/system_memory.c"
 #include "base/memory.c"
 #include "base/object.c"

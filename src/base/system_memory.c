@@ -1,28 +1,10 @@
 /* The allocator under the cache. */
 #include "base/system_memory.h"
 #include "base/debug.h"
+#include "base/huge_pages.h"
 #include "base/shrink.h"
 
 static tensor_allocator tensor_user_allocator;
-
-#if defined(__linux__) && defined(__GNUC__)
-/* Under another name, because the user's feature-test macros may hide the real declaration. */
-extern int tensor_libc_madvise(void *address, size_t bytes, int advice) __asm__("madvise");
-
-/* The first touch of a large block is eight times faster on huge pages, and later ones miss the TLB less. */
-static void tensor_advise_huge_pages(char *block, size_t bytes) {
-    const size_t huge_page = (size_t)2 << 20;
-    const int advice = 14; /* MADV_HUGEPAGE */
-    if (bytes < 2 * huge_page) return;
-    size_t skipped = (huge_page - (uintptr_t)block % huge_page) % huge_page;
-    tensor_libc_madvise(block + skipped, (bytes - skipped) / huge_page * huge_page, advice);
-}
-#else
-static void tensor_advise_huge_pages(char *block, size_t bytes) {
-    (void)block;
-    (void)bytes;
-}
-#endif
 
 /* C99 has no aligned allocation. So malloc is asked for a line more, and the byte before the block says how
  * far back its pointer lies. */
@@ -46,6 +28,8 @@ static size_t tensor_block_offset(void *block) {
 void *tensor_system_allocate(size_t bytes) {
     if (tensor_user_allocator.allocate)
         return tensor_user_allocator.allocate(bytes, TENSOR_CACHE_LINE, tensor_user_allocator.user);
+    void *shared = tensor_slab_allocate(bytes);
+    if (shared) return shared;
     char *start = (char *)malloc(bytes + TENSOR_CACHE_LINE);
     if (!start) return NULL;
     char *block = tensor_block_within(start);
@@ -58,7 +42,7 @@ void tensor_system_deallocate(void *block, size_t bytes) {
     TENSOR_UNPOISON(block, bytes);
     if (tensor_user_allocator.deallocate)
         tensor_user_allocator.deallocate(block, bytes, tensor_user_allocator.user);
-    else
+    else if (!tensor_slab_release(block, 0))
         free((char *)block - tensor_block_offset(block));
 }
 
@@ -67,6 +51,10 @@ bool tensor_can_shrink(void) {
 }
 
 void *tensor_system_shrink(void *block, size_t bytes) {
+    tensor_lock(TENSOR_LOCK_MEMORY);
+    bool is_in_slab = tensor_slab_release(block, bytes);
+    tensor_unlock(TENSOR_LOCK_MEMORY);
+    if (is_in_slab) return block;
     size_t offset = tensor_block_offset(block);
     char *start = (char *)realloc((char *)block - offset, bytes + TENSOR_CACHE_LINE);
     if (!start) return block;

@@ -7,6 +7,7 @@
 
 /* Aligned to a cache line. NULL without an error. */
 TENSOR_PRIVATE void *tensor_system_allocate(size_t bytes);
+/* The caller holds TENSOR_LOCK_MEMORY, unless the build caches nothing. */
 TENSOR_PRIVATE void tensor_system_deallocate(void *block, size_t bytes);
 /* See base/shrink.h. */
 TENSOR_PRIVATE void *tensor_system_shrink(void *block, size_t bytes);
