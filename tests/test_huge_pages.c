@@ -28,6 +28,7 @@ TEST neighbours_come_and_go(void) {
 
 SUITE(huge_pages) {
     isolate_tests();
+    tensor_set_allocator((tensor_allocator){0}); /* slabs lie under malloc alone */
     RUN_TEST(neighbours_come_and_go);
 }
 
