@@ -24,13 +24,15 @@
 #define TENSOR_CACHING true
 #endif
 
-/* A block in the shared cache is in two lists, both newest first: that of its class, and that of all. */
+/* A block in the shared cache is in two lists, both newest first: that of its class, and that of all. Small
+ * blocks come and go as a thread's whole list, for which the first one stands. */
 enum { TENSOR_BY_CLASS, TENSOR_BY_AGE };
 
 typedef struct tensor_cached_block {
+    void *followers; /* where a thread's list has its link */
     struct tensor_cached_block *newer[2], *older[2];
     struct tensor_block_list *list; /* of its class */
-    size_t bytes;
+    size_t bytes, total;            /* its own, and with its followers */
 } tensor_cached_block;
 
 typedef struct tensor_block_list {
@@ -92,44 +94,52 @@ static void tensor_unlink_block(tensor_block_list *list, tensor_cached_block *bl
 static void tensor_cache_remove(tensor_cached_block *block) {
     tensor_unlink_block(block->list, block, TENSOR_BY_CLASS);
     tensor_unlink_block(&tensor_cache.all, block, TENSOR_BY_AGE);
-    tensor_cache.bytes -= block->bytes;
+    tensor_cache.bytes -= block->total;
+}
+
+static void tensor_free_chain(void *block, size_t bytes) {
+    while (block) {
+        void *next = NULL;
+        memcpy(&next, block, sizeof next);
+        tensor_system_deallocate(block, bytes);
+        block = next;
+    }
 }
 
 static void tensor_cache_trim(size_t limit) {
     while (tensor_cache.bytes > limit) {
         tensor_cached_block *block = tensor_cache.all.oldest;
         tensor_cache_remove(block);
-        tensor_system_deallocate(block, block->bytes);
+        tensor_free_chain(block, block->bytes);
     }
 }
 
-static void tensor_cache_add(void *memory, size_t bytes) {
+/* `first` starts with the link to the others, or with NULL. */
+static void tensor_cache_add(void *first, size_t bytes, size_t count) {
     tensor_block_list *list = tensor_list_for(&bytes);
-    if (bytes > tensor_cache_limit) {
-        tensor_system_deallocate(memory, bytes);
+    size_t total = count * bytes;
+    if (total > tensor_cache_limit) {
+        tensor_free_chain(first, bytes);
         return;
     }
-    tensor_cache_trim(tensor_cache_limit - bytes);
-    tensor_cached_block *block = (tensor_cached_block *)memory;
+    tensor_cache_trim(tensor_cache_limit - total);
+    tensor_cached_block *block = (tensor_cached_block *)first;
     block->bytes = bytes;
+    block->total = total;
     block->list = list;
     tensor_link_block(list, block, TENSOR_BY_CLASS);
     tensor_link_block(&tensor_cache.all, block, TENSOR_BY_AGE);
-    tensor_cache.bytes += bytes;
+    tensor_cache.bytes += total;
 }
 
 /* ---- The list of threads ---- */
 
-static void tensor_surrender_blocks(tensor_thread *thread) {
-    for (size_t size_class = 0; size_class < TENSOR_SMALL_CLASSES; size_class++) {
-        tensor_free_list *list = &thread->small[size_class];
-        while (list->first) {
-            void *block = list->first;
-            memcpy(&list->first, block, sizeof list->first);
-            tensor_cache_add(block, (size_class + 1) * TENSOR_CACHE_LINE);
-        }
-        list->bytes = 0;
-    }
+static void tensor_surrender_list(tensor_thread *thread, size_t size_class) {
+    tensor_free_list *list = &thread->small[size_class];
+    size_t bytes = (size_class + 1) * TENSOR_CACHE_LINE;
+    if (list->first) tensor_cache_add(list->first, bytes, list->bytes / bytes);
+    list->first = NULL;
+    list->bytes = 0;
 }
 
 static void tensor_collect_counts(tensor_thread *thread) {
@@ -143,7 +153,8 @@ static void tensor_dismiss_thread(tensor_thread *thread) {
     while (*link != thread)
         link = &(*link)->next;
     *link = thread->next;
-    tensor_surrender_blocks(thread);
+    for (size_t size_class = 0; size_class < TENSOR_SMALL_CLASSES; size_class++)
+        tensor_surrender_list(thread, size_class);
     tensor_collect_counts(thread);
     thread->enrolled = false;
 }
@@ -246,11 +257,23 @@ void tensor_empty_caches(void) {
 
 /* ---- Allocation ---- */
 
+/* Its followers join this thread's list of that size, which is empty. */
+static void *tensor_cache_take(tensor_cached_block *block) {
+    if (!block) return NULL;
+    tensor_cache_remove(block);
+    if (!block->followers) return block;
+    tensor_thread *thread = &tensor_this_thread;
+    size_t size_class = block->bytes / TENSOR_CACHE_LINE - 1;
+    thread->small[size_class].first = block->followers;
+    thread->small[size_class].bytes = block->total - block->bytes;
+    if (!thread->enrolled) tensor_surrender_list(thread, size_class);
+    return block;
+}
+
 static void *tensor_allocate_shared(size_t bytes) {
-    if (!TENSOR_CACHING) return tensor_system_allocate(bytes + (bytes == 0));
+    if (!TENSOR_CACHING) return tensor_system_allocate(bytes);
     tensor_lock(TENSOR_LOCK_MEMORY);
-    void *block = tensor_list_for(&bytes)->newest;
-    if (block) tensor_cache_remove((tensor_cached_block *)block);
+    void *block = tensor_cache_take(tensor_list_for(&bytes)->newest);
     tensor_unlock(TENSOR_LOCK_MEMORY);
     if (!block) block = tensor_system_allocate(bytes);
     if (block) return block;
@@ -263,6 +286,7 @@ static void *tensor_allocate_shared(size_t bytes) {
 }
 
 void *tensor_allocate_slowly(size_t bytes) {
+    if (bytes == 0) return tensor_allocate(1);
     void *block = bytes <= TENSOR_LARGEST_BLOCK ? tensor_allocate_shared(bytes) : NULL;
     if (!block)
         tensor_raise(TENSOR_ERROR_MEMORY, "out of memory: cannot allocate %" PRIu64 " bytes",
@@ -276,7 +300,14 @@ static TENSOR_NO_INLINE void tensor_deallocate_slowly(void *block, size_t bytes)
         return;
     }
     tensor_lock(TENSOR_LOCK_MEMORY);
-    tensor_cache_add(block, bytes);
+    ((tensor_cached_block *)block)->followers = NULL;
+    tensor_cache_add(block, bytes, 1);
+    tensor_unlock(TENSOR_LOCK_MEMORY);
+}
+
+static TENSOR_NO_INLINE void tensor_overflow_list(size_t size_class) {
+    tensor_lock(TENSOR_LOCK_MEMORY);
+    tensor_surrender_list(&tensor_this_thread, size_class);
     tensor_unlock(TENSOR_LOCK_MEMORY);
 }
 
@@ -287,17 +318,18 @@ void *tensor_allocate(size_t bytes) {
 void tensor_deallocate(void *block, size_t bytes) {
     if (!block) return;
     size_t size_class = (bytes - 1) / TENSOR_CACHE_LINE;
-    if (TENSOR_CACHING && size_class < TENSOR_SMALL_CLASSES && tensor_this_thread.enrolled) {
-        tensor_free_list *list = &tensor_this_thread.small[size_class];
-        size_t total = list->bytes + (size_class + 1) * TENSOR_CACHE_LINE;
-        if (total <= TENSOR_FREE_LIST_BYTES && TENSOR_ATOMIC_LOAD(&tensor_cache_limit) > 0) {
-            memcpy(block, &list->first, sizeof list->first);
-            list->first = block;
-            TENSOR_ATOMIC_STORE(&list->bytes, total);
-            return;
-        }
+    if (!TENSOR_CACHING || size_class >= TENSOR_SMALL_CLASSES) {
+        tensor_deallocate_slowly(block, bytes);
+        return;
     }
-    tensor_deallocate_slowly(block, bytes);
+    tensor_thread *thread = &tensor_this_thread;
+    tensor_free_list *list = &thread->small[size_class];
+    size_t total = list->bytes + (size_class + 1) * TENSOR_CACHE_LINE;
+    memcpy(block, &list->first, sizeof list->first);
+    list->first = block;
+    TENSOR_ATOMIC_STORE(&list->bytes, total);
+    if (total > TENSOR_FREE_LIST_BYTES || !thread->enrolled || TENSOR_ATOMIC_LOAD(&tensor_cache_limit) == 0)
+        tensor_overflow_list(size_class);
 }
 
 void *tensor_shrink(void *block, size_t bytes) {

@@ -3,6 +3,7 @@
 #include "ops/lstm.h"
 #include "autograd/api/mode.h"
 #include "core/backend.h"
+#include "cpu/product/loops.h"
 #include "ops/api/copy.h"
 #include "ops/api/creation.h"
 #include "ops/api/gradients.h"
@@ -11,8 +12,6 @@
 #include "ops/record.h"
 #include "ops/sweep.h"
 
-/* The widest panel that a product reads without packing it first. */
-#define TENSOR_LSTM_PANEL 64
 /* With a smaller batch a product does not pack, and with fewer uses there is nothing to save. */
 #define TENSOR_LSTM_PANEL_BATCH 4
 #define TENSOR_LSTM_PANEL_USES 4
@@ -84,7 +83,9 @@ static tensor_t *tensor_weight_panels(const tensor_t *matrix, const tensor_lstm_
     bool packs = matrix && tensor_array_of(matrix)->device == TENSOR_CPU;
     if (!packs || extent->batch < TENSOR_LSTM_PANEL_BATCH || uses < TENSOR_LSTM_PANEL_USES)
         return tensor_as_panels(matrix, 1);
-    int64_t panels = columns % TENSOR_LSTM_PANEL == 0 ? columns / TENSOR_LSTM_PANEL : 1;
+    const tensor_gemm_loops *loops = tensor_gemm_loops_for(tensor_dtype_of(matrix));
+    int64_t panels =
+        loops->lanes > 1 && columns % loops->panel_columns == 0 ? columns / loops->panel_columns : 1;
     return tensor_contiguous(tensor_as_panels(matrix, panels));
 }
 

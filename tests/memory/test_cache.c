@@ -57,9 +57,32 @@ TEST the_first_size_of_a_class_is_not_rounded_and_the_others_share(void) {
     PASS();
 }
 
+TEST many_small_blocks_are_reused_and_counted(void) {
+    if (!allocator_caches()) SKIPm("nothing is cached under AddressSanitizer");
+    long allocations = 0;
+    size_t cached = 0;
+    for (int round = 0; round < 3; round++) {
+        tensor_scope scope = tensor_scope_begin();
+        tensor_t *one = tensor_requires_grad_(floats("[1]"), true), *sum = one;
+        for (int i = 1; i < 5000; i++)
+            sum = tensor_add(sum, one);
+        ASSERT(tensor_backward(sum));
+        ASSERT_TENSOR("[5000]", TENSOR_FLOAT32, tensor_grad(one));
+        tensor_scope_end(scope);
+        ASSERT(round == 0 || allocations == system_allocations());
+        ASSERT(round == 0 || cached == tensor_memory_stats(TENSOR_CPU).cached_bytes);
+        allocations = system_allocations();
+        cached = tensor_memory_stats(TENSOR_CPU).cached_bytes;
+    }
+    tensor_set_cache_limit(100000);
+    ASSERT_LTE(tensor_memory_stats(TENSOR_CPU).cached_bytes, 100000);
+    PASS();
+}
+
 SUITE(cache) {
     isolate_tests();
     RUN_TEST(memory_is_flat_over_a_million_steps);
+    RUN_TEST(many_small_blocks_are_reused_and_counted);
     RUN_TEST(the_first_size_of_a_class_is_not_rounded_and_the_others_share);
 }
 
