@@ -29,8 +29,10 @@ static void TENSOR_COMBINER(tensor_combine_run)(void *context, char *const *data
     tensor_scatter_cursor cursor = tensor_scatter_cursor_at(share, data, strides);
     tensor_combine combine = share->combine;
     int64_t i = 0;
-    if (combine == TENSOR_COMBINE_SUM && cursor.wrap == 0 && cursor.index_stride == sizeof(int64_t) &&
-        cursor.base_stride == 0 && cursor.step == sizeof(TENSOR_COMBINED)) {
+    const bool is_floating = (TENSOR_COMBINED)1 / 2 > 0;
+    if (is_floating && combine == TENSOR_COMBINE_SUM && cursor.wrap == 0 &&
+        cursor.index_stride == sizeof(int64_t) && cursor.base_stride == 0 &&
+        cursor.step == sizeof(TENSOR_COMBINED)) {
         /* The commonest case has a loop of its own, in which the compiler knows all that. */
         const int64_t *indices = (const int64_t *)cursor.indices;
         for (; i + TENSOR_INDICES_PER_LINE <= count; i += TENSOR_INDICES_PER_LINE) {

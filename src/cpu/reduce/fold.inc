@@ -141,6 +141,11 @@ static void TENSOR_NAME(tensor_fold_along)(const tensor_fold_block *given) {
         tensor_fold_each_line(TENSOR_FOLD_SUM, true, &block);
         return;
     }
+    /* Portable C takes one loop for all that is not a sum. */
+    if (TENSOR_LANES == 1 && block.fold != TENSOR_FOLD_SUM) {
+        tensor_fold_each_line(block.fold == TENSOR_FOLD_MIN ? TENSOR_FOLD_MAX : block.fold, false, &block);
+        return;
+    }
     switch (block.fold) {
     case TENSOR_FOLD_SUM: tensor_fold_each_line(TENSOR_FOLD_SUM, false, &block); break;
     case TENSOR_FOLD_SQUARES: tensor_fold_each_line(TENSOR_FOLD_SQUARES, false, &block); break;
@@ -192,7 +197,10 @@ TENSOR_INLINE void TENSOR_NAME(tensor_fold_merge)(tensor_fold_kind fold, bool tr
 TENSOR_INLINE void tensor_fold_columns(tensor_fold_kind fold, bool halves, bool tracks,
                                        const tensor_fold_block *block, int64_t line, int width) {
     const int64_t part = width > 0 ? TENSOR_LANES : tensor_lesser(block->count - line, TENSOR_LANES);
-    const int vectors = width > 0 ? width : 1, together = width > 0 ? TENSOR_FOLD_GROUP : 1;
+    /* The rarer folds are not worth the time that it takes to compile them unrolled. */
+    const bool unrolls =
+        width > 0 && (fold == TENSOR_FOLD_SUM || (fold == TENSOR_FOLD_MAX && TENSOR_LANE_BITS == 32));
+    const int vectors = width > 0 ? width : 1, together = unrolls ? TENSOR_FOLD_GROUP : 1;
     const tensor_vector operand = fold == TENSOR_FOLD_SQUARES
                                       ? tensor_v_load((const tensor_lane *)block->centers + line)
                                       : tensor_fold_sign(block);
@@ -215,22 +223,47 @@ TENSOR_INLINE void tensor_fold_columns(tensor_fold_kind fold, bool halves, bool 
             place = place + tensor_v_splat(1);
             if (++row == block->length) break;
         }
-    } while (width == 0 && row < block->length);
+    } while (!unrolls && row < block->length);
     TENSOR_UNROLL_ALL
     for (int64_t i = 0; i < vectors; i++)
         TENSOR_NAME(tensor_fold_merge)(fold, tracks, block, line + i * TENSOR_LANES, part, totals[i], best);
 }
 
-/* Only a plain sum is light enough to gain from several vectors at a time. */
-TENSOR_INLINE void tensor_fold_rows(tensor_fold_kind fold, bool halves, bool tracks,
-                                    const tensor_fold_block *block) {
-    const int width = fold == TENSOR_FOLD_SUM && !halves ? TENSOR_FOLD_WIDTH : 1;
+/* The lines from `line` on, which are too few for a loop of their own kind. */
+static TENSOR_NO_INLINE void TENSOR_NAME(tensor_fold_last_columns)(const tensor_fold_block *block,
+                                                                   int64_t line) {
+    const tensor_fold_kind fold = block->fold == TENSOR_FOLD_MIN ? TENSOR_FOLD_MAX : block->fold;
+    for (; line < block->count; line += TENSOR_LANES) {
+        if (fold == TENSOR_FOLD_SUM && block->dtype == TENSOR_LANE_DTYPE)
+            tensor_fold_columns(TENSOR_FOLD_SUM, false, false, block, line, 0);
+        else
+            tensor_fold_columns(fold, block->dtype != TENSOR_LANE_DTYPE, block->indices != NULL, block, line,
+                                0);
+    }
+}
+
+/* Returns how many lines it has folded. Only a plain sum is light enough to gain from several vectors at a
+ * time. */
+TENSOR_INLINE int64_t tensor_fold_rows(tensor_fold_kind fold, bool halves, bool tracks,
+                                       const tensor_fold_block *block) {
+    const int width = fold == TENSOR_FOLD_SUM && !halves ? TENSOR_BY_LANE(TENSOR_FOLD_WIDTH, 2) : 1;
     int64_t line = 0;
     for (; TENSOR_LANES > 1 && line + (int64_t)width * TENSOR_LANES <= block->count;
          line += (int64_t)width * TENSOR_LANES)
         tensor_fold_columns(fold, halves, tracks, block, line, width);
-    for (; line < block->count; line += TENSOR_LANES)
-        tensor_fold_columns(fold, halves, tracks, block, line, 0);
+    return line;
+}
+
+TENSOR_INLINE int64_t TENSOR_NAME(tensor_fold_group)(const tensor_fold_block group) {
+    if (group.indices) return tensor_fold_rows(TENSOR_FOLD_MAX, false, true, &group);
+    if (TENSOR_FOLDS_HALVES && group.dtype & TENSOR_HALVES)
+        return tensor_fold_rows(TENSOR_FOLD_SUM, true, false, &group);
+    switch (group.fold) {
+    case TENSOR_FOLD_SUM: return tensor_fold_rows(TENSOR_FOLD_SUM, false, false, &group);
+    case TENSOR_FOLD_SQUARES: return tensor_fold_rows(TENSOR_FOLD_SQUARES, false, false, &group);
+    case TENSOR_FOLD_PRODUCT: return tensor_fold_rows(TENSOR_FOLD_PRODUCT, false, false, &group);
+    default: return tensor_fold_rows(TENSOR_FOLD_MAX, false, false, &group);
+    }
 }
 
 static void TENSOR_NAME(tensor_fold_across)(const tensor_fold_block *given) {
@@ -242,18 +275,8 @@ static void TENSOR_NAME(tensor_fold_across)(const tensor_fold_block *given) {
         group.first = given->first + begin;
         group.divides = given->divides && begin + group.length == given->length;
         tensor_fetch_short_rows(group.data, row_bytes, group.length);
-        if (group.indices)
-            tensor_fold_rows(TENSOR_FOLD_MAX, false, true, &group);
-        else if (TENSOR_FOLDS_HALVES && group.dtype & TENSOR_HALVES)
-            tensor_fold_rows(TENSOR_FOLD_SUM, true, false, &group);
-        else if (group.fold == TENSOR_FOLD_SUM)
-            tensor_fold_rows(TENSOR_FOLD_SUM, false, false, &group);
-        else if (group.fold == TENSOR_FOLD_SQUARES)
-            tensor_fold_rows(TENSOR_FOLD_SQUARES, false, false, &group);
-        else if (group.fold == TENSOR_FOLD_PRODUCT)
-            tensor_fold_rows(TENSOR_FOLD_PRODUCT, false, false, &group);
-        else
-            tensor_fold_rows(TENSOR_FOLD_MAX, false, false, &group);
+        int64_t done = TENSOR_NAME(tensor_fold_group)(group);
+        if (done < group.count) TENSOR_NAME(tensor_fold_last_columns)(&group, done);
     }
 }
 

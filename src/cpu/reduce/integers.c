@@ -1,4 +1,5 @@
 /* The folds of integers. Each is read at the narrowest of three widths that holds it. */
+#include "cpu/fetch.h"
 #include "cpu/reduce/fold.h"
 #include "cpu/vector/vector.h"
 

@@ -51,12 +51,13 @@ TENSOR_INLINE tensor_integer TENSOR_INTEGER_NAME(tensor_greatest_of)(tensor_inte
     return best;
 }
 
-/* The first place of an element that is there. */
+/* The first place of an element that is there. Meanwhile it fetches what follows the line. */
 TENSOR_INLINE int64_t TENSOR_INTEGER_NAME(tensor_find)(const tensor_integer *x, int64_t length,
                                                        tensor_integer wanted) {
     int64_t start = 0;
     for (; start + TENSOR_SEARCH_BLOCK <= length; start += TENSOR_SEARCH_BLOCK) {
         tensor_integer found = 0;
+        tensor_fetch_bytes(x + start, length * TENSOR_INTEGER_BYTES, TENSOR_SEARCH_BLOCK * sizeof *x);
         for (int64_t i = 0; i < TENSOR_SEARCH_BLOCK; i++)
             found |= x[start + i] == wanted;
         if (found) break;
