@@ -205,6 +205,22 @@ TEST clips_by_other_norms_and_by_value(void) {
     PASS();
 }
 
+TEST clips_nothing_if_a_gradient_is_read_only(void) {
+    tensor_dict *stored = tensor_dict_new();
+    ASSERT(tensor_dict_set(stored, "grad", doubles("[4]")));
+    tensor_t *file = tensor_save_safetensors_to_memory(stored);
+    stored = tensor_load_safetensors_from_blob(tensor_data_ptr(file), (size_t)tensor_numel(file));
+    tensor_t *a = variable("[0]"), *b = variable("[0]");
+    tensor_dict *parameters = dict_of(TENSOR_LIST(a, b));
+    ASSERT(tensor_set_grad(a, doubles("[3]")) && tensor_set_grad(b, tensor_dict_get(stored, "grad")));
+    ASSERT_FAILS(tensor_clip_grad_norm_(parameters, 1), TENSOR_ERROR_ARGUMENT, "read-only");
+    ASSERT_FAILS(tensor_clip_grad_value_(parameters, 1), TENSOR_ERROR_ARGUMENT, "read-only");
+    ASSERT_FAILS(tensor_grad_scaler_unscale(tensor_grad_scaler_new(NULL), tensor_optim_sgd(parameters, 1)),
+                 TENSOR_ERROR_ARGUMENT, "read-only");
+    ASSERT_TENSOR("[3]", TENSOR_FLOAT64, tensor_grad(a));
+    PASS();
+}
+
 TEST changes_all_or_none_when_memory_runs_out(void) {
     tensor_t *a = variable("[1]"), *b = tensor_ones(TENSOR_DIMS(1), TENSOR_FLOAT16 | TENSOR_REQUIRES_GRAD);
     tensor_dict *parameters = dict_of(TENSOR_LIST(a, b));
@@ -244,6 +260,7 @@ SUITE(optim) {
     RUN_TEST(checks_its_settings);
     RUN_TEST(clips_the_joint_norm);
     RUN_TEST(clips_by_other_norms_and_by_value);
+    RUN_TEST(clips_nothing_if_a_gradient_is_read_only);
     RUN_TEST(changes_all_or_none_when_memory_runs_out);
 }
 

@@ -6,6 +6,12 @@
 #include "ops/api/join.h"
 #include "ops/output.h"
 
+static bool tensor_check_gradient_writable(const tensor_t *grad) {
+    return TENSOR_REQUIRE(!tensor_body_of(grad)->storage->is_read_only, TENSOR_ERROR_ARGUMENT,
+                          "a gradient's memory is read-only: give tensor_set_grad a tensor_clone") &&
+           tensor_check_distinct_elements(grad);
+}
+
 bool tensor_gather_gradients(const tensor_table *parameters, tensor_list *grads) {
     tensor_t **found =
         parameters ? (tensor_t **)tensor_scratch((int64_t)parameters->count, sizeof *found) : NULL;
@@ -14,7 +20,7 @@ bool tensor_gather_gradients(const tensor_table *parameters, tensor_list *grads)
     for (size_t i = 0; found && i < parameters->count; i++) {
         tensor_t *grad = tensor_grad((tensor_t *)parameters->entries[i].value);
         if (grad == TENSOR_NONE) continue;
-        if (!grad || !tensor_check_distinct_elements(grad)) return false;
+        if (!grad || !tensor_check_gradient_writable(grad)) return false;
         if (tensor_body_of(grad)->numel > 0) found[grads->count++] = grad;
     }
     return found != NULL;
@@ -34,8 +40,7 @@ bool tensor_scale_gradients(tensor_list grads, const tensor_t *factor) {
     if (!factor || !factors) return false;
     for (size_t i = 0; i < grads.count; i++) {
         const tensor_array *grad = tensor_array_of(grads.at[i]);
-        /* On the CPU it is a number, which goes with anything. Elsewhere tensor_mul_ would cast it, too late.
-         */
+        /* A number on the CPU goes with anything. Elsewhere tensor_mul_ would cast it, too late. */
         bool is_number = tensor_array_of(factor)->device == TENSOR_CPU;
         factors[i] = is_number ? factor : tensor_to(factor, grad->dtype | grad->device);
         if (!factors[i]) return false;
