@@ -27,13 +27,13 @@ typedef struct {
 
 /* All that follows takes dtypes that are known to be valid. */
 
-/* From 0 to TENSOR_DTYPE_COUNT - 1, in the order of the enum. */
+/* From 0 to TENSOR_DTYPE_COUNT - 1, in the order of the enum. Of a set, it is that of the first. */
 TENSOR_INLINE int tensor_dtype_index(tensor_dtype dtype) {
 #ifdef __GNUC__
     return __builtin_ctz(dtype);
 #else
     int index = 0;
-    while (dtype >>= 1)
+    for (; dtype > 1 && !(dtype & 1); dtype >>= 1)
         index++;
     return index;
 #endif
