@@ -9,11 +9,7 @@ void tensor_lines_build(tensor_lines *lines, const tensor_array *const *arrays, 
     for (int operand = 0; operand < count; operand++) {
         const tensor_array *array = arrays[operand];
         tensor_array *start = &starts[operand];
-        start->data = array->data;
-        start->dtype = array->dtype;
-        start->device = array->device;
-        tensor_dims_assign(&start->shape, &array->shape);
-        tensor_dims_assign(&start->strides, &array->strides);
+        tensor_array_assign(start, array);
         start->shape.at[axis] = 1;
         operands[operand] = start;
         /* A stride that is never taken may be of any size. */

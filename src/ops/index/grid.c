@@ -46,11 +46,8 @@ static bool tensor_make_grids(tensor_list vectors, tensor_meshgrid_indexing inde
 bool tensor_meshgrid(tensor_list tensors, tensor_meshgrid_indexing indexing, tensor_t **results) {
     tensor_t *grids[TENSOR_MAX_DIMS];
     tensor_enter(__func__);
-    bool made = TENSOR_REQUIRE(results, TENSOR_ERROR_ARGUMENT, "there is no array for the results") &&
-                tensor_make_grids(tensors, indexing, 0, grids);
-    if (made) memcpy(results, grids, tensors.count * sizeof *grids);
-    tensor_leave_with(results, made ? tensors.count : 0);
-    return made;
+    bool made = tensor_make_grids(tensors, indexing, 0, grids);
+    return tensor_leave_into(results, made ? grids : NULL, tensors.count);
 }
 
 static tensor_t *tensor_list_combinations(tensor_list vectors) {
