@@ -75,6 +75,27 @@ template <bool IsHalf, typename Lane> static TENSOR_CUDA_INLINE Lane tensor_cuda
     return IsHalf ? std::exp2(x * (Lane)(1 / TENSOR_LOG_OF_2)) : std::exp(x);
 }
 
+/* Adds the first `count` of `x` to the mass. Unless `logarithmic`, their exponentials, on the mass's new
+ * base, take their place. */
+template <bool IsHalf, typename Lane, int Size>
+static TENSOR_CUDA_INLINE void tensor_cuda_weigh_batch(tensor_cuda_mass<Lane> &mass, Lane (&x)[Size],
+                                                       int count, bool logarithmic) {
+    Lane greatest = mass.greatest, sum = 0;
+    TENSOR_CUDA_UNROLL
+    for (int slot = 0; slot < Size; slot++) {
+        if (slot >= count) x[slot] = -INFINITY;
+        greatest = tensor_cuda_greatest_number<Lane>::join(greatest, x[slot]);
+    }
+    TENSOR_CUDA_UNROLL
+    for (Lane &value : x) {
+        Lane power = tensor_cuda_softmax_exp<IsHalf>(value - greatest);
+        sum += power;
+        if (!logarithmic) value = power;
+    }
+    mass.rebase(greatest);
+    mass.sum += sum;
+}
+
 template <typename Lane, bool IsHalf>
 TENSOR_CUDA_KERNEL tensor_cuda_softmax_forward(const tensor_cuda_teams teams, bool logarithmic,
                                                tensor_cuda_phase phase, tensor_cuda_mass<Lane> *summaries) {
@@ -92,20 +113,7 @@ TENSOR_CUDA_KERNEL tensor_cuda_softmax_forward(const tensor_cuda_teams teams, bo
     } else {
         for (int64_t start = thread.me.begin; start < thread.me.end; start += thread.stretch()) {
             thread.load(x, 0, start);
-            Lane greatest = mass.greatest, sum = 0;
-            TENSOR_CUDA_UNROLL
-            for (int slot = 0, count = thread.batch(start).count; slot < size; slot++) {
-                if (slot >= count) x[slot] = -INFINITY;
-                greatest = Greatest::join(greatest, x[slot]);
-            }
-            TENSOR_CUDA_UNROLL
-            for (Lane &value : x) {
-                Lane power = tensor_cuda_softmax_exp<IsHalf>(value - greatest);
-                sum += power;
-                if (!logarithmic) value = power;
-            }
-            mass.rebase(greatest);
-            mass.sum += sum;
+            tensor_cuda_weigh_batch<IsHalf>(mass, x, thread.batch(start).count, logarithmic);
         }
     }
     const Lane own_greatest = mass.greatest;

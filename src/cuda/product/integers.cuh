@@ -9,6 +9,8 @@
 /* A block makes a square tile of the result. A warp is one row of it, and takes several in turn. */
 #define TENSOR_CUDA_INTEGER_TILE 32
 #define TENSOR_CUDA_INTEGER_WARPS 8
+/* For each multiprocessor. That is a few rounds of blocks, and each takes further tiles in turn. */
+#define TENSOR_CUDA_INTEGER_BLOCKS 32
 
 struct tensor_cuda_integer_product {
     tensor_gemm_task task;
@@ -89,8 +91,8 @@ static bool tensor_cuda_multiply_integers(const tensor_gemm_task *task) {
     if (bytes == 4) kernel = tensor_cuda_multiply_tiles<uint32_t>;
     if (bytes == 2) kernel = tensor_cuda_multiply_tiles<uint16_t>;
     if (bytes == 1) kernel = tensor_cuda_multiply_tiles<uint8_t>;
-    /* A few rounds of blocks fill the device, and each takes further tiles in turn. */
-    int64_t blocks = tensor_lesser(product.tiles, (int64_t)32 * tensor_cuda_multiprocessors());
+    int64_t blocks =
+        tensor_lesser(product.tiles, (int64_t)TENSOR_CUDA_INTEGER_BLOCKS * tensor_cuda_multiprocessors());
     return tensor_cuda_launch(kernel, (unsigned)blocks,
                               dim3(TENSOR_CUDA_INTEGER_TILE, TENSOR_CUDA_INTEGER_WARPS), product);
 }
