@@ -15,7 +15,6 @@
 #include "base/object.c"
 #include "base/debug.c"
 #include "base/machine.c"
-#include "base/cores.c"
 #include "base/pool.c"
 #include "base/cursor.c"
 
@@ -29,14 +28,7 @@
 #include "core/options.c"
 #include "core/body.c"
 #include "core/inspect.c"
-#include "core/lines.c"
 #include "core/table.c"
-#include "core/dict.c"
-#include "core/accelerator.c"
-#include "core/capture.c"
-#include "core/host.c"
-#include "core/metadata.c"
-#include "core/nested_dict.c"
 #include "core/windows.c"
 
 /* cpu */
@@ -121,13 +113,23 @@
 #include "ops/product/launch.c"
 #include "ops/product/multiply.c"
 
-/* The rest checks its arguments and calls the above, so gcc's -O2 would buy it little, for a quarter of the
- * time that the header takes to compile. */
+/* The rest checks its arguments and calls the above. gcc compiles it in half the time at -Og, and a call through
+ * it takes a few more instructions in a hundred. */
 #if defined(__GNUC__) && !defined(__clang__) && defined(__OPTIMIZE__) && !defined(__OPTIMIZE_SIZE__)
 #define TENSOR_COMPILES_LIGHTLY
 #pragma GCC push_options
-#pragma GCC optimize("O1")
+#pragma GCC optimize("Og")
 #endif
+
+/* base and core: what no op waits for */
+#include "base/cores.c"
+#include "core/lines.c"
+#include "core/dict.c"
+#include "core/accelerator.c"
+#include "core/capture.c"
+#include "core/host.c"
+#include "core/metadata.c"
+#include "core/nested_dict.c"
 
 /* ops */
 #include "ops/split.c"

@@ -31,6 +31,15 @@
     }
 #define TENSOR_NO_CASE(id, name, inputs)
 
+/* The ops that are common and cheap enough to have further loops. */
+#define TENSOR_BASIC_MAPS(X) \
+    X(TENSOR_MAP_ADD, add) X(TENSOR_MAP_SUB, sub) X(TENSOR_MAP_MUL, mul) X(TENSOR_MAP_DIV, div)
+#define TENSOR_OR_IS_OP(id, name) || op == (id)
+
+static bool tensor_is_basic_map(tensor_map op) {
+    return false TENSOR_BASIC_MAPS(TENSOR_OR_IS_OP);
+}
+
 /* ---- Loops over vectors */
 
 #define TENSOR_FORMULA_NAME(name) TENSOR_NAME(tensor_formula_##name)
@@ -80,15 +89,22 @@
 #define TENSOR_COSTLY_CASE(id, name, inputs, rule, dtypes, floats, integers) \
     TENSOR_COSTLY_##floats(TENSOR_MAP_##id, name, inputs)
 
+/* A row's last vector overlaps the one before. It is computed first, since the result may be the input. */
+#define TENSOR_COLUMN_CASE(id, name)                                                              \
+    case id:                                                                                      \
+        end = TENSOR_FORMULA_NAME(name)(tensor_v_load(from + last), number);                      \
+        TENSOR_UNROLL(2)                                                                          \
+        for (int64_t at = 0; at < last; at += TENSOR_LANES)                                       \
+            tensor_v_store(to + at, TENSOR_FORMULA_NAME(name)(tensor_v_load(from + at), number)); \
+        break;
+
 #define TENSOR_TEMPLATE "cpu/map_loops.inc"
 #include "cpu/vector/each_float.inc"
 
-/* ---- Loops over 16-bit floats, for the four ops that would spend most of their time on converting blocks */
+/* ---- Loops over 16-bit floats, for basic ops, which would spend most of their time on converting blocks */
 
 #define TENSOR_READ_FLOAT16(k) tensor_v_load_float16((const uint16_t *)TENSOR_AT(k))
 #define TENSOR_READ_BFLOAT16(k) tensor_v_load_bfloat16((const uint16_t *)TENSOR_AT(k))
-#define TENSOR_HALF_MAPS(X) \
-    X(TENSOR_MAP_ADD, add) X(TENSOR_MAP_SUB, sub) X(TENSOR_MAP_MUL, mul) X(TENSOR_MAP_DIV, div)
 #define TENSOR_HALF_CASE(id, name, store, read) \
     TENSOR_CASE(id, 2, TENSOR_LANES,            \
                 store((uint16_t *)result + done, TENSOR_FORMULA_NAME(name)(read(1), read(2))))
@@ -222,13 +238,17 @@ void tensor_find_map_loop(tensor_map_loop *loop, tensor_map op, tensor_dtype dty
                                                     : TENSOR_PICK(vectors[loop->is_costly], compute);
 }
 
-#define TENSOR_LIST_HALF_MAP(id, name) || loop->op == (id)
-
 void tensor_prefer_half_loop(tensor_map_loop *loop, tensor_dtype dtype) {
     static tensor_map_loop_fn *const halves[2][TENSOR_ISA_COUNT] = {TENSOR_ISA_TABLE(tensor_float16_loops),
                                                                     TENSOR_ISA_TABLE(tensor_bfloat16_loops)};
     tensor_map_loop_fn *run = halves[dtype == TENSOR_BFLOAT16][tensor_machine_isa()];
-    if (!run || !(false TENSOR_HALF_MAPS(TENSOR_LIST_HALF_MAP))) return;
+    if (!run || !tensor_is_basic_map(loop->op)) return;
     loop->run = run;
     loop->result = loop->first = loop->others = dtype;
+}
+
+tensor_column_loop_fn *tensor_column_loop_for(const tensor_map_loop *loop) {
+    static tensor_column_loop_fn *const loops[TENSOR_ISA_COUNT][2] = TENSOR_FLOAT_TABLE(tensor_column_loops);
+    bool exists = tensor_is_basic_map(loop->op) && loop->others & (TENSOR_FLOAT32 | TENSOR_FLOAT64);
+    return exists ? TENSOR_PICK(loops, loop->others) : NULL;
 }

@@ -25,4 +25,10 @@ TENSOR_PRIVATE void tensor_find_map_loop(tensor_map_loop *loop, tensor_map op, t
 /* Replaces it, if there is one that takes operands that all have this 16-bit float dtype as they are. */
 TENSOR_PRIVATE void tensor_prefer_half_loop(tensor_map_loop *loop, tensor_dtype dtype);
 
+/* For contiguous rows of a group or more, where the second input has one number for each row. */
+typedef void tensor_column_loop_fn(char *const *data, const int64_t *row_strides, int64_t rows,
+                                   int64_t columns, tensor_map op);
+/* The one that does the work of `loop`, or NULL. */
+TENSOR_PRIVATE tensor_column_loop_fn *tensor_column_loop_for(const tensor_map_loop *loop);
+
 #endif

@@ -11,8 +11,6 @@
  * which pays up to a longer row. */
 #define TENSOR_MAP_SPAN 4
 #define TENSOR_MAP_SPREAD_ROW 80
-/* Rows whose numbers are repeated at once. */
-#define TENSOR_MAP_ROWS_AHEAD 32
 /* Each gathered operand has a tile of this size. One that repeats a row is gathered only once, which pays for
  * any row that fits twice. */
 #define TENSOR_MAP_TILE_BYTES 4096
@@ -133,56 +131,27 @@ static bool tensor_map_has_short_rows(const tensor_plan *plan) {
 
 /* ---- Long rows, each with one number of its own */
 
-/* Whether all operands are ready for the loop, but for one input that has a number for each row. Gives that.
- */
-static int tensor_map_column_operand(const tensor_map_job *job) {
+static bool tensor_map_has_column(const tensor_map_job *job) {
     const tensor_plan *plan = job->plan;
-    int column = 0;
-    if (plan->axes < 2 || job->custom) return 0;
-    for (int k = 0; k < plan->operands; k++) {
-        if (plan->strides[0][k] == job->bytes[k] && plan->dtypes[k] == job->dtypes[k]) continue;
-        if (column || k == 0 || plan->strides[0][k] != 0) return 0;
-        column = k;
-    }
-    return column;
+    if (plan->axes < 2 || plan->operands != 3 || plan->sizes[0] < TENSOR_MAP_GROUP) return false;
+    for (int k = 0; k < plan->operands; k++)
+        if (plan->dtypes[k] != job->dtypes[k] || plan->strides[0][k] != (k == 2 ? 0 : job->bytes[k]))
+            return false;
+    return tensor_column_loop_for(job->loop) != NULL;
 }
 
-/* Visits a run along axis 1. The numbers are repeated some rows ahead, since a vector that is loaded straight
- * after narrower stores waits for every store before them. */
 static void tensor_map_long_rows(void *context, char *const *data, const int64_t *row_strides,
                                  int64_t count) {
     const tensor_map_job *job = (const tensor_map_job *)context;
-    const tensor_plan *plan = job->plan;
-    TENSOR_ALIGNED(TENSOR_CACHE_LINE) tensor_map_group repeated[TENSOR_MAP_ROWS_AHEAD];
-    char *pointers[TENSOR_MAX_OPERANDS] = {NULL};
-    const int operands = plan->operands, column = tensor_map_column_operand(job);
-    /* A row may run over into the next, which then puts that right. */
-    bool may_overrun = true;
-    for (int k = 0; k < plan->operands; k++)
-        may_overrun &= k == column || (tensor_map_rows_join(plan, k) && (k == 0 || data[k] != data[0]));
-
-    for (int64_t top = 0; top < count; top += TENSOR_MAP_ROWS_AHEAD) {
-        int64_t rows = tensor_lesser(TENSOR_MAP_ROWS_AHEAD, count - top);
-        tensor_map_repeat(repeated, job->dtypes[column], data[column] + top * row_strides[column],
-                          plan->dtypes[column], row_strides[column], rows);
-        for (int64_t row = top; row < top + rows; row++) {
-            for (int k = 0; k < operands; k++)
-                pointers[k] = data[k] + row * row_strides[k];
-            pointers[column] = repeated[row - top].bytes;
-            if (may_overrun && row + 1 < count)
-                tensor_map_whole_groups(job->loop, pointers, plan->strides[0], plan->sizes[0]);
-            else
-                tensor_map_call_loop(job, pointers, plan->strides[0], plan->sizes[0]);
-        }
-    }
+    tensor_column_loop_for(job->loop)(data, row_strides, count, job->plan->sizes[0], job->loop->op);
 }
 
 bool tensor_map_by_rows(tensor_map_job *job, int64_t grain) {
     int64_t columns = job->plan->sizes[0];
-    bool are_short = tensor_map_has_short_rows(job->plan);
-    if (!are_short && (columns > grain || !tensor_map_column_operand(job))) return false;
+    bool has_column = columns <= grain && tensor_map_has_column(job);
+    if (!has_column && !tensor_map_has_short_rows(job->plan)) return false;
     tensor_map_run_rows(job, tensor_divide_up(grain, columns),
-                        are_short ? tensor_map_rows : tensor_map_long_rows);
+                        has_column ? tensor_map_long_rows : tensor_map_rows);
     return true;
 }
 

@@ -7,6 +7,14 @@
 /* The blocks of three or four operands fit in the first-level cache together. */
 #define TENSOR_MAP_BLOCK_BYTES 4096
 
+/* Room for a group of any dtype. */
+typedef union {
+    float floats[TENSOR_MAP_GROUP];
+    double doubles[TENSOR_MAP_GROUP];
+    int64_t integers[TENSOR_MAP_GROUP];
+    char bytes[TENSOR_MAP_GROUP * sizeof(double)];
+} tensor_map_group;
+
 /* ---- Tails */
 
 static void tensor_map_padded(const tensor_map_job *job, char *const *data, const int64_t *steps,
@@ -44,7 +52,8 @@ static void tensor_map_overlapped(const tensor_map_job *job, char *const *data, 
     if (is_in_place) memcpy(data[0] + start * steps[0], result.bytes, (size_t)(TENSOR_MAP_GROUP * steps[0]));
 }
 
-void tensor_map_call_loop(const tensor_map_job *job, char *const *data, const int64_t *steps, int64_t count) {
+TENSOR_INLINE void tensor_map_call_loop(const tensor_map_job *job, char *const *data, const int64_t *steps,
+                                        int64_t count) {
     if (job->custom)
         job->custom->run(job->custom->context, data, job->plan->operands, count);
     else if (count % TENSOR_MAP_GROUP == 0)
@@ -57,20 +66,14 @@ void tensor_map_call_loop(const tensor_map_job *job, char *const *data, const in
 
 /* ---- Runs */
 
-void tensor_map_repeat(tensor_map_group *groups, tensor_dtype dtype, const char *from,
-                       tensor_dtype from_dtype, int64_t stride, int64_t count) {
-    bool is_plain = dtype == TENSOR_FLOAT32 && from_dtype & (TENSOR_FLOAT32 | TENSOR_FLOAT64);
-    for (int64_t i = 0; i < count; i++) {
-        const char *element = from + i * stride;
-        if (!is_plain) {
-            tensor_cpu_convert(&groups[i], dtype, tensor_dtype_bytes(dtype), element, from_dtype, 0,
-                               TENSOR_MAP_GROUP);
-            continue;
-        }
-        float value =
-            from_dtype == TENSOR_FLOAT32 ? *(const float *)element : (float)*(const double *)element;
+static void tensor_map_repeat(tensor_map_group *group, tensor_dtype dtype, const char *element,
+                              tensor_dtype from) {
+    if (dtype == TENSOR_FLOAT32 && from & (TENSOR_FLOAT32 | TENSOR_FLOAT64)) {
+        float value = from == TENSOR_FLOAT32 ? *(const float *)element : (float)*(const double *)element;
         for (int lane = 0; lane < TENSOR_MAP_GROUP; lane++)
-            groups[i].floats[lane] = value;
+            group->floats[lane] = value;
+    } else {
+        tensor_cpu_convert(group, dtype, tensor_dtype_bytes(dtype), element, from, 0, TENSOR_MAP_GROUP);
     }
 }
 
@@ -114,7 +117,7 @@ void tensor_map_run(void *context, char *const *data, const int64_t *strides, in
         if (job->custom && k > 0 && data[k] == data[0]) staged |= 1;
         if (strides[k] == job->bytes[k] && plan->dtypes[k] == job->dtypes[k]) continue;
         if (strides[k] == 0 && k > 0 && !job->custom) {
-            tensor_map_repeat(&repeated[k], job->dtypes[k], data[k], plan->dtypes[k], 0, 1);
+            tensor_map_repeat(&repeated[k], job->dtypes[k], data[k], plan->dtypes[k]);
             pointers[k] = repeated[k].bytes;
         } else {
             staged |= 1u << k;

@@ -13,14 +13,6 @@ typedef struct {
     int64_t bytes[TENSOR_MAX_OPERANDS];       /* of those dtypes */
 } tensor_map_job;
 
-/* Room for a group of any dtype. */
-typedef union {
-    float floats[TENSOR_MAP_GROUP];
-    double doubles[TENSOR_MAP_GROUP];
-    int64_t integers[TENSOR_MAP_GROUP];
-    char bytes[TENSOR_MAP_GROUP * sizeof(double)];
-} tensor_map_group;
-
 TENSOR_INLINE void tensor_map_whole_groups(const tensor_map_loop *loop, char *const *data,
                                            const int64_t *steps, int64_t count) {
     loop->run(data, steps, count, loop->op);
@@ -28,11 +20,5 @@ TENSOR_INLINE void tensor_map_whole_groups(const tensor_map_loop *loop, char *co
 
 /* Any strides and dtypes. The context is the job. */
 TENSOR_PRIVATE void tensor_map_run(void *context, char *const *data, const int64_t *strides, int64_t count);
-/* For operands that are as the loop wants them, but for their count. */
-TENSOR_PRIVATE void tensor_map_call_loop(const tensor_map_job *job, char *const *data, const int64_t *steps,
-                                         int64_t count);
-/* Fills `count` groups, each with one element of a run. */
-TENSOR_PRIVATE void tensor_map_repeat(tensor_map_group *groups, tensor_dtype dtype, const char *from,
-                                      tensor_dtype from_dtype, int64_t stride, int64_t count);
 
 #endif

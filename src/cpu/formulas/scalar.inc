@@ -2,10 +2,14 @@
 
 /* libm divides bit by bit. While the quotient fits in an integer, one fma finds the rest exactly. */
 TENSOR_SCALAR_FORMULA(fmod)(double a, double b) {
+#if defined(__MINGW32__) || defined(_NEWLIB_VERSION) /* whose fma rounds twice */
+    return fmod(a, b);
+#else
     double quotient = fabs(a / b);
     if (!(quotient < 1 / DBL_EPSILON) || isinf(b)) return fmod(a, b);
     double rest = fma(-(double)(int64_t)quotient, fabs(b), fabs(a));
     return copysign(rest < 0 ? rest + fabs(b) : rest, a);
+#endif
 }
 
 TENSOR_SCALAR_FORMULA(remainder)(double a, double b) {

@@ -60,6 +60,17 @@
 #define TENSOR_LIGHT_BEGIN
 #define TENSOR_LIGHT_END
 #endif
+
+/* The same for the portable kernels of a build that has vector ones, which few machines ever run. */
+#if defined(__GNUC__) && __GNUC__ >= 12 && !defined(__clang__) && (defined(TENSOR_X86_KERNELS) || defined(TENSOR_NEON_KERNELS))
+#define TENSOR_FALLBACK_BEGIN       \
+    TENSOR_PRAGMA(GCC push_options) \
+    TENSOR_PRAGMA(GCC optimize("O1", "tree-vectorize", "vect-cost-model=very-cheap"))
+#define TENSOR_FALLBACK_END TENSOR_PRAGMA(GCC pop_options)
+#else
+#define TENSOR_FALLBACK_BEGIN
+#define TENSOR_FALLBACK_END
+#endif
 /* clang-format on */
 
 /* A function that is too long to copy into each of its callers, and a table that some builds do not use. */
