@@ -105,9 +105,8 @@ static void TENSOR_NAME(tensor_copy_crossed_sheet)(const tensor_sheet *given, ch
             TENSOR_NAME(tensor_cross_squares)
             (stores ? (char *)buffer : target, stores ? pitch : sheet.across.to,
              loads ? (char *)buffer : source, loads ? pitch : sheet.along.from, run);
-            for (int64_t line = 0; stores && line < lines; line++)
-                TENSOR_NAME(tensor_sheet_store)
-                (&sheet, target + line * sheet.across.to, buffer[line], length);
+            for (int64_t line = 0; stores && line < lines; line++, target += sheet.across.to)
+                TENSOR_NAME(tensor_sheet_store)(&sheet, target, buffer[line], length);
         }
     }
 }
