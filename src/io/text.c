@@ -3,6 +3,7 @@
 
 #include "base/object.h"
 #include "core/array.h"
+#include "ops/arguments.h"
 
 /* Enough for most headers and printed tensors, so that they never move. */
 #define TENSOR_TEXT_FIRST_CAPACITY 1024
@@ -50,6 +51,7 @@ const char *tensor_text_finish(tensor_text *text) {
 }
 
 int tensor_text_to_buffer(char *buffer, size_t size, const char *finished) {
+    if (!tensor_check_count(size, 1, "bytes")) return -1;
     if (!TENSOR_REQUIRE(buffer || size == 0, TENSOR_ERROR_ARGUMENT, "the buffer is NULL")) return -1;
     int length = snprintf(buffer, size, "%s", finished ? finished : "");
     return finished && TENSOR_REQUIRE(length >= 0, TENSOR_ERROR_ARGUMENT,

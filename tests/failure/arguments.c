@@ -69,7 +69,7 @@ static const char *pick_word(const char *words) {
 /* A dtype leaves indices and masks as they are. False if no other slot takes the word. */
 static bool apply_to_peers(trial *to, int index, const char *word) {
     const char *old = to->recipes[index].words[MAIN_WORD];
-    bool is_tensor = strcmp(to->kinds[index]->type, "tensor_t *") == 0;
+    bool is_tensor = is_type(to->kinds[index]->type, "tensor_t *");
     int count = 0;
     for (int peer = 0; peer < to->function->slot_count; peer++) {
         if (to->kinds[peer] != to->kinds[index]) continue;

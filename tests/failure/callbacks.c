@@ -1,5 +1,6 @@
-#include "callbacks.h"
+/* A callback of each type. Each does the least that its contract asks, or else fails as it may. */
 #include "budget.h"
+#include "makers.h"
 #include "objects.h"
 
 #include <math.h>
@@ -134,7 +135,7 @@ static any_fn *callback_for(const char *type) {
         {"tensor_backend_fill_fn *", (any_fn *)fill_nothing},
     };
     size_t row = 0;
-    while (strcmp(callbacks[row].type, type) != 0)
+    while (!is_type(callbacks[row].type, type))
         row++;
     return callbacks[row].function;
 }

@@ -160,5 +160,5 @@ FNR == NR {
 END {
     printf "const call public_calls[] = {\n%s};\n", table
     print "const int public_call_count = sizeof public_calls / sizeof *public_calls;"
-    exit failed
+    exit failed || pending ~ /[^ ]/
 }

@@ -4,6 +4,8 @@
 
 #include "tensor.h"
 
+#include <string.h>
+
 #define MOST_SLOTS 24
 
 /* A parameter, or a field of a struct that is one. */
@@ -34,6 +36,10 @@ typedef struct {
 
 extern const call public_calls[];
 extern const int public_call_count;
+
+static inline bool is_type(const char *type, const char *wanted) {
+    return strcmp(type, wanted) == 0;
+}
 
 /* `invoke` reports each result to one of these. The failure values are false, -1 and NaN. */
 void note_pointer(const char *type, const void *pointer);

@@ -5,7 +5,7 @@
 
 FAILURE := $(BUILD)/tests/failure
 FAILURE_SUITES := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/failure/test_*.c))
-ARGUMENT_PARTS := arguments budget callbacks calls hints kinds objects recipe trial
+ARGUMENT_PARTS := arguments budget callbacks calls fingerprint hints kinds makers objects recipe trial uses
 
 .PHONY: test-failure test-arguments
 
@@ -15,8 +15,10 @@ test-failure: $(FAILURE_SUITES) $(FAILURE)/arguments
 test-arguments: $(FAILURE)/arguments
 	@$< '$(or $(ONLY),*)' $(WALK)
 
+# The first command checks that a type without a kind is refused.
 $(FAILURE)/calls.c: tests/failure/calls.awk tests/failure/kinds.c $(HEADER) $(wildcard src/*/api/*.h)
 	@mkdir -p $(@D)
+	@! echo 'extern void tensor_new_call(float unknown);' | awk -f $< tests/failure/kinds.c - > /dev/null 2>&1
 	@$(CC) -std=c99 -E -P -I$(INCLUDE) $(INCLUDE)/tensor.h | awk -f $< tests/failure/kinds.c - > $@
 
 # It only passes arguments on, so it is spared the time that optimisation and the sanitizers take.
@@ -26,7 +28,7 @@ $(FAILURE)/calls.o: $(FAILURE)/calls.c tests/failure/calls.h
 $(FAILURE)/arguments: $(ARGUMENT_PARTS:%=$(FAILURE)/%.o) $(LIBRARY)
 	@$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LDLIBS) -o $@
 
-$(FAILURE)/test_memory: $(FAILURE)/budget.o $(FAILURE)/objects.o $(FAILURE)/recipe.o
+$(FAILURE)/test_memory: $(FAILURE)/budget.o $(FAILURE)/fingerprint.o
 $(FAILURE)/test_claims: $(FAILURE)/budget.o
 $(FAILURE)/test_system: LDFLAGS += $(foreach name,pthread_create fopen fwrite fread fclose fsync rename mmap,-Wl,--wrap=$(name))
 

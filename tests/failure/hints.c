@@ -55,8 +55,8 @@ static bool applies(const hint *row, const call *function, const slot *place) {
 
 /* The word for zero, and so for an option's default. */
 static const char *default_word(const slot *place) {
-    if (strstr(place->type, "_fn") || strcmp(place->type, "tensor_optional") == 0) return "";
-    if (strcmp(place->type, "tensor_dims") == 0) return "[]";
+    if (strstr(place->type, "_fn") || is_type(place->type, "tensor_optional")) return "";
+    if (is_type(place->type, "tensor_dims")) return "[]";
     return strchr(place->type, '*') ? "NULL" : "0";
 }
 

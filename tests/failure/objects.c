@@ -2,13 +2,7 @@
 #include "objects.h"
 
 #include <stdlib.h>
-#include <string.h>
 #include <sys/stat.h>
-
-/* Results with more elements, such as an expanded view, are not read. */
-#define MOST_ELEMENTS_USED 4096
-
-/* ---- Making ---- */
 
 void write_fixtures(void) {
     FILE *image =
@@ -26,7 +20,7 @@ static tensor_t *leave_gradient(const tensor_t *grad, void *user) {
     return TENSOR_NONE;
 }
 
-static tensor_t *halves(tensor_dims shape) {
+tensor_t *halves(tensor_dims shape) {
     return tensor_full(shape, 0.5, TENSOR_FLOAT32);
 }
 
@@ -77,7 +71,7 @@ static tensor_optim *optim_named(const char *word) {
     return word_is(word, "rmsprop") ? latest_optim = tensor_optim_rmsprop(parameters(), 0.1) : NULL;
 }
 
-static tensor_optim *shared_optim(void) {
+tensor_optim *shared_optim(void) {
     return latest_optim ? latest_optim : optim_named("adam");
 }
 
@@ -150,110 +144,4 @@ void *object_of(const recipe *from) {
     if (!object) object = dataset_named(word);
     if (!object) object = other_object_named(word);
     return object || tensor_error() ? object : tensor_of(from);
-}
-
-/* ---- Telling a change ---- */
-
-/* FNV-1a. */
-static uint64_t mix(uint64_t hash, const void *data, size_t bytes) {
-    for (size_t i = 0; i < bytes; i++)
-        hash = (hash ^ ((const uint8_t *)data)[i]) * 1099511628211u;
-    return hash;
-}
-
-static uint64_t mix_tensor(uint64_t hash, const tensor_t *t) {
-    if (t == TENSOR_NONE) return hash;
-    tensor_dims shape = tensor_shape(t), strides = tensor_strides(t);
-    const int64_t facts[] = {tensor_dtype_of(t), tensor_requires_grad(t), tensor_is_leaf(t)};
-    hash = mix(mix(hash, facts, sizeof facts), shape.at, (size_t)shape.count * sizeof *shape.at);
-    const char *data = tensor_data_ptr(t);
-    int64_t element_bytes = tensor_element_size(t);
-    for (int64_t i = tensor_numel(t) - 1; i >= 0; i--) {
-        int64_t offset = 0, rest = i;
-        for (int axis = shape.count - 1; axis >= 0; rest /= shape.at[axis--])
-            offset += rest % shape.at[axis] * strides.at[axis];
-        hash = mix(hash, data + offset * element_bytes, (size_t)element_bytes);
-    }
-    return hash;
-}
-
-static uint64_t mix_dict(uint64_t hash, const tensor_dict *dict) {
-    for (int64_t position = 0; position < tensor_dict_count(dict); position++) {
-        const char *name = tensor_dict_name(dict, position);
-        hash = mix(hash, name, strlen(name));
-        for (int64_t index = 0; index < tensor_dict_length(dict, name); index++) {
-            const tensor_t *t = tensor_dict_get_at(dict, name, index);
-            hash = mix_tensor(mix_tensor(hash, t), tensor_grad(t));
-        }
-    }
-    return hash;
-}
-
-static bool is_type(const char *type, const char *wanted) {
-    return strcmp(type, wanted) == 0;
-}
-
-static uint64_t mix_object(uint64_t hash, const char *type, const void *object) {
-    if (is_type(type, "tensor_t *")) return mix_tensor(hash, object);
-    if (is_type(type, "tensor_dict *")) return mix_dict(hash, object);
-    if (is_type(type, "tensor_module *"))
-        return mix_dict(mix_dict(hash, tensor_module_parameters(object)), tensor_module_buffers(object));
-    if (is_type(type, "tensor_optim *")) return mix_dict(hash, tensor_optim_state_dict(object));
-    if (is_type(type, "tensor_scheduler *")) return mix_dict(hash, tensor_scheduler_state_dict(object));
-    if (is_type(type, "tensor_grad_scaler *")) return mix_dict(hash, tensor_grad_scaler_state_dict(object));
-    return is_type(type, "tensor_generator *") ? mix_tensor(hash, tensor_generator_get_state(object)) : hash;
-}
-
-uint64_t fingerprint(const char *type, const void *object) {
-    tensor_scope scope = tensor_scope_begin();
-    uint64_t hash = mix_object(1, type, object);
-    tensor_scope_end(scope);
-    return hash;
-}
-
-/* ---- Using ---- */
-
-static bool use_tensor(const tensor_t *t) {
-    if (!t || t == TENSOR_NONE || tensor_numel(t) > MOST_ELEMENTS_USED) return true;
-    tensor_t *gradient = tensor_clone(tensor_detach(t));
-    uint64_t errors = tensor_error_count();
-    return !tensor_requires_grad(t) ||
-           tensor_backward_with(t, gradient, NULL) == (tensor_error_count() == errors);
-}
-
-tensor_t *forward_something(tensor_module *m) {
-    tensor_t *output = NULL;
-    for (tensor_dims shape = {4, {2, 2, 2, 2}}; !output && shape.count > 1; shape.count--)
-        output = tensor_module_forward(m, tensor_requires_grad_(halves(shape), true));
-    return output ? output : tensor_module_forward(m, tensor_zeros(TENSOR_DIMS(2), TENSOR_INT64));
-}
-
-static bool use_module(tensor_module *m) {
-    char text[64];
-    tensor_module_snprint(text, sizeof text, m);
-    return use_tensor(forward_something(m));
-}
-
-static void use_scaler(tensor_grad_scaler *scaler) {
-    tensor_grad_scaler_scale(scaler, halves(TENSOR_NO_DIMS));
-    tensor_grad_scaler_step(scaler, shared_optim());
-    tensor_grad_scaler_update(scaler);
-}
-
-bool put_to_use(const char *type, void *object) {
-    if (is_type(type, "tensor_t *")) return use_tensor(object);
-    if (is_type(type, "tensor_t **")) return use_tensor(*(tensor_t **)object);
-    if (is_type(type, "tensor_module *")) return use_module(object);
-    if (is_type(type, "tensor_grad_scaler *")) use_scaler(object);
-    if (is_type(type, "tensor_generator *"))
-        tensor_randn_with(TENSOR_DIMS(3), TENSOR_FLOAT32, &(tensor_random_options){object});
-    for (int turn = 0; turn < 3; turn++) {
-        tensor_dict *batch = NULL;
-        if (is_type(type, "tensor_optim *")) tensor_optim_step(object);
-        if (is_type(type, "tensor_scheduler *")) tensor_scheduler_step(object);
-        if (is_type(type, "tensor_dataset *")) tensor_dataset_get(object, turn - 1);
-        if (is_type(type, "tensor_sampler *")) tensor_sampler_indices(object, turn);
-        if (is_type(type, "tensor_loader *")) tensor_loader_next(object, &batch);
-    }
-    return true;
 }

@@ -1,4 +1,4 @@
-/* Small objects of every kind, by name; what can be done with each; and a way to tell if one has changed. */
+/* Small objects of every kind, by name. */
 #ifndef TESTS_FAILURE_OBJECTS_H
 #define TESTS_FAILURE_OBJECTS_H
 
@@ -23,15 +23,10 @@ void write_fixtures(void);
 void *object_of(const recipe *from);
 /* Before that scope ends. */
 void forget_objects(void);
+tensor_optim *shared_optim(void);
 
+/* float32, and 0.5 throughout. */
+tensor_t *halves(tensor_dims shape);
 tensor_t *decode_blank(const char *path, void *user);
-
-/* `type` is as in the header, "tensor_module *", and `object` is of that type. */
-uint64_t fingerprint(const char *type, const void *object);
-/* The output for the first of a few inputs that it takes, or NULL. */
-tensor_t *forward_something(tensor_module *m);
-/* Does what such an object is for, since a bad setting may do no harm until then. That may fail, but it is
- * false if a backward pass and its error disagree on whether it did. */
-bool put_to_use(const char *type, void *object);
 
 #endif

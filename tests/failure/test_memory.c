@@ -2,9 +2,9 @@
  * on the same objects. So if a failure leaves any trace, the end differs from that of an undisturbed run. */
 #define _POSIX_C_SOURCE 200809L
 #include "budget.h"
+#include "fingerprint.h"
 #include "folder.h"
 #include "models.h"
-#include "objects.h"
 
 #define AMPLE ((size_t)64 << 20)
 
@@ -194,20 +194,20 @@ TEST a_checkpoint_is_saved_and_loaded_whole(shortage kind) {
 
 /* Sizes at which kernels pack, stage and split their work, which takes memory of their own. */
 static tensor_t *large_work(int which, const tensor_t *images) {
-    tensor_t *matrix = tensor_reshape(images, TENSOR_DIMS(96, -1));
-    tensor_t *heads = tensor_reshape(images, TENSOR_DIMS(1, 2, -1, 32));
+    const tensor_t *matrices =
+        which == 0 || which == 4 ? tensor_reshape(images, TENSOR_DIMS(1, 2, -1, 48)) : NULL;
     switch (which) {
-    case 0: return tensor_matmul(matrix, tensor_T(matrix));
+    case 0: return tensor_matmul(matrices, tensor_mT(matrices));
     case 1: return tensor_conv2d(images, tensor_index(images, ":, :, :3, :3"), TENSOR_NONE);
     case 2:
         return tensor_conv2d_with(
             images, tensor_reshape(tensor_index(images, "0, :, :3, :3"), TENSOR_DIMS(-1, 1, 3, 3)),
             TENSOR_NONE, &(tensor_conv_options){.groups = tensor_size(images, 1)});
     case 3: return tensor_avg_pool2d(tensor_max_pool2d(images, TENSOR_DIMS(2)), TENSOR_DIMS(2));
-    case 4: return tensor_scaled_dot_product_attention(heads, heads, heads, TENSOR_NONE, 0, true);
+    case 4: return tensor_scaled_dot_product_attention(matrices, matrices, matrices, TENSOR_NONE, 0, true);
     case 5: return tensor_group_norm(tensor_log_softmax(images, 1), 4, TENSOR_NONE, TENSOR_NONE, 1e-5);
     case 6: return tensor_cumsum(tensor_sort(tensor_ravel(images), 0, false).values, 0);
-    default: return tensor_topk(tensor_sum_dim(matrix, TENSOR_DIMS(0), false), 5, 0, true).values;
+    default: return tensor_topk(tensor_sum_dim(images, TENSOR_DIMS(0), false), 5, 0, true).values;
     }
 }
 

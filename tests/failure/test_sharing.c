@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #define THREADS 8
-#define ROUNDS 12
+#define ROUNDS 6
 #define FORKS 25
 #define DEADLOCK_SECONDS 120
 

@@ -1,7 +1,7 @@
 #include "trial.h"
+#include "fingerprint.h"
 #include "objects.h"
-
-#include <string.h>
+#include "uses.h"
 
 /* ---- Results ---- */
 
@@ -48,7 +48,7 @@ static bool holds_object(const trial *attempt, int index) {
     const char *type = attempt->function->slots[index].type;
     const char *word = attempt->recipes[index].words[MAIN_WORD];
     if (!is_object_type(type) || word_is(word, "NULL") || word_is(word, "NONE")) return false;
-    return !word_is(word, strcmp(type, "tensor_t *") == 0 ? "dict" : "float32");
+    return !word_is(word, is_type(type, "tensor_t *") ? "dict" : "float32");
 }
 
 static uint64_t fingerprint_arguments(const trial *attempt, const value *values) {
@@ -64,8 +64,8 @@ static int count_destroy_functions(const trial *attempt, const value *values) {
     bool has_options = true;
     for (int index = 0; index < attempt->function->slot_count; index++) {
         const slot *place = &attempt->function->slots[index];
-        if (strcmp(place->type, "struct") == 0) has_options = values[index].integer;
-        count += strcmp(place->type, "tensor_destroy_fn *") == 0 && values[index].function &&
+        if (is_type(place->type, "struct")) has_options = values[index].integer;
+        count += is_type(place->type, "tensor_destroy_fn *") && values[index].function &&
                  (has_options || !place->is_option);
     }
     return count;
@@ -102,7 +102,7 @@ static const char *judge_success(const trial *attempt) {
     /* As in PyTorch, a layer may wait for an input before it objects. */
     bool is_layer = results.count == 1 &&
                     strncmp(attempt->function->name, "tensor_nn_", strlen("tensor_nn_")) == 0 &&
-                    strcmp(results.at[0].type, "tensor_module *") == 0;
+                    is_type(results.at[0].type, "tensor_module *");
     if (attempt->must_fail && !(is_layer && !forward_something(results.at[0].pointer)))
         return "it accepted a wrong argument";
     for (int index = 0; index < results.count; index++)
@@ -119,8 +119,8 @@ static bool use_everything(const trial *attempt, const value *values) {
             is_sound &= put_to_use(results.at[index].type, results.at[index].pointer);
     for (int index = 0; index < attempt->function->slot_count; index++) {
         const char *type = attempt->function->slots[index].type;
-        bool has_results = strcmp(type, "tensor_t **") == 0 && values[index].pointer;
-        bool may_have_changed = holds_object(attempt, index) && strcmp(type, "tensor_t *") != 0;
+        bool has_results = is_type(type, "tensor_t **") && values[index].pointer;
+        bool may_have_changed = holds_object(attempt, index) && !is_type(type, "tensor_t *");
         if (has_results || (may_have_changed && !attempt->is_short))
             is_sound &= put_to_use(type, values[index].pointer);
     }
@@ -190,8 +190,8 @@ verdict run_trial(const trial *attempt) {
 
     /* Some words do not go together, as a seventeenth axis and a gap between elements. */
     bool is_made = !tensor_error();
-    bool needs_context = function->slot_count > 0 &&
-                         strcmp(function->slots[0].type, "tensor_context *") == 0 && values[0].pointer;
+    bool needs_context =
+        function->slot_count > 0 && is_type(function->slots[0].type, "tensor_context *") && values[0].pointer;
     verdict outcome = {0};
     if (is_made)
         outcome = needs_context ? call_with_context(attempt, values) : call_and_judge(attempt, values);

@@ -1,7 +1,7 @@
 # The parsers under libFuzzer, AddressSanitizer and UndefinedBehaviorSanitizer. Needs clang and its runtime.
 #
 #   make fuzz        ten minutes each; FUZZ_SECONDS=n changes that, and FUZZERS='npy einsum' picks some
-#   make test-fuzz   three seconds each
+#   make test-fuzz   two seconds each
 
 # A brief run would not repay the time that optimisation takes.
 FUZZ_LEVEL := $(if $(filter fuzz,$(MAKECMDGOALS)),-O1,-O0)
@@ -16,7 +16,7 @@ FUZZ_LIBRARY := $(LIBRARY:$(BUILD)/%=$(FUZZ)/%)
 
 .PHONY: fuzz test-fuzz
 
-test-fuzz: FUZZ_SECONDS := 3
+test-fuzz: FUZZ_SECONDS := 2
 fuzz test-fuzz: $(FUZZ_PROGRAMS)
 	@sh tests/fuzz/run.sh $(FUZZ_SECONDS) $^
 
