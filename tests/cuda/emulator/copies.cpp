@@ -31,11 +31,9 @@ cudaError_t cudaMemcpyAsync(void *to, const void *from, size_t bytes, cudaMemcpy
         if (source.type == cudaMemoryTypeUnregistered && target.type == cudaMemoryTypeDevice &&
             !in->capturing) {
             std::vector<char> staged((const char *)from, (const char *)from + bytes);
-            return submit(stream, work_kind::copy,
-                          [=, staged = std::move(staged)] { move_bytes(to, staged.data(), bytes); });
+            return submit(stream, [=, staged = std::move(staged)] { move_bytes(to, staged.data(), bytes); });
         }
-        if (cudaError_t error = submit(stream, work_kind::copy, [=] { move_bytes(to, from, bytes); }))
-            return error;
+        if (cudaError_t error = submit(stream, [=] { move_bytes(to, from, bytes); })) return error;
         bool is_synchronous = target.type == cudaMemoryTypeUnregistered ||
                               (target.type != cudaMemoryTypeDevice && source.type != cudaMemoryTypeDevice);
         if (is_synchronous && !in->capturing) wait_for(end_of(in));
@@ -68,7 +66,7 @@ cudaError_t cudaMemsetAsync(void *to, int byte, size_t bytes, cudaStream_t strea
         if (bytes == 0) return cudaSuccess;
         place target = locate(to, bytes);
         if (target.type == cudaMemoryTypeUnregistered || !target.fits) return cudaErrorInvalidValue;
-        return submit(stream, work_kind::fill, [=] {
+        return submit(stream, [=] {
             require_device_bytes(to, bytes, "the target of a fill");
             memset(to, byte, bytes);
         });

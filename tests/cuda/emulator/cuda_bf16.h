@@ -7,9 +7,6 @@
 
 using __nv_bfloat16 = emulator::narrow_float<7>;
 
-inline __nv_bfloat16 __float2bfloat16(float value) {
-    return value;
-}
 inline __nv_bfloat16 __float2bfloat16_rn(float value) {
     return value;
 }

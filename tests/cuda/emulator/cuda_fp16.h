@@ -13,9 +13,6 @@ inline __half __float2half(float value) {
 inline __half __float2half_rn(float value) {
     return value;
 }
-inline __half __double2half(double value) {
-    return value;
-}
 inline float __half2float(__half value) {
     return value;
 }

@@ -72,8 +72,5 @@ template <typename T> cudaError_t cudaMallocHost(T **block, size_t bytes) {
 template <typename T> cudaError_t cudaHostAlloc(T **block, size_t bytes, unsigned flags) {
     return cudaHostAlloc((void **)block, bytes, flags);
 }
-template <typename T> cudaError_t cudaHostGetDevicePointer(T **on_device, void *on_host, unsigned flags) {
-    return cudaHostGetDevicePointer((void **)on_device, on_host, flags);
-}
 
 #endif

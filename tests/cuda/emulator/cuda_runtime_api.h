@@ -5,22 +5,16 @@
 
 #include <stddef.h>
 
-#define CUDART_VERSION 13000
-#define CUDART_CB
-
 #define EMULATOR_ERRORS(X)                                                                 \
     X(cudaSuccess, 0, "no error")                                                          \
     X(cudaErrorInvalidValue, 1, "invalid argument")                                        \
     X(cudaErrorMemoryAllocation, 2, "out of memory")                                       \
-    X(cudaErrorCudartUnloading, 4, "the runtime is shutting down")                         \
     X(cudaErrorInvalidConfiguration, 9, "invalid configuration argument")                  \
-    X(cudaErrorInsufficientDriver, 35, "the driver is missing or too old")                 \
     X(cudaErrorNoDevice, 100, "no CUDA-capable device is detected")                        \
     X(cudaErrorInvalidDevice, 101, "invalid device ordinal")                               \
     X(cudaErrorInvalidResourceHandle, 400, "invalid resource handle")                      \
     X(cudaErrorIllegalState, 401, "the operation is illegal in the present state")         \
     X(cudaErrorNotReady, 600, "device not ready")                                          \
-    X(cudaErrorPeerAccessAlreadyEnabled, 704, "peer access is already enabled")            \
     X(cudaErrorStreamCaptureUnsupported, 900, "not permitted while a stream is capturing") \
     X(cudaErrorStreamCaptureInvalidated, 901, "an earlier error spoilt the capture")       \
     X(cudaErrorStreamCaptureUnmatched, 903, "the capture did not begin in this stream")    \
@@ -28,8 +22,7 @@
     X(cudaErrorStreamCaptureIsolation, 905, "a dependency would cross the capture's edge") \
     X(cudaErrorStreamCaptureImplicit, 906, "the legacy stream would wait for a capture")   \
     X(cudaErrorCapturedEvent, 907, "the event was last recorded in a capture")             \
-    X(cudaErrorStreamCaptureWrongThread, 908, "the capture began in another thread")       \
-    X(cudaErrorGraphExecUpdateFailure, 910, "the graph differs too much to update")
+    X(cudaErrorStreamCaptureWrongThread, 908, "the capture began in another thread")
 
 #define EMULATOR_ERROR_VALUE(name, value, text) name = value,
 enum cudaError_t { EMULATOR_ERRORS(EMULATOR_ERROR_VALUE) };
@@ -38,15 +31,12 @@ typedef struct CUstream_st *cudaStream_t;
 typedef struct CUevent_st *cudaEvent_t;
 typedef struct CUgraph_st *cudaGraph_t;
 typedef struct CUgraphExec_st *cudaGraphExec_t;
-typedef struct CUgraphNode_st *cudaGraphNode_t;
-typedef void (*cudaHostFn_t)(void *data);
 
 #define cudaStreamLegacy ((cudaStream_t)1)
-#define cudaStreamPerThread ((cudaStream_t)2)
 
 enum { cudaStreamDefault, cudaStreamNonBlocking };
-enum { cudaEventDefault, cudaEventBlockingSync, cudaEventDisableTiming };
-enum { cudaHostAllocDefault, cudaHostAllocPortable, cudaHostAllocMapped };
+enum { cudaEventDefault, cudaEventDisableTiming = 2 };
+enum { cudaHostAllocDefault, cudaHostAllocPortable };
 enum cudaMemcpyKind {
     cudaMemcpyHostToHost,
     cudaMemcpyHostToDevice,
@@ -65,42 +55,20 @@ enum cudaStreamCaptureMode {
     cudaStreamCaptureModeThreadLocal,
     cudaStreamCaptureModeRelaxed
 };
-enum cudaStreamCaptureStatus {
-    cudaStreamCaptureStatusNone,
-    cudaStreamCaptureStatusActive,
-    cudaStreamCaptureStatusInvalidated
-};
-enum cudaGraphExecUpdateResult { cudaGraphExecUpdateSuccess, cudaGraphExecUpdateErrorTopologyChanged = 2 };
-enum cudaDeviceAttr {
-    cudaDevAttrMultiProcessorCount = 16,
-    cudaDevAttrMaxThreadsPerMultiProcessor = 39,
-    cudaDevAttrComputeCapabilityMajor = 75,
-    cudaDevAttrComputeCapabilityMinor = 76
-};
+enum cudaDeviceAttr { cudaDevAttrMultiProcessorCount = 16, cudaDevAttrComputeCapabilityMajor = 75 };
 
-struct cudaDeviceProp {
-    char name[256];
-    size_t totalGlobalMem;
-    int major, minor, multiProcessorCount, maxThreadsPerMultiProcessor;
-};
 struct cudaPointerAttributes {
     cudaMemoryType type;
     int device;
     void *devicePointer, *hostPointer;
 };
-struct cudaGraphExecUpdateResultInfo {
-    cudaGraphExecUpdateResult result;
-};
 
-const char *cudaGetErrorName(cudaError_t error);
 const char *cudaGetErrorString(cudaError_t error);
 cudaError_t cudaGetLastError();
-cudaError_t cudaPeekAtLastError();
 
 cudaError_t cudaGetDeviceCount(int *count);
 cudaError_t cudaGetDevice(int *device);
 cudaError_t cudaSetDevice(int device);
-cudaError_t cudaGetDeviceProperties(cudaDeviceProp *properties, int device);
 cudaError_t cudaDeviceGetAttribute(int *value, cudaDeviceAttr attribute, int device);
 cudaError_t cudaDeviceSynchronize();
 
@@ -109,7 +77,6 @@ cudaError_t cudaFree(void *block);
 cudaError_t cudaMallocHost(void **block, size_t bytes);
 cudaError_t cudaHostAlloc(void **block, size_t bytes, unsigned flags);
 cudaError_t cudaFreeHost(void *block);
-cudaError_t cudaHostGetDevicePointer(void **on_device, void *on_host, unsigned flags);
 cudaError_t cudaPointerGetAttributes(cudaPointerAttributes *attributes, const void *pointer);
 cudaError_t cudaMemGetInfo(size_t *free_bytes, size_t *total_bytes);
 
@@ -121,33 +88,24 @@ cudaError_t cudaMemcpyPeerAsync(void *to, int to_device, const void *from, int f
 cudaError_t cudaMemset(void *to, int byte, size_t bytes);
 cudaError_t cudaMemsetAsync(void *to, int byte, size_t bytes, cudaStream_t stream = nullptr);
 
-cudaError_t cudaStreamCreate(cudaStream_t *stream);
 cudaError_t cudaStreamCreateWithFlags(cudaStream_t *stream, unsigned flags);
 cudaError_t cudaStreamDestroy(cudaStream_t stream);
 cudaError_t cudaStreamSynchronize(cudaStream_t stream);
 cudaError_t cudaStreamQuery(cudaStream_t stream);
 cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned flags = 0);
-cudaError_t cudaLaunchHostFunc(cudaStream_t stream, cudaHostFn_t function, void *data);
 
 cudaError_t cudaEventCreate(cudaEvent_t *event);
 cudaError_t cudaEventCreateWithFlags(cudaEvent_t *event, unsigned flags);
 cudaError_t cudaEventDestroy(cudaEvent_t event);
 cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream = nullptr);
-cudaError_t cudaEventSynchronize(cudaEvent_t event);
 cudaError_t cudaEventQuery(cudaEvent_t event);
-cudaError_t cudaEventElapsedTime(float *milliseconds, cudaEvent_t start, cudaEvent_t end);
 
 cudaError_t cudaStreamBeginCapture(cudaStream_t stream, cudaStreamCaptureMode mode);
 cudaError_t cudaStreamEndCapture(cudaStream_t stream, cudaGraph_t *graph);
-cudaError_t cudaStreamIsCapturing(cudaStream_t stream, cudaStreamCaptureStatus *status);
-cudaError_t cudaThreadExchangeStreamCaptureMode(cudaStreamCaptureMode *mode);
-cudaError_t cudaGraphGetNodes(cudaGraph_t graph, cudaGraphNode_t *nodes, size_t *count);
 cudaError_t cudaGraphDestroy(cudaGraph_t graph);
 cudaError_t cudaGraphInstantiate(cudaGraphExec_t *executable, cudaGraph_t graph,
                                  unsigned long long flags = 0);
 #define cudaGraphInstantiateWithFlags cudaGraphInstantiate
-cudaError_t cudaGraphExecUpdate(cudaGraphExec_t executable, cudaGraph_t graph,
-                                cudaGraphExecUpdateResultInfo *info);
 cudaError_t cudaGraphLaunch(cudaGraphExec_t executable, cudaStream_t stream);
 cudaError_t cudaGraphExecDestroy(cudaGraphExec_t executable);
 

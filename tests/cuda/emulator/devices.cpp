@@ -58,34 +58,16 @@ void fault(const char *format, ...) { /* NOLINT(cert-dcl50-cpp) */
 
 using namespace emulator;
 
-#define ERROR_ROW(name, value, text) {name, #name, text},
-
-struct error_row {
-    cudaError_t error;
-    const char *name, *text;
-};
-
-static error_row row_of(cudaError_t error) {
-    static const error_row rows[] = {EMULATOR_ERRORS(ERROR_ROW)};
-    for (const error_row &row : rows)
-        if (row.error == error) return row;
-    return {error, "unrecognized error code", "unrecognized error code"};
-}
-
-const char *cudaGetErrorName(cudaError_t error) {
-    return row_of(error).name;
-}
+#define ERROR_CASE(name, value, text) \
+    case name: return text;
 
 const char *cudaGetErrorString(cudaError_t error) {
-    return row_of(error).text;
+    switch (error) { EMULATOR_ERRORS(ERROR_CASE) }
+    return "unrecognized error code";
 }
 
 cudaError_t cudaGetLastError() {
     return std::exchange(last_error, cudaSuccess);
-}
-
-cudaError_t cudaPeekAtLastError() {
-    return last_error;
 }
 
 cudaError_t cudaGetDeviceCount(int *count) {
@@ -111,26 +93,15 @@ cudaError_t cudaSetDevice(int device) {
     });
 }
 
-cudaError_t cudaGetDeviceProperties(cudaDeviceProp *properties, int device) {
+cudaError_t cudaDeviceGetAttribute(int *value, cudaDeviceAttr attribute, int device) {
     return call([&] {
         if (!is_device(device)) return cudaErrorInvalidDevice;
-        *properties = {"emulated device", device_bytes, 9, 0, multiprocessors, 2048};
-        if (device == oldest_device)
-            *properties = {"emulated device", device_bytes, 7, 5, multiprocessors, 1024};
+        switch (attribute) {
+        case cudaDevAttrMultiProcessorCount: *value = multiprocessors; break;
+        case cudaDevAttrComputeCapabilityMajor: *value = device == oldest_device ? 7 : 9; break;
+        }
         return cudaSuccess;
     });
-}
-
-cudaError_t cudaDeviceGetAttribute(int *value, cudaDeviceAttr attribute, int device) {
-    cudaDeviceProp properties;
-    if (cudaError_t error = cudaGetDeviceProperties(&properties, device)) return error;
-    switch (attribute) {
-    case cudaDevAttrMultiProcessorCount: *value = properties.multiProcessorCount; break;
-    case cudaDevAttrMaxThreadsPerMultiProcessor: *value = properties.maxThreadsPerMultiProcessor; break;
-    case cudaDevAttrComputeCapabilityMajor: *value = properties.major; break;
-    case cudaDevAttrComputeCapabilityMinor: *value = properties.minor; break;
-    }
-    return cudaSuccess;
 }
 
 cudaError_t cudaDeviceSynchronize() {

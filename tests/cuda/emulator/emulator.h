@@ -26,8 +26,8 @@ statistics counted();
 /* Faults unless the bytes lie in one allocation that the running device can reach. */
 void require_device_bytes(const void *data, size_t bytes, const char *what);
 
-/* Waits for the whole block, and gives the number of threads whose `vote` is set. */
-int meet_block(int line, bool vote);
+/* Waits for the whole block. */
+void meet_block(int line);
 
 /* Waits for the lanes of `mask`, each of which offers a value. */
 struct exchange {

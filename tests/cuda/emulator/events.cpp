@@ -1,17 +1,13 @@
 /* Events: marks in a stream, or in a capture. */
 #include "machine.h"
 
-#include <chrono>
 #include <set>
 
 using namespace emulator;
-using instant = std::chrono::steady_clock::time_point;
 
 struct CUevent_st {
     int device = current_device;
-    bool is_timed = true;
     mark recorded;
-    std::shared_ptr<instant> time;
     std::shared_ptr<capture> captured; /* if it was last recorded in one */
 };
 
@@ -24,10 +20,9 @@ static cudaError_t check_observable(cudaEvent_t event) {
     return event->captured ? spoil(*event->captured, cudaErrorCapturedEvent) : check_unsafe_call();
 }
 
-cudaError_t cudaEventCreateWithFlags(cudaEvent_t *event, unsigned flags) {
+cudaError_t cudaEventCreateWithFlags(cudaEvent_t *event, unsigned /*flags*/) {
     return call([&] {
         *event = new CUevent_st();
-        (*event)->is_timed = !(flags & cudaEventDisableTiming);
         live_events().insert(*event);
         return cudaSuccess;
     });
@@ -55,9 +50,7 @@ cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
             in->is_unjoined = false;
             return in->capturing->is_spoilt ? cudaErrorStreamCaptureInvalidated : cudaSuccess;
         }
-        auto time = event->time = std::make_shared<instant>();
-        cudaError_t error =
-            submit(stream, work_kind::nothing, [=] { *time = std::chrono::steady_clock::now(); });
+        cudaError_t error = submit(stream, nullptr);
         event->recorded = end_of(in);
         return error;
     });
@@ -72,7 +65,7 @@ cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned
         if (in->capturing)
             return in->capturing == event->captured ? cudaSuccess
                                                     : spoil(*in->capturing, cudaErrorStreamCaptureIsolation);
-        if (!event->captured) return submit(stream, work_kind::nothing, nullptr, {event->recorded});
+        if (!event->captured) return submit(stream, nullptr, {event->recorded});
         /* The stream joins the event's capture, if that is still going on. */
         if (!event->captured->origin) return cudaErrorInvalidValue;
         if (in->is_legacy) return spoil(*event->captured, cudaErrorStreamCaptureImplicit);
@@ -81,29 +74,9 @@ cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned
     });
 }
 
-cudaError_t cudaEventSynchronize(cudaEvent_t event) {
-    return call([&] {
-        if (cudaError_t error = check_observable(event)) return error;
-        wait_for(event->recorded);
-        return cudaSuccess;
-    });
-}
-
 cudaError_t cudaEventQuery(cudaEvent_t event) {
     return call([&] {
         if (cudaError_t error = check_observable(event)) return error;
         return poll(event->recorded);
-    });
-}
-
-cudaError_t cudaEventElapsedTime(float *milliseconds, cudaEvent_t start, cudaEvent_t end) {
-    return call([&] {
-        for (cudaEvent_t event : {start, end}) {
-            if (cudaError_t error = check_observable(event)) return error;
-            if (!event->is_timed || !event->recorded.in) return cudaErrorInvalidResourceHandle;
-            if (event->recorded.in->done < event->recorded.position) return cudaErrorNotReady;
-        }
-        *milliseconds = std::chrono::duration<float, std::milli>(*end->time - *start->time).count();
-        return cudaSuccess;
     });
 }

@@ -1,8 +1,6 @@
 /* Stream capture and graphs. A graph replays its work in the order in which it was captured. */
 #include "machine.h"
 
-#include <algorithm>
-
 using namespace emulator;
 
 struct CUgraph_st {
@@ -10,10 +8,8 @@ struct CUgraph_st {
 };
 
 struct CUgraphExec_st {
-    std::shared_ptr<const std::vector<work>> nodes; /* launches under way keep those that they began with */
+    std::shared_ptr<const std::vector<work>> nodes; /* shared with the launches under way */
 };
-
-static thread_local cudaStreamCaptureMode thread_mode = cudaStreamCaptureModeGlobal;
 
 cudaError_t emulator::spoil(capture &spoilt, cudaError_t error) {
     spoilt.is_spoilt = true;
@@ -21,20 +17,12 @@ cudaError_t emulator::spoil(capture &spoilt, cudaError_t error) {
 }
 
 cudaError_t emulator::check_unsafe_call() {
-    if (thread_mode == cudaStreamCaptureModeRelaxed) return cudaSuccess;
     for (const auto &each : all_streams()) {
         capture *under_way = each->capturing.get();
         if (!under_way || under_way->mode == cudaStreamCaptureModeRelaxed) continue;
-        bool are_global =
-            under_way->mode == cudaStreamCaptureModeGlobal && thread_mode == cudaStreamCaptureModeGlobal;
-        if (are_global || under_way->thread == std::this_thread::get_id())
+        if (under_way->mode == cudaStreamCaptureModeGlobal || under_way->thread == std::this_thread::get_id())
             return spoil(*under_way, cudaErrorStreamCaptureUnsupported);
     }
-    return cudaSuccess;
-}
-
-cudaError_t cudaThreadExchangeStreamCaptureMode(cudaStreamCaptureMode *mode) {
-    std::swap(*mode, thread_mode);
     return cudaSuccess;
 }
 
@@ -75,27 +63,6 @@ cudaError_t cudaStreamEndCapture(cudaStream_t stream, cudaGraph_t *graph) {
     });
 }
 
-cudaError_t cudaStreamIsCapturing(cudaStream_t stream, cudaStreamCaptureStatus *status) {
-    return call([&] {
-        auto in = stream_of(stream);
-        if (!in) return cudaErrorInvalidResourceHandle;
-        *status = cudaStreamCaptureStatusNone;
-        if (in->capturing)
-            *status =
-                in->capturing->is_spoilt ? cudaStreamCaptureStatusInvalidated : cudaStreamCaptureStatusActive;
-        return cudaSuccess;
-    });
-}
-
-/* Only counts. */
-cudaError_t cudaGraphGetNodes(cudaGraph_t graph, cudaGraphNode_t *nodes, size_t *count) {
-    return call([&] {
-        if (!graph || nodes) return cudaErrorInvalidValue;
-        *count = graph->nodes.size();
-        return cudaSuccess;
-    });
-}
-
 cudaError_t cudaGraphDestroy(cudaGraph_t graph) {
     return call([&] {
         if (!graph) return cudaErrorInvalidValue;
@@ -113,30 +80,13 @@ cudaError_t cudaGraphInstantiate(cudaGraphExec_t *executable, cudaGraph_t graph,
     });
 }
 
-cudaError_t cudaGraphExecUpdate(cudaGraphExec_t executable, cudaGraph_t graph,
-                                cudaGraphExecUpdateResultInfo *info) {
-    return call([&] {
-        if (!executable || !graph || !info) return cudaErrorInvalidValue;
-        auto are_alike = [](const work &a, const work &b) {
-            return a.kind == b.kind && a.device == b.device;
-        };
-        info->result = cudaGraphExecUpdateErrorTopologyChanged;
-        if (!std::equal(graph->nodes.begin(), graph->nodes.end(), executable->nodes->begin(),
-                        executable->nodes->end(), are_alike))
-            return cudaErrorGraphExecUpdateFailure;
-        info->result = cudaGraphExecUpdateSuccess;
-        executable->nodes = std::make_shared<std::vector<work>>(graph->nodes);
-        return cudaSuccess;
-    });
-}
-
 cudaError_t cudaGraphLaunch(cudaGraphExec_t executable, cudaStream_t stream) {
     return call([&] {
         auto in = stream_of(stream);
         if (!executable) return cudaErrorInvalidValue;
         if (in && in->capturing) return spoil(*in->capturing, cudaErrorStreamCaptureUnsupported);
         counts.launches++;
-        return submit(stream, work_kind::kernel, [nodes = executable->nodes] {
+        return submit(stream, [nodes = executable->nodes] {
             for (const work &node : *nodes) {
                 opened memory(node.device);
                 node.run();

@@ -71,7 +71,6 @@ void close_memory();
 
 /* ---- streams.cpp, graphs.cpp ---- */
 
-enum class work_kind { nothing, kernel, copy, fill, host };
 struct stream;
 
 /* The point in a stream at which `position` pieces of work are done. */
@@ -81,7 +80,6 @@ struct mark {
 };
 
 struct work {
-    work_kind kind;
     int device;
     std::function<void()> run;
     std::vector<mark> after;
@@ -109,8 +107,7 @@ struct stream {
 std::shared_ptr<stream> stream_of(cudaStream_t handle);
 const std::vector<std::shared_ptr<stream>> &all_streams();
 /* Queues the work, or captures it. */
-cudaError_t submit(cudaStream_t handle, work_kind kind, std::function<void()> run,
-                   std::vector<mark> after = {});
+cudaError_t submit(cudaStream_t handle, std::function<void()> run, std::vector<mark> after = {});
 /* The same for a kernel, which needs a stream of the current device. */
 cudaError_t submit_kernel(cudaStream_t handle, std::function<void()> run);
 mark end_of(const std::shared_ptr<stream> &in);

@@ -174,14 +174,6 @@ cudaError_t cudaFreeHost(void *block) {
     return call([&] { return release(block, cudaMemoryTypeHost); });
 }
 
-cudaError_t cudaHostGetDevicePointer(void **on_device, void *on_host, unsigned flags) {
-    return call([&] {
-        if (flags || locate(on_host, 0).type != cudaMemoryTypeHost) return cudaErrorInvalidValue;
-        *on_device = on_host;
-        return cudaSuccess;
-    });
-}
-
 cudaError_t cudaPointerGetAttributes(cudaPointerAttributes *attributes, const void *pointer) {
     return call([&] {
         place where = locate(pointer, 0);

@@ -29,15 +29,4 @@ float widen(uint16_t bits, int fraction_bits) {
     return bits & 0x8000 ? -magnitude : magnitude;
 }
 
-/* Newton's method, which converges from 0 since erf is concave on that side. */
-double inverse_erf(double y) {
-    if (!(fabs(y) < 1)) return fabs(y) == 1 ? y * INFINITY : NAN;
-    double x = 0;
-    for (int step = 0; step < 64; step++) {
-        double excess = fabs(y) < 0.5 ? erf(x) - fabs(y) : 1 - fabs(y) - erfc(x);
-        x -= excess * exp(x * x) / M_2_SQRTPI;
-    }
-    return copysign(x, y);
-}
-
 } // namespace emulator

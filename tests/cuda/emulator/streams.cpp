@@ -32,14 +32,9 @@ const std::vector<std::shared_ptr<stream>> &all_streams() {
 }
 
 std::shared_ptr<stream> stream_of(cudaStream_t handle) {
-    static thread_local stream *own[max_devices];
     streams &known = lasting<streams>();
     if (!handle || handle == cudaStreamLegacy) return known.all[current_device];
     auto *wanted = (stream *)handle;
-    if (handle == cudaStreamPerThread) {
-        if (!own[current_device]) own[current_device] = known.add(current_device, true);
-        wanted = own[current_device];
-    }
     if (std::find(known.live.begin(), known.live.end(), wanted) == known.live.end()) return nullptr;
     return *std::find_if(known.all.begin(), known.all.end(),
                          [&](auto &each) { return each.get() == wanted; });
@@ -87,12 +82,12 @@ cudaError_t poll(const mark &target) {
     return cudaSuccess;
 }
 
-cudaError_t submit(cudaStream_t handle, work_kind kind, std::function<void()> run, std::vector<mark> after) {
+cudaError_t submit(cudaStream_t handle, std::function<void()> run, std::vector<mark> after) {
     auto in = stream_of(handle);
     if (!in) return cudaErrorInvalidResourceHandle;
     if (in->capturing) {
         if (in->capturing->is_spoilt) return cudaErrorStreamCaptureInvalidated;
-        in->capturing->nodes.push_back({kind, in->device, std::move(run), {}});
+        in->capturing->nodes.push_back({in->device, std::move(run), {}});
         in->is_unjoined = true;
         return cudaSuccess;
     }
@@ -103,7 +98,7 @@ cudaError_t submit(cudaStream_t handle, work_kind kind, std::function<void()> ru
         if (other->capturing) return spoil(*other->capturing, cudaErrorStreamCaptureImplicit);
         if (!other->pending.empty()) after.push_back(end_of(other));
     }
-    in->pending.push_back({kind, in->device, std::move(run), std::move(after)});
+    in->pending.push_back({in->device, std::move(run), std::move(after)});
     if (in->pending.size() > queue_length) run_until({in, in->done + queue_length / 2});
     return cudaSuccess;
 }
@@ -112,7 +107,7 @@ cudaError_t submit_kernel(cudaStream_t handle, std::function<void()> run) {
     auto in = stream_of(handle);
     if (!in || in->device != current_device) return cudaErrorInvalidResourceHandle;
     counts.launches++;
-    return submit(handle, work_kind::kernel, std::move(run));
+    return submit(handle, std::move(run));
 }
 
 /* What a stream's own synchronisation and query share. */
@@ -122,7 +117,7 @@ static cudaError_t observe(cudaStream_t handle, bool waits) {
     if (in->capturing) return spoil(*in->capturing, cudaErrorStreamCaptureUnsupported);
     if (cudaError_t error = check_unsafe_call()) return error;
     if (!waits) return poll(end_of(in));
-    if (cudaError_t error = submit(handle, work_kind::nothing, nullptr)) return error;
+    if (cudaError_t error = submit(handle, nullptr)) return error;
     wait_for(end_of(in));
     return cudaSuccess;
 }
@@ -137,10 +132,6 @@ cudaError_t cudaStreamCreateWithFlags(cudaStream_t *stream, unsigned flags) {
         *stream = (cudaStream_t)lasting<streams>().add(current_device, flags == cudaStreamDefault);
         return cudaSuccess;
     });
-}
-
-cudaError_t cudaStreamCreate(cudaStream_t *stream) {
-    return cudaStreamCreateWithFlags(stream, cudaStreamDefault);
 }
 
 cudaError_t cudaStreamDestroy(cudaStream_t stream) {
@@ -159,8 +150,4 @@ cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
 
 cudaError_t cudaStreamQuery(cudaStream_t stream) {
     return call([&] { return observe(stream, false); });
-}
-
-cudaError_t cudaLaunchHostFunc(cudaStream_t stream, cudaHostFn_t function, void *data) {
-    return call([&] { return submit(stream, work_kind::host, [=] { function(data); }); });
 }

@@ -37,7 +37,7 @@ struct block_state {
     const std::function<void()> *body;
     bool backwards;
     int threads, begun, ended;
-    int barrier_line, votes, last_votes;
+    int barrier_line;
     std::vector<fiber *> ready, at_barrier, idle;
     warp_state warps[max_threads / warpSize];
 };
@@ -133,20 +133,17 @@ static void wait_until_ready() {
 
 /* ---- Barriers ---- */
 
-int meet_block(int line, bool vote) {
+void meet_block(int line) {
     if (!block.at_barrier.empty() && line != block.barrier_line)
         fault("divergent barrier: threads wait in __syncthreads on lines %d and %d", block.barrier_line,
               line);
     block.barrier_line = line;
-    block.votes += vote;
     block.at_barrier.push_back(running);
     if ((int)block.at_barrier.size() == block.threads) {
-        block.last_votes = std::exchange(block.votes, 0);
         block.ready.swap(block.at_barrier);
         now.block_barriers++;
     }
     wait_until_ready();
-    return block.last_votes;
 }
 
 /* Lets the lanes of the mask go if all that are alive have come with that same mask. */
