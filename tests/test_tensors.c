@@ -29,6 +29,8 @@ TEST bad_options_are_refused(void) {
         for (int b = 0; b < a; b++)
             ASSERT_FAILS(tensor_ones(TENSOR_DIMS(1), all_dtypes[a] | all_dtypes[b]), TENSOR_ERROR_DTYPE,
                          "only one dtype");
+    ASSERT_FAILS(tensor_ones(TENSOR_DIMS(1), TENSOR_INT8 | TENSOR_FLOAT32), TENSOR_ERROR_DTYPE,
+                 "int8 and float32");
     ASSERT_FAILS(tensor_ones(TENSOR_DIMS(1), TENSOR_CPU | TENSOR_CUDA), TENSOR_ERROR_DEVICE, "not a device");
     ASSERT_FAILS(tensor_ones(TENSOR_DIMS(1), tensor_cuda_device(1)), TENSOR_ERROR_DEVICE, "cuda:1");
     ASSERT_FAILS(tensor_ones(TENSOR_DIMS(1), tensor_cuda_device(-1)), TENSOR_ERROR_DEVICE, "from 0 to 63");
