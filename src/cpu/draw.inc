@@ -7,15 +7,12 @@ static void TENSOR_NAME(tensor_draw_units)(tensor_random_state *state, tensor_la
     int64_t padded = tensor_divide_up(count, TENSOR_RANDOM_GROUP) * TENSOR_RANDOM_GROUP;
     memset(words + (padded - TENSOR_RANDOM_GROUP) * words_each, 0, TENSOR_RANDOM_GROUP * sizeof(tensor_lane));
     tensor_twister_draw(state, words, count * words_each);
-    for (int64_t first = 0; first < count; first += TENSOR_RANDOM_GROUP) {
-        const uint32_t *from = words + first * words_each;
-        for (int64_t i = 0; i < TENSOR_RANDOM_GROUP; i++) {
+    for (int64_t i = 0; i < padded; i++) {
 #if TENSOR_LANE_BITS == 32
-            units[first + i] = (float)(int32_t)(from[i] & 0xffffff) * 0x1p-24f;
+        units[i] = (float)(int32_t)(words[i] & 0xffffff) * 0x1p-24f;
 #else
-            units[first + i] = (int32_t)(from[2 * i] & 0x1fffff) * 0x1p-21 + from[2 * i + 1] * 0x1p-53;
+        units[i] = (int32_t)(words[2 * i] & 0x1fffff) * 0x1p-21 + words[2 * i + 1] * 0x1p-53;
 #endif
-        }
     }
 }
 

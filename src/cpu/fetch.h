@@ -5,7 +5,7 @@
 #include "cpu/vector/target.h"
 
 /* How far ahead a stream is fetched, in bytes: what one core draws while a request is under way. */
-#define TENSOR_STREAM_AHEAD 4096
+#define TENSOR_FETCH_AHEAD 4096
 
 /* The cache line that is `ahead` bytes from `base`. It need not exist. */
 TENSOR_INLINE void tensor_fetch(const void *base, int64_t ahead) {
@@ -27,7 +27,7 @@ TENSOR_INLINE void tensor_fetch_bytes(const void *base, int64_t ahead, size_t by
 TENSOR_INLINE void tensor_fetch_short_rows(const void *first, int64_t row_bytes, int64_t rows) {
     for (int64_t at = 0; row_bytes <= TENSOR_SHORT_ROW_BYTES && at < rows * row_bytes;
          at += TENSOR_CACHE_LINE)
-        tensor_fetch(first, tensor_greater(TENSOR_STREAM_AHEAD, rows * row_bytes) + at);
+        tensor_fetch(first, tensor_greater(TENSOR_FETCH_AHEAD, rows * row_bytes) + at);
 }
 
 #endif

@@ -4,7 +4,7 @@ static void TENSOR_NAME(tensor_add_rows)(const tensor_scatter_share *share, cons
                                          int count) {
     const int64_t length = share->bytes / (int64_t)sizeof(tensor_lane);
     const int ahead =
-        (int)tensor_lesser(tensor_divide_up(TENSOR_STREAM_AHEAD, share->bytes), TENSOR_ROWS_AHEAD);
+        (int)tensor_lesser(tensor_divide_up(TENSOR_FETCH_AHEAD, share->bytes), TENSOR_ROWS_AHEAD);
     for (int row = 0; row < count; row++) {
         const tensor_scatter_row later = rows[row + ahead];
         const tensor_lane *from = (const tensor_lane *)rows[row].from;

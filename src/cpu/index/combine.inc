@@ -36,8 +36,8 @@ static void TENSOR_COMBINER(tensor_combine_run)(void *context, char *const *data
         /* The commonest case has a loop of its own, in which the compiler knows all that. */
         const int64_t *indices = (const int64_t *)cursor.indices;
         for (; i + TENSOR_INDICES_PER_LINE <= count; i += TENSOR_INDICES_PER_LINE) {
-            tensor_fetch(indices + i, TENSOR_STREAM_AHEAD);
-            tensor_fetch(tensor_scatter_value(&cursor, i), TENSOR_STREAM_AHEAD);
+            tensor_fetch(indices + i, TENSOR_FETCH_AHEAD);
+            tensor_fetch(tensor_scatter_value(&cursor, i), TENSOR_FETCH_AHEAD);
             TENSOR_UNROLL_ALL
             for (int64_t j = 0; j < TENSOR_INDICES_PER_LINE; j++) {
                 tensor_combine_one(cursor.base + indices[i + j] * cursor.step,

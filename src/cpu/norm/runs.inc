@@ -108,8 +108,8 @@ static void TENSOR_NAME(tensor_norm_forward)(const tensor_norm_runs *runs) {
         int64_t at = 0;
         /* A layer norm with all its parameters has a loop without a branch. */
         for (; weight.each && bias.each && at + TENSOR_NORM_PAIR <= end; at += TENSOR_NORM_PAIR) {
-            tensor_fetch_bytes(input + at, TENSOR_STREAM_AHEAD, 2 * sizeof(tensor_vector));
-            tensor_fetch_bytes(result + at, TENSOR_STREAM_AHEAD, 2 * sizeof(tensor_vector));
+            tensor_fetch_bytes(input + at, TENSOR_FETCH_AHEAD, 2 * sizeof(tensor_vector));
+            tensor_fetch_bytes(result + at, TENSOR_FETCH_AHEAD, 2 * sizeof(tensor_vector));
             TENSOR_UNROLL_ALL
             for (int64_t i = 0; i < TENSOR_NORM_PAIR; i += TENSOR_LANES)
                 tensor_v_store(result + at + i,
@@ -118,8 +118,8 @@ static void TENSOR_NAME(tensor_norm_forward)(const tensor_norm_runs *runs) {
                                             tensor_v_load(bias.each + at + i)));
         }
         for (; at < end; at += TENSOR_LANES) {
-            tensor_fetch(input + at, TENSOR_STREAM_AHEAD);
-            tensor_fetch(result + at, TENSOR_STREAM_AHEAD);
+            tensor_fetch(input + at, TENSOR_FETCH_AHEAD);
+            tensor_fetch(result + at, TENSOR_FETCH_AHEAD);
             tensor_norm_store(result, at, end,
                               tensor_v_fma(tensor_norm_standard(&scaling, tensor_norm_load(input, at, end)),
                                            tensor_norm_factor_at(weight, at, end),
@@ -182,9 +182,9 @@ static void TENSOR_NAME(tensor_norm_backward)(const tensor_norm_runs *runs) {
         tensor_lane *result = (tensor_lane *)runs->result + run * runs->run_stride;
         const tensor_norm_factor weight = tensor_norm_factor_of(runs, runs->weight, run, 1);
         for (int64_t at = 0; at < end; at += TENSOR_LANES) {
-            tensor_fetch(input + at, TENSOR_STREAM_AHEAD);
-            tensor_fetch(grads + at, TENSOR_STREAM_AHEAD);
-            tensor_fetch(result + at, TENSOR_STREAM_AHEAD);
+            tensor_fetch(input + at, TENSOR_FETCH_AHEAD);
+            tensor_fetch(grads + at, TENSOR_FETCH_AHEAD);
+            tensor_fetch(result + at, TENSOR_FETCH_AHEAD);
             tensor_vector grad = tensor_norm_load(grads, at, end) * tensor_norm_factor_at(weight, at, end);
             tensor_vector standard = tensor_norm_standard(&scaling, tensor_norm_load(input, at, end));
             tensor_norm_store(result, at, end, tensor_v_fma(standard, tilt, grad - level) * scaling.scale);

@@ -12,7 +12,7 @@ static void TENSOR_NAME(tensor_cross_entropy_gradient)(void *context, int64_t be
             counts ? ((const tensor_lane *)task.grad)[task.reduces ? 0 : row] / (tensor_lane)job->divisor : 0;
         for (int64_t i = 0; i < task.classes; i += TENSOR_LANES) {
             const int64_t left = task.classes - i;
-            tensor_fetch(result + i, TENSOR_STREAM_AHEAD);
+            tensor_fetch(result + i, TENSOR_FETCH_AHEAD);
             tensor_vector x = left >= TENSOR_LANES ? tensor_v_load(logarithms + i)
                                                    : tensor_v_load_part(logarithms + i, left);
             x = tensor_v_exp_of_negative(x) * tensor_v_splat(grad);

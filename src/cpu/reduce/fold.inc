@@ -116,7 +116,7 @@ TENSOR_INLINE void tensor_fold_each_line(tensor_fold_kind fold, bool halves, con
             operand = tensor_v_splat(((const tensor_lane *)block->centers)[line]);
         tensor_vector total = tensor_fold_identity(fold), start = tensor_v_splat(0), starts = start;
         for (int64_t i = 0; i < block->length; i += TENSOR_FOLD_SPAN) {
-            tensor_fetch_bytes(block->data, (at + i) * bytes + TENSOR_STREAM_AHEAD,
+            tensor_fetch_bytes(block->data, (at + i) * bytes + TENSOR_FETCH_AHEAD,
                                (size_t)(TENSOR_FOLD_SPAN * bytes));
             tensor_vector span = tensor_fold_stretch(fold, halves, block, at + i, block->length - i, operand);
             if (fold == TENSOR_FOLD_MAX) {

@@ -11,10 +11,13 @@ static void TENSOR_INTEGER_NAME(tensor_sum_along)(const tensor_fold_block *block
         tensor_subtotal sum = 0;
 #if TENSOR_INTEGER_BYTES == 8
         /* gcc finds a plain loop of these too light to vectorise. */
-        uint64_t lanes[TENSOR_CHUNK] = {0};
-        for (int64_t first = 0; first < whole; first += TENSOR_CHUNK)
-            for (int i = 0; i < TENSOR_CHUNK; i++)
-                lanes[i] += x[first + i];
+        TENSOR_FLOAT64_NAME(tensor_vector_bits) some, sums = TENSOR_ZEROED;
+        uint64_t lanes[TENSOR_CHUNK];
+        for (int64_t i = 0; i < whole; i += TENSOR_CHUNK) {
+            memcpy(&some, x + i, sizeof some);
+            sums += some;
+        }
+        memcpy(lanes, &sums, sizeof lanes);
         for (int i = 0; i < TENSOR_CHUNK; i++)
             sum += lanes[i];
 #else

@@ -16,6 +16,8 @@
 #define TENSOR_STAGING_BYTES ((int64_t)TENSOR_FOLD_GROUP * TENSOR_TOTALS_BYTES)
 /* The segment of interleaved lines: 64 additions to each running total. */
 #define TENSOR_INTERLEAVED_SEGMENT ((int64_t)64 * TENSOR_FOLD_GROUP)
+/* Rows of this many lines are a few pages long. */
+#define TENSOR_FEW_LINES 4096
 
 typedef struct {
     const tensor_reduce_task *task;
@@ -234,7 +236,14 @@ bool tensor_cpu_reduce(const tensor_reduce_task *task) {
                            false,
                            0};
     int64_t segment = interleaved && rounds ? TENSOR_INTERLEAVED_SEGMENT : job.loops.longest;
-    if (task->lines.length > segment) return tensor_fold_long_lines(job, segment);
+    if (task->lines.length > segment) {
+        /* Threads should take whole rows of few lines, and for that they need more segments, and even ones.
+         */
+        if (interleaved && task->lines.plan.count <= TENSOR_FEW_LINES)
+            segment =
+                task->lines.length / tensor_divide_up(task->lines.length, TENSOR_INTERLEAVED_SEGMENT / 4);
+        return tensor_fold_long_lines(job, segment);
+    }
     tensor_fold_short_lines(job, task);
     return true;
 }

@@ -53,7 +53,7 @@ static void tensor_softmax_tiles(const tensor_softmax_job *job, const tensor_til
                                   length % lanes,
                                   job->interleaved
                                       ? TENSOR_CACHE_LINE
-                                      : tensor_lesser(tiles[0].line_stride, 4 * (int64_t)TENSOR_STREAM_AHEAD),
+                                      : tensor_lesser(tiles[0].line_stride, 4 * (int64_t)TENSOR_FETCH_AHEAD),
                                   job->interleaved,
                                   task->logarithmic};
     if (job->interleaved) {
