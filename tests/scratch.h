@@ -21,7 +21,10 @@ static inline const wchar_t *widen(const char *text) {
 }
 
 /* fopen, for a path in UTF-8. */
-#define open_path(path, mode) _wfopen(widen(path), widen(mode))
+static inline FILE *open_path(const char *path, const char *mode) {
+    return _wfopen(widen(path), widen(mode));
+}
+
 #define make_folder(path) _wmkdir(widen(path))
 #define make_scratch_root() (_mktemp(scratch_root) && make_folder(scratch_root) == 0)
 #else

@@ -293,6 +293,7 @@ TEST an_epoch_goes_on_in_both_sides_of_a_fork(void) {
 #ifndef HAS_PROCESSES
     SKIPm("the system has no fork");
 #else
+    if (getenv("UNDER_QEMU")) SKIPm("qemu cannot start threads in the child of a fork");
 #ifdef SANITIZE
     SKIPm("the sanitizers' allocators cannot be forked while other threads use them");
 #endif

@@ -45,6 +45,7 @@ TEST a_forked_child_can_go_on(void) {
 #ifndef HAS_PROCESSES
     SKIPm("the system has no fork");
 #else
+    if (getenv("UNDER_QEMU")) SKIPm("qemu cannot start threads in the child of a fork");
 #ifdef SANITIZE_THREADS
     SKIPm("ThreadSanitizer cannot start threads in the child of a fork");
 #endif

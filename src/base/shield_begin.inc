@@ -33,12 +33,18 @@
 #pragma GCC push_options
 #ifdef TENSOR_FAST_MATH
 #pragma GCC optimize("no-fast-math", "no-allow-store-data-races")
-#if defined(__x86_64__) || defined(__i386__)
-#pragma GCC target("ieee-fp") /* or comparisons still overlook NaN */
 #endif
+#ifdef TENSOR_PRIVATE_MINDS_NAN
+/* See linkage.h. On a variable the attribute is ignored. */
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wattributes"
+#define static TENSOR_PRIVATE_MINDS_NAN static
 #endif
 /* The x87 keeps more digits than the type has, until the compiler happens to store them. */
 #if defined(__i386__) && !defined(__SSE2_MATH__)
+#ifdef TENSOR_PRIVATE_MINDS_NAN
+#error "gcc cannot undo -ffast-math on the x87: add -msse2 -mfpmath=sse"
+#endif
 #pragma GCC target("sse2", "fpmath=sse")
 #endif
 #endif

@@ -8,6 +8,11 @@
 #pragma pop_macro("isfinite")
 #endif
 
+#ifdef TENSOR_PRIVATE_MINDS_NAN
+#undef static
+#pragma GCC diagnostic pop
+#endif
+
 #ifdef _MSC_VER
 #pragma warning(pop)
 #endif

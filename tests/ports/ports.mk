@@ -46,12 +46,12 @@ i686.run := $(native.run)
 
 aarch64.cc := aarch64-linux-gnu-gcc
 aarch64.link := -static -lm -pthread
-aarch64.run := $(native.run) qemu-aarch64
+aarch64.run := $(native.run) UNDER_QEMU=1 qemu-aarch64
 aarch64.needs := qemu-aarch64
 
 s390x.cc := s390x-linux-gnu-gcc
 s390x.link := -static -lm -pthread
-s390x.run := qemu-s390x
+s390x.run := env UNDER_QEMU=1 qemu-s390x
 s390x.needs := qemu-s390x
 
 # The library has Windows' threads. winpthreads is for the threads that the suites start.
@@ -178,7 +178,7 @@ run-headers: $(PORTS)/tensor.h
 	$(PARSE) --target=x86_64-w64-mingw32 tests/ports/system_headers.c
 	$(PARSE) --target=x86_64-w64-mingw32 -DHEADERS_LAST tests/ports/system_headers.c
 	$(PARSE) --target=x86_64-w64-mingw32 -fms-extensions -Wno-language-extension-token \
-		-Wno-implicit-function-declaration tests/ports/as_msvc.c
+		-Wno-implicit-function-declaration -Wno-unused tests/ports/as_msvc.c
 	$(PARSE) -D__APPLE__ -U__linux__ -U__unix__ tests/ports/implementation.c
 
 .PHONY: test-ports
