@@ -1,21 +1,22 @@
 /* The direct conversions of cpu/casts.h for one instruction set. */
 
-#define TENSOR_CAST_LOOP(name, from_type, to_type, step, work)                                   \
+#define TENSOR_CAST_LOOP(name, from_type, to_type, hint, step, work)                             \
     case TENSOR_CAST_##name: {                                                                   \
         to_type *target = (to_type *)to;                                                         \
         const from_type *source = (const from_type *)from;                                       \
         for (; chunks > 0; chunks--, target += TENSOR_CAST_CHUNK, source += TENSOR_CAST_CHUNK) { \
-            TENSOR_INDEPENDENT                                                                   \
-            for (int64_t i = 0; i < TENSOR_CAST_CHUNK; i += (step)) {                            \
+            hint for (int64_t i = 0; i < TENSOR_CAST_CHUNK; i += (step)) {                       \
                 work;                                                                            \
             }                                                                                    \
         }                                                                                        \
         return;                                                                                  \
     }
-#define TENSOR_PLAIN_LOOP(name, from_type, to_type, expression) \
-    TENSOR_CAST_LOOP(name, from_type, to_type, 1, from_type x = source[i]; target[i] = (to_type)(expression))
-#define TENSOR_VECTOR_LOOP(name, from_type, to_type, load, store) \
-    TENSOR_CAST_LOOP(name, from_type, to_type, TENSOR_LANES, store(target + i, load(source + i)))
+#define TENSOR_PLAIN_LOOP(name, from_type, to_type, expression)                                \
+    TENSOR_CAST_LOOP(name, from_type, to_type, TENSOR_INDEPENDENT, 1, from_type x = source[i]; \
+                     target[i] = (to_type)(expression))
+#define TENSOR_VECTOR_LOOP(name, from_type, to_type, load, store)              \
+    TENSOR_CAST_LOOP(name, from_type, to_type, TENSOR_UNROLL(4), TENSOR_LANES, \
+                     store(target + i, load(source + i)))
 
 TENSOR_INLINE void tensor_v_store_int32(int32_t *to, tensor_vector x) {
     tensor_vector_bits whole = tensor_v_to_int32(x);

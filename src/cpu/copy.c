@@ -102,9 +102,17 @@ static void tensor_copy_tile_streaming(const tensor_copy_tile *tile) {
     inward.to.data = (char *)buffer;
     inward.to.row_stride = tile->columns * tile->to.column_stride;
     tensor_copy_one_tile(&inward);
-    for (int64_t row = 0; row < tile->rows; row++)
+    const tensor_copy_side *from = &tile->from;
+    bool is_turned_square =
+        tile->rows == tile->columns && from->row_stride == tensor_dtype_bytes(from->dtype);
+    for (int64_t row = 0; row < tile->rows; row++) {
+        /* The same column of the next tile. */
+        if (is_turned_square)
+            tensor_fetch_for_streaming(from->data, (tile->columns + row) * from->column_stride,
+                                       tile->rows * from->row_stride);
         tensor_stream_bytes(tile->to.data + row * tile->to.row_stride,
                             inward.to.data + row * inward.to.row_stride, inward.to.row_stride);
+    }
 }
 
 static void tensor_copy_tiles(void *context, int64_t begin, int64_t end) {

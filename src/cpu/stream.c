@@ -5,7 +5,11 @@
 #include "cpu/move.h"
 
 /* Of the widest operand: little, so that the loads of a block overlap the stores of the last. */
-#define TENSOR_STREAM_BLOCK_BYTES 2048
+#define TENSOR_STREAM_BLOCK_BYTES 1024
+/* Inputs are asked for this far ahead, if their elements are close enough for all of their lines to be
+ * needed. */
+#define TENSOR_STREAM_FETCH_BYTES 8192
+#define TENSOR_STREAM_FETCHED_STRIDE 16
 
 typedef struct {
     const tensor_plan *plan;
@@ -58,8 +62,11 @@ static void tensor_stream_run(void *context, char *const *data, const int64_t *s
     for (int64_t done = 0, size = 0; done < count; done += size) {
         size = tensor_lesser(count - done, (job->capacity - writer->end) / strides[0]);
         pointers[0] = (char *)writer->buffer + writer->end;
-        for (int k = 1; k < job->plan->operands; k++)
+        for (int k = 1; k < job->plan->operands; k++) {
             pointers[k] = data[k] + done * strides[k];
+            if (strides[k] <= TENSOR_STREAM_FETCHED_STRIDE)
+                tensor_fetch_for_streaming(pointers[k], TENSOR_STREAM_FETCH_BYTES, size * strides[k]);
+        }
         job->run(job->context, pointers, strides, size);
         writer->next += size * strides[0];
         writer->end += size * strides[0];

@@ -1,21 +1,29 @@
 /* Logarithms. x is split into 2^k (1 + f), with 1 + f between sqrt(1/2) and sqrt(2). With s = f / (2 + f),
  * log(1 + f) is 2 atanh(s), whose series is odd and short. */
 
-/* Gives f and k. They mean nothing unless x is positive and finite. */
-TENSOR_INLINE tensor_vector tensor_v_log_split(tensor_vector x, tensor_vector *k) {
+/* Gives f, and k less `shift`. They mean nothing unless x is positive, normal and finite. */
+TENSOR_INLINE tensor_vector TENSOR_NAME(tensor_v_log_split_normal)(tensor_vector x, tensor_vector shift,
+                                                                   tensor_vector *k) {
     const tensor_lane_bits unit = (tensor_lane_bits)1 << TENSOR_FRACTION_BITS;
     tensor_vector one = tensor_v_splat(1), rounder = tensor_v_splat(TENSOR_ROUNDER);
-    tensor_vector offset = tensor_v_splat(TENSOR_ROUNDER + TENSOR_EXPONENT_BIAS);
-    tensor_vector_mask is_subnormal = tensor_v_lt(x, tensor_v_splat(TENSOR_BY_LANE(FLT_MIN, DBL_MIN)));
-    if (!TENSOR_LIKELY(!tensor_v_any(is_subnormal))) {
-        x = tensor_v_select(is_subnormal, x * tensor_v_splat((tensor_lane)unit), x);
-        offset = tensor_v_select(is_subnormal, offset + tensor_v_splat(TENSOR_FRACTION_BITS), offset);
-    }
+    tensor_vector offset = tensor_v_splat(TENSOR_ROUNDER + TENSOR_EXPONENT_BIAS) + shift;
     /* Moves the step of the exponent from 1 down to sqrt(1/2). */
     tensor_vector_bits start = tensor_v_to_bits(tensor_v_splat((tensor_lane)0.7071067811865476));
     tensor_vector_bits bits = tensor_v_to_bits(x) + (tensor_v_to_bits(one) - start);
     *k = tensor_v_from_bits(bits >> TENSOR_FRACTION_BITS | tensor_v_to_bits(rounder)) - offset;
     return tensor_v_from_bits((bits & (unit - 1)) + start) - one;
+}
+
+/* The same for subnormals too. */
+TENSOR_INLINE tensor_vector tensor_v_log_split(tensor_vector x, tensor_vector *k) {
+    tensor_vector shift = tensor_v_splat(0);
+    tensor_vector_mask is_subnormal = tensor_v_lt(x, tensor_v_splat(TENSOR_BY_LANE(FLT_MIN, DBL_MIN)));
+    if (!TENSOR_LIKELY(!tensor_v_any(is_subnormal))) {
+        x = tensor_v_select(is_subnormal, x * tensor_v_splat(1 / TENSOR_BY_LANE(FLT_EPSILON, DBL_EPSILON)),
+                            x);
+        shift = tensor_v_select(is_subnormal, tensor_v_splat(TENSOR_FRACTION_BITS), shift);
+    }
+    return TENSOR_NAME(tensor_v_log_split_normal)(x, shift, k);
 }
 
 /* log(1 + f) - f */
@@ -34,8 +42,7 @@ TENSOR_INLINE tensor_vector tensor_v_log_special(tensor_vector x, tensor_vector 
     return tensor_v_select(is_ordinary, result, tensor_v_select(tensor_v_eq(x, zero), -infinity, special));
 }
 
-TENSOR_INLINE tensor_vector tensor_v_log(tensor_vector x) {
-    tensor_vector k, f = tensor_v_log_split(x, &k);
+TENSOR_INLINE tensor_vector TENSOR_NAME(tensor_v_log_of_parts)(tensor_vector f, tensor_vector k) {
 #if TENSOR_LANE_BITS == 32
     /* So few digits come sooner without the division. */
     tensor_vector rest =
@@ -43,7 +50,21 @@ TENSOR_INLINE tensor_vector tensor_v_log(tensor_vector x) {
 #else
     tensor_vector rest = tensor_v_fma(k, TENSOR_LOW_PART(TENSOR_LN2), tensor_v_log_tail(f));
 #endif
-    return tensor_v_log_special(x, tensor_v_fma(k, TENSOR_HIGH_PART(TENSOR_LN2), f + rest));
+    return tensor_v_fma(k, TENSOR_HIGH_PART(TENSOR_LN2), f + rest);
+}
+
+TENSOR_OUTLINED tensor_vector TENSOR_NAME(tensor_v_log_of_any)(tensor_vector x) {
+    tensor_vector k, f = tensor_v_log_split(x, &k);
+    return tensor_v_log_special(x, TENSOR_NAME(tensor_v_log_of_parts)(f, k));
+}
+
+TENSOR_INLINE tensor_vector tensor_v_log(tensor_vector x) {
+    tensor_vector_mask is_normal =
+        tensor_v_and(tensor_v_ge(x, tensor_v_splat(TENSOR_BY_LANE(FLT_MIN, DBL_MIN))),
+                     tensor_v_lt(x, tensor_v_splat(INFINITY)));
+    if (!TENSOR_LIKELY(tensor_v_all(is_normal))) return TENSOR_NAME(tensor_v_log_of_any)(x);
+    tensor_vector k, f = TENSOR_NAME(tensor_v_log_split_normal)(x, tensor_v_splat(0), &k);
+    return TENSOR_NAME(tensor_v_log_of_parts)(f, k);
 }
 
 TENSOR_OUTLINED tensor_vector tensor_v_log1p(tensor_vector x) {

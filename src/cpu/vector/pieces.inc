@@ -4,8 +4,9 @@ TENSOR_INLINE tensor_vector TENSOR_NAME(tensor_v_in_pieces)(tensor_vector x,
                                                             const float (*table)[TENSOR_PIECES], float last) {
     tensor_vector start = tensor_v_splat(TENSOR_PIECES_START);
     tensor_vector size = tensor_v_min(tensor_v_splat(last), tensor_v_abs(x));
-    tensor_vector_bits piece =
-        (tensor_v_to_bits(tensor_v_max(size, start)) - tensor_v_to_bits(start)) >> (TENSOR_FRACTION_BITS - 2);
+    /* The low half of the start is 0, so a subtraction of halves stops at 0 for all that is below it. */
+    __m512i above = _mm512_subs_epu16((__m512i)size, (__m512i)start);
+    tensor_vector_bits piece = (tensor_vector_bits)above >> (TENSOR_FRACTION_BITS - 2);
     tensor_vector distance = size - tensor_v_look_up(table[0], piece);
     tensor_vector sum = tensor_v_look_up(table[TENSOR_PIECE_ROWS - 1], piece);
     TENSOR_UNROLL(8)
