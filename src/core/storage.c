@@ -82,15 +82,22 @@ static TENSOR_NO_INLINE tensor_storage *tensor_storage_apart(size_t bytes, tenso
     return storage;
 }
 
+TENSOR_INLINE tensor_storage *tensor_storage_inline(size_t bytes, size_t room) {
+    tensor_storage *storage = tensor_storage_header(&tensor_inline_storage_kind,
+                                                    TENSOR_STORAGE_HEADER_BYTES + room, bytes, TENSOR_CPU);
+    if (!storage) return NULL;
+    TENSOR_POISON(storage + 1, TENSOR_STORAGE_HEADER_BYTES - sizeof *storage);
+    TENSOR_POISON(storage->data + bytes, room - bytes);
+    tensor_count_host_bytes((ptrdiff_t)bytes);
+    return storage;
+}
+
 tensor_storage *tensor_storage_new(size_t bytes, tensor_options options) {
     if ((options & (TENSOR_DEVICE_BITS | TENSOR_PINNED)) != TENSOR_CPU || bytes > TENSOR_INLINE_DATA_BYTES)
         return tensor_storage_apart(bytes, options);
-    tensor_storage *storage = tensor_storage_header(&tensor_inline_storage_kind,
-                                                    TENSOR_STORAGE_HEADER_BYTES + bytes, bytes, TENSOR_CPU);
-    if (!storage) return NULL;
-    TENSOR_POISON(storage + 1, TENSOR_STORAGE_HEADER_BYTES - sizeof *storage); /* for an underrun */
-    tensor_count_host_bytes((ptrdiff_t)bytes);
-    return storage;
+    /* Scalars and the like are so common that their block is fetched before their size is worked out. */
+    if (bytes <= TENSOR_CACHE_LINE) return tensor_storage_inline(bytes, TENSOR_CACHE_LINE);
+    return tensor_storage_inline(bytes, bytes);
 }
 
 tensor_storage *tensor_storage_wrap(void *data, size_t bytes, tensor_device device) {

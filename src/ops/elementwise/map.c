@@ -367,16 +367,20 @@ TENSOR_INLINE tensor_t *tensor_map_call_plainly(const tensor_map_recipe *recipe,
                       *b = tensor_map_plain_body(inputs.at[count - 1]);
     if (place.kind != TENSOR_PLACE_NEW || !tensor_map_is_plain(recipe, count, a, b))
         return tensor_map_apply(recipe, place, inputs);
+    const tensor_dtype dtype = a->array.dtype;
+    const bool records = tensor_needs_gradient(a) || tensor_needs_gradient(b);
     tensor_map_call call;
-    tensor_map_begin(&call, recipe, inputs, tensor_parameters_of(0, 0, 0));
-    call.op = recipe->op;
-    call.dtype = a->array.dtype;
-    if (recipe->adapt && !recipe->adapt(&call)) return NULL;
-    if (call.op != recipe->op || call.dtype != a->array.dtype) return tensor_map_apply(recipe, place, inputs);
+    if (recipe->adapt || records) tensor_map_begin(&call, recipe, inputs, tensor_parameters_of(0, 0, 0));
+    if (recipe->adapt) {
+        call.op = recipe->op;
+        call.dtype = dtype;
+        if (!recipe->adapt(&call)) return NULL;
+        if (call.op != recipe->op || call.dtype != dtype) return tensor_map_apply(recipe, place, inputs);
+    }
 
-    tensor_t *result = tensor_new(&a->array.shape, a->array.dtype | a->array.device);
-    if (!result || !tensor_map_launch_plain(call.op, count, tensor_body_of(result), a, b)) return NULL;
-    return tensor_needs_gradient(a) || tensor_needs_gradient(b) ? tensor_map_record(&call, result) : result;
+    tensor_t *result = tensor_new(&a->array.shape, dtype | a->array.device);
+    if (!result || !tensor_map_launch_plain(recipe->op, count, tensor_body_of(result), a, b)) return NULL;
+    return records ? tensor_map_record(&call, result) : result;
 }
 
 /* ---- Ways in */
