@@ -103,7 +103,10 @@ static bool tensor_run_derivative(const tensor_pass *pass, const tensor_schedule
     for (int input = 0; input < node->input_count; input++) {
         if (!needed[input]) continue;
         tensor_t *grad = results[input] ? results[input] : node->derivative(&step, input);
-        if (!tensor_send_gradient(pass, schedule, &node->inputs[input], grad)) return false;
+        /* A derivative may pass over the failure of a piece that it turns out not to need. */
+        if (tensor_this_thread.call.failed ||
+            !tensor_send_gradient(pass, schedule, &node->inputs[input], grad))
+            return false;
     }
     return true;
 }
