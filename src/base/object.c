@@ -19,10 +19,13 @@ TENSOR_INLINE void tensor_counted_free(tensor_counted *counted) {
         tensor_count_objects(-1);
         tensor_debug_death((tensor_object *)counted);
     }
-    if (counted->has_handles && counted->kind != &tensor_scratch_kind)
+#ifdef TENSOR_DEBUG
+    if (counted->has_handles && counted->kind != &tensor_scratch_kind) {
         tensor_debug_deallocate(counted, counted->bytes);
-    else
-        tensor_deallocate(counted, counted->bytes);
+        return;
+    }
+#endif
+    tensor_deallocate(counted, counted->bytes);
 }
 
 /* What a destructor lets go of is queued, and the outermost destruction works the queue off. */

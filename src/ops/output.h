@@ -1,4 +1,4 @@
-/* What ops share when they write into a tensor: the name_ and name_out forms. None of it records. */
+/* What ops share when they write into a tensor: the name_ and name_out forms. */
 #ifndef TENSOR_OPS_OUTPUT_H
 #define TENSOR_OPS_OUTPUT_H
 

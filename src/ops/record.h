@@ -6,7 +6,7 @@
  *     }
  *     ...
  *     return tensor_record(result, tensor_flip_backward, TENSOR_LIST(t), TENSOR_NO_TENSORS,
- * TENSOR_STATE(dims));
+ *                          TENSOR_STATE(dims));
  *
  * An op that is only a composition of public ops records nothing itself. */
 #ifndef TENSOR_OPS_RECORD_H
@@ -45,8 +45,9 @@ TENSOR_PRIVATE void tensor_adopt_results(struct tensor_node *node, tensor_list r
 /* A write in place takes three steps, so that a failure changes nothing:
  *
  *     tensor_write write;
- *     if (!tensor_begin_write(&write, t, derivative, TENSOR_LIST(t, source), saved, TENSOR_NO_STATE)) return
- * NULL; return tensor_end_write(&write, TENSOR_LAUNCH(device, name, &task));
+ *     if (!tensor_begin_write(&write, t, derivative, TENSOR_LIST(t, source), saved, TENSOR_NO_STATE))
+ *         return NULL;
+ *     return tensor_end_write(&write, TENSOR_LAUNCH(device, name, &task));
  *
  * The first refuses a target that is read-only, a leaf that requires gradients or a view of one, and builds
  * the nodes. Among `inputs` the target stands for its old value. Among `saved` it stands for the new one, so

@@ -97,7 +97,7 @@ TENSOR_INLINE bool tensor_lay_out_plainly(const tensor_body *source, const tenso
     int64_t stride = 1;
     for (int axis = shape->count - 1; axis >= 0; axis--) {
         int64_t size = shape->at[axis];
-        if (size == -1 && axis == 0) size = stride == 1 ? source->numel : source->numel / stride;
+        if (size == -1 && axis == 0) size = stride > 1 ? source->numel / stride : source->numel;
         view->shape.at[axis] = size;
         view->strides.at[axis] = stride;
         if (size < 1 || !tensor_multiply_sizes(stride, size, &stride)) return false;

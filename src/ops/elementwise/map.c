@@ -127,7 +127,7 @@ TENSOR_INLINE void tensor_map_plan_flat(tensor_map_task *task, const tensor_arra
 
 TENSOR_INLINE bool tensor_map_run_task(const tensor_map_task *task, tensor_device device) {
     bool (*kernel)(const tensor_map_task *) = tensor_backend_of(device)->map[task->op];
-    return tensor_prepare_launch(device, kernel != NULL, tensor_map_traits_of(task->op)->name) &&
+    return tensor_prepare_launch(device, kernel != NULL, tensor_map_traits_of(task->op)->name) && kernel &&
            kernel(task);
 }
 
