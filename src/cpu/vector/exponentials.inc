@@ -22,7 +22,20 @@ TENSOR_INLINE tensor_vector tensor_v_exp(tensor_vector x) {
 }
 
 TENSOR_INLINE tensor_vector tensor_v_exp_of_negative(tensor_vector x) {
-    return tensor_v_exp_in_range(tensor_v_max(tensor_v_splat(-TENSOR_EXP_BOUND), x));
+    x = tensor_v_max(tensor_v_splat(-TENSOR_EXP_BOUND), x);
+#if TENSOR_VECTOR_BITS == 512
+    return tensor_v_exp_in_range(x);
+#else
+    /* With n never above 0, 2^(n + 64) is a normal number, and rounding n leaves its exponent in the low
+     * bits. */
+    tensor_vector rounder = tensor_v_splat(TENSOR_ROUNDER + TENSOR_EXPONENT_BIAS + 64);
+    tensor_vector rounded = tensor_v_fma(x, TENSOR_HIGH_PART(TENSOR_LOG2_E), rounder), n = rounded - rounder;
+    tensor_vector r =
+        tensor_v_fma(n, -TENSOR_LOW_PART(TENSOR_LN2), tensor_v_fma(n, -TENSOR_HIGH_PART(TENSOR_LN2), x));
+    tensor_vector power = tensor_v_from_bits(tensor_v_to_bits(rounded) << TENSOR_FRACTION_BITS);
+    tensor_vector unit = tensor_v_splat(0x1p-64f);
+    return tensor_v_fma(tensor_v_fma(r * r, TENSOR_POLYNOMIAL(exp, r), r), unit, unit) * power;
+#endif
 }
 
 TENSOR_OUTLINED tensor_vector tensor_v_exp2(tensor_vector x) {
