@@ -1,18 +1,21 @@
 #include "fingerprint.h"
 #include "calls.h"
 
+#define FNV_PRIME 1099511628211u
+
 /* FNV-1a. */
 static uint64_t mix(uint64_t hash, const void *data, size_t bytes) {
     for (size_t i = 0; i < bytes; i++)
-        hash = (hash ^ ((const uint8_t *)data)[i]) * 1099511628211u;
+        hash = (hash ^ ((const uint8_t *)data)[i]) * FNV_PRIME;
     return hash;
 }
 
 static uint64_t mix_tensor(uint64_t hash, const tensor_t *t) {
     if (t == TENSOR_NONE) return hash;
     tensor_dims shape = tensor_shape(t), strides = tensor_strides(t);
-    const int64_t facts[] = {tensor_dtype_of(t), tensor_requires_grad(t), tensor_is_leaf(t)};
-    hash = mix(mix(hash, facts, sizeof facts), shape.at, (size_t)shape.count * sizeof *shape.at);
+    uint64_t facts =
+        (uint64_t)tensor_dtype_of(t) << 2 | (uint64_t)tensor_requires_grad(t) << 1 | tensor_is_leaf(t);
+    hash = mix((hash ^ facts) * FNV_PRIME, shape.at, (size_t)shape.count * sizeof *shape.at);
     const char *data = tensor_data_ptr(t);
     int64_t element_bytes = tensor_element_size(t);
     for (int64_t i = tensor_numel(t) - 1; i >= 0; i--) {

@@ -253,7 +253,7 @@ static tensor_dict *add_noise(tensor_dict *sample, void *user) {
 TEST each_batch_is_right_or_an_error(int workers, shortage kind) {
     use_budget(AMPLE);
     tensor_dict *columns = tensor_dict_new(), *expected[BATCHES], *batch = NULL;
-    tensor_dict_set(columns, "row", counting(TENSOR_DIMS(2 * BATCHES, 2), TENSOR_FLOAT32));
+    tensor_dict_set(columns, "row", counting(TENSOR_DIMS((int64_t)2 * BATCHES, 2), TENSOR_FLOAT32));
     tensor_loader *loader = tensor_loader_new(
         tensor_dataset_map(tensor_dataset_from_tensors(columns), add_noise, NULL, NULL),
         &(tensor_loader_options){

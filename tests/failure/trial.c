@@ -183,7 +183,7 @@ verdict run_trial(const trial *attempt) {
     tensor_scope scope = tensor_scope_begin();
     tensor_clear_error();
     destroy_count = 0;
-    value values[MOST_SLOTS];
+    value values[MOST_SLOTS] = {{0}};
     for (int index = 0; index < function->slot_count; index++)
         values[index] = attempt->kinds[index]->make(&attempt->recipes[index], &function->slots[index],
                                                     &values[index - (index > 0)]);

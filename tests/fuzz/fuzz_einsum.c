@@ -6,7 +6,7 @@
 #define ELLIPSIS_SIZE 2
 
 /* Most are 1, so that no equation takes long. */
-static int64_t size_of_label(char letter) {
+static int64_t size_of_label(int letter) {
     if (letter == 'z') return 0;
     if (letter == 'i' || letter == 'j') return 3;
     return letter >= 'a' && letter <= 'f' ? 2 : 1;
@@ -32,7 +32,7 @@ static tensor_dims next_shape(const char **text) {
 
 static int64_t count_terms(const char *inputs, size_t length) {
     int64_t terms = memchr(inputs, '.', length) ? ELLIPSIS_SIZE : 1;
-    for (char letter = 'a'; letter <= 'z'; letter++)
+    for (int letter = 'a'; letter <= 'z'; letter++)
         if (memchr(inputs, letter, length)) terms *= size_of_label(letter);
     return terms;
 }
