@@ -2,8 +2,8 @@
  * all that the weights' gradients need, are large products over a stretch of many steps. */
 #include "ops/lstm.h"
 #include "autograd/api/mode.h"
+#include "base/machine.h"
 #include "core/backend.h"
-#include "cpu/product/loops.h"
 #include "ops/api/copy.h"
 #include "ops/api/creation.h"
 #include "ops/api/gradients.h"
@@ -12,6 +12,9 @@
 #include "ops/record.h"
 #include "ops/sweep.h"
 
+/* The widest panel that a product reads without packing it first: with AVX-512, and with narrower vectors. */
+#define TENSOR_LSTM_WIDE_PANEL_BYTES 256
+#define TENSOR_LSTM_PANEL_BYTES 64
 /* With a smaller batch a product does not pack, and with fewer uses there is nothing to save. */
 #define TENSOR_LSTM_PANEL_BATCH 4
 #define TENSOR_LSTM_PANEL_USES 4
@@ -83,10 +86,10 @@ static tensor_t *tensor_weight_panels(const tensor_t *matrix, const tensor_lstm_
     bool packs = matrix && tensor_array_of(matrix)->device == TENSOR_CPU;
     if (!packs || extent->batch < TENSOR_LSTM_PANEL_BATCH || uses < TENSOR_LSTM_PANEL_USES)
         return tensor_as_panels(matrix, 1);
-    const tensor_gemm_loops *loops = tensor_gemm_loops_for(tensor_dtype_of(matrix));
-    int64_t panels =
-        loops->lanes > 1 && columns % loops->panel_columns == 0 ? columns / loops->panel_columns : 1;
-    return tensor_contiguous(tensor_as_panels(matrix, panels));
+    int bytes =
+        tensor_machine_isa() == TENSOR_ISA_AVX512 ? TENSOR_LSTM_WIDE_PANEL_BYTES : TENSOR_LSTM_PANEL_BYTES;
+    int64_t width = bytes / tensor_element_size(matrix);
+    return tensor_contiguous(tensor_as_panels(matrix, columns % width == 0 ? columns / width : 1));
 }
 
 /* out = addend + rows @ the matrix that `panels` came from. The addend is a matrix, a row or TENSOR_NONE. */
