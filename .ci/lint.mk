@@ -7,8 +7,8 @@ LINT_TOOLS = $(PEERS)/torch/bin
 
 FILES ?= $(sort $(shell find src tests examples -name '*.[ch]' -o -name '*.inc' -o -name '*.cpp'))
 # Headers and templates are checked through the parts that include them. -Isrc gives tests and examples the
-# declarations as parts, and TENSOR_IMPLEMENTED spares each of them the implementation.
-TIDY_FILES = $(filter-out src/implementation.c,$(filter %.c,$(FILES)))
+# declarations as parts, and TENSOR_IMPLEMENTED spares each of them the implementation. as_msvc.c needs Windows.
+TIDY_FILES = $(filter-out src/implementation.c tests/ports/as_msvc.c,$(filter %.c,$(FILES)))
 TIDY_FLAGS = -std=c99 $(WARNINGS) -Isrc -DTENSOR_IMPLEMENTED
 TYPED_PYTHON = $(shell find examples .ci -name '*.py')
 

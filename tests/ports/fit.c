@@ -1,7 +1,6 @@
-/* A program with a private copy of the library, which fits a line. It needs no files and no threads, so it is
+/* A program that fits a line, built with TENSOR_STATIC. It needs no files and no threads, so it is
  * also the program for a microcontroller. -DFIT=name makes it a function, for a program with several copies.
  */
-#define TENSOR_STATIC
 #define TENSOR_IMPLEMENTATION
 #include "tensor.h"
 

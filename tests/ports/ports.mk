@@ -139,11 +139,11 @@ run-names: $(PORTS)/tensor.h $(PORTS)/gcc-c99/tensor.o
 # TENSOR_STATIC twice in one program. The second copy is also the test of -ffast-math in C++.
 $(PORTS)/copies/c.o: tests/ports/fit.c $(PORTS)/tensor.h
 	@mkdir -p $(@D)
-	clang -std=c99 $(PORT_FLAGS) -DFIT=fit_in_c -c $< -o $@
+	clang -std=c99 $(PORT_FLAGS) -DTENSOR_STATIC -DFIT=fit_in_c -c $< -o $@
 
 $(PORTS)/copies/cxx.o: tests/ports/fit.c $(PORTS)/tensor.h
 	@mkdir -p $(@D)
-	g++ -std=c++17 -O1 -ffast-math -DTENSOR_NO_SIMD $(PORT_FLAGS) -DFIT=fit_in_cxx -x c++ -c $< -o $@
+	g++ -std=c++17 -O1 -ffast-math -DTENSOR_NO_SIMD $(PORT_FLAGS) -DTENSOR_STATIC -DFIT=fit_in_cxx -x c++ -c $< -o $@
 
 $(PORTS)/copies/test_copies: $(addprefix $(PORTS)/,objects/native/ports/test_copies.o objects/native/support.o \
 		copies/c.o copies/cxx.o clang-c11-O0/tensor.o)
@@ -158,7 +158,7 @@ SWITCHES := -DTENSOR_NO_THREADS -DTENSOR_NO_STDIO -DTENSOR_NO_SIMD
 # Compiled and linked, but not run.
 $(eval $(call offer,cortex-m,arm-none-eabi-gcc))
 run-cortex-m: tests/ports/fit.c $(PORTS)/tensor.h
-	$(CHECK) arm-none-eabi-gcc -std=c99 -mcpu=cortex-m4 -mthumb $(SWITCHES) $(PORT_FLAGS) $< \
+	$(CHECK) arm-none-eabi-gcc -std=c99 -mcpu=cortex-m4 -mthumb -DTENSOR_STATIC $(SWITCHES) $(PORT_FLAGS) $< \
 		--specs=nosys.specs -lm -o $(PORTS)/cortex-m.elf
 
 # clang, unlike gcc, finds unused functions without compiling.
