@@ -89,12 +89,13 @@ static bool tensor_is_basic_map(tensor_map op) {
 #define TENSOR_COSTLY_CASE(id, name, inputs, rule, dtypes, floats, integers) \
     TENSOR_COSTLY_##floats(TENSOR_MAP_##id, name, inputs)
 
-/* A row's last vector overlaps the one before. It is computed first, since the result may be the input. */
+/* A row's first and last vectors overlap the aligned ones between them. They are computed first and stored
+ * last, since the result may be the input. */
 #define TENSOR_COLUMN_CASE(id, name)                                                              \
     case id:                                                                                      \
+        start = TENSOR_FORMULA_NAME(name)(tensor_v_load(from), number);                           \
         end = TENSOR_FORMULA_NAME(name)(tensor_v_load(from + last), number);                      \
-        TENSOR_UNROLL(2)                                                                          \
-        for (int64_t at = 0; at < last; at += TENSOR_LANES)                                       \
+        for (int64_t at = aligned; at < last; at += TENSOR_LANES)                                 \
             tensor_v_store(to + at, TENSOR_FORMULA_NAME(name)(tensor_v_load(from + at), number)); \
         break;
 

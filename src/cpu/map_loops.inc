@@ -12,11 +12,14 @@ static void TENSOR_NAME(tensor_column_loops)(char *const *data, const int64_t *r
     for (int64_t row = 0; row < rows; row++) {
         tensor_lane *to = (tensor_lane *)(data[0] + row * row_strides[0]);
         const tensor_lane *from = (const tensor_lane *)(data[1] + row * row_strides[1]);
-        tensor_vector end, number = tensor_v_splat(*(const tensor_lane *)(data[2] + row * row_strides[2]));
+        int64_t aligned = TENSOR_LANES - (int64_t)((uintptr_t)to / sizeof *to % TENSOR_LANES);
+        tensor_vector start, end,
+            number = tensor_v_splat(*(const tensor_lane *)(data[2] + row * row_strides[2]));
         switch (op) {
             TENSOR_BASIC_MAPS(TENSOR_COLUMN_CASE)
         default: return;
         }
+        tensor_v_store(to, start);
         tensor_v_store(to + last, end);
     }
 }
