@@ -1,6 +1,5 @@
-/* A program that fits a line, built with TENSOR_STATIC. It needs no files and no threads, so it is
- * also the program for a microcontroller. -DFIT=name makes it a function, for a program with several copies.
- */
+/* A program that fits a line, built with TENSOR_STATIC. It needs no files and no threads, so it also suits a
+ * microcontroller. -DFIT=name makes it a function, for a program with several copies of the library. */
 #define TENSOR_IMPLEMENTATION
 #include "tensor.h"
 

@@ -4,4 +4,4 @@
 #define TENSOR_IMPLEMENTATION
 #include "tensor.h"
 
-#include "tensor.h"
+#include "tensor.h" /* NOLINT(readability-duplicate-include) */

@@ -19,7 +19,8 @@ faults() {
     comm -23 <(declared) <(exported) | sed 's/^/declared but not defined: /'
     # The compiler's own labels, and statics inside functions, have a dot.
     nm --defined-only --format=just-symbols "$object" | awk '!/^tensor_|\./ { print "symbol without the prefix: " $0 }'
-    sed -n 's/^ *# *define  *\([A-Za-z0-9_]*\).*/\1/p' "$header" |
+    # Under -ffast-math, shield_begin.inc borrows four of C's own names, and shield_end.inc gives them back.
+    sed -n 's/^ *# *define  *\([A-Za-z0-9_]*\).*/\1/p' "$header" | grep -vxE 'static|isnan|isinf|isfinite' |
         awk '!/^(TENSOR|tensor)_/ || /__/ { print "macro without the prefix, or with two underscores: " $0 }'
 }
 
