@@ -105,6 +105,24 @@ TEST half_precision_rounds_once(void) {
     PASS();
 }
 
+/* One query reads 16-bit keys and values in place. The sums then have another order, so the last bit may
+ * differ. */
+TEST one_query_over_a_narrow_cache(void) {
+    static const int64_t keys[] = {1, 7, 150}, widths[] = {3, 64, 70};
+    for (int i = 0; i < 2 * 3 * 3 * 2; i++) {
+        tensor_dtype dtype = i % 2 ? TENSOR_FLOAT16 : TENSOR_BFLOAT16;
+        int64_t count = keys[i / 2 % 3], width = widths[i / 6 % 3], heads = i < 18 ? 1 : 3;
+        tensor_t *query = tensor_to(noise(TENSOR_DIMS(heads, 1, width)), dtype);
+        tensor_t *cache = tensor_to(noise(TENSOR_DIMS(2, heads, count + 2, width)), dtype);
+        tensor_t *key = tensor_index(cache, "0, :, 2:"), *value = tensor_index(cache, "1, :, 2:");
+        tensor_t *wide = attend(tensor_float(query), tensor_float(key), tensor_float(value));
+        tensor_t *error = tensor_abs(tensor_sub(attend(query, key, value), wide));
+        tensor_t *half_a_bit = tensor_mul(tensor_abs(wide), tensor_scalar(i % 2 ? 0x1p-11 : 0x1p-8));
+        ASSERT_IN_RANGE(0, tensor_item(tensor_max(tensor_relu(tensor_sub(error, half_a_bit)))), 1e-6);
+    }
+    PASS();
+}
+
 TEST autocast_lowers_the_function_and_the_layer(void) {
     tensor_t *x = noise(TENSOR_DIMS(3, 2, 4)), *low = tensor_bfloat16(x);
     tensor_module *layer = tensor_nn_multihead_attention(4, 2, NULL);
@@ -267,6 +285,7 @@ SUITE(attention) {
     RUN_TEST(blocks_agree_with_the_formula_on_any_threads);
     RUN_TEST(backward_drops_what_forward_dropped);
     RUN_TEST(half_precision_rounds_once);
+    RUN_TEST(one_query_over_a_narrow_cache);
     RUN_TEST(autocast_lowers_the_function_and_the_layer);
     RUN_TEST(gradients_match_finite_differences);
     RUN_TEST(function_refuses_bad_arguments);

@@ -23,6 +23,7 @@ typedef struct {
 /* One product for each position in `batch`, whose axis 0 is the innermost and which may have no axes.
  *
  * The operands share a dtype, which is not bool; for integers the factors are whole. Only `depth` may be 0.
+ * On the CPU, one factor of a float32 product may have 16 bits.
  * The addend is not read when beta is 0. It is either `out` itself or, like `a` and `b`, apart from it. */
 typedef struct {
     tensor_gemm first;

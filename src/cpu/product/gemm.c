@@ -292,6 +292,11 @@ static bool tensor_gemm_run_sliced(const tensor_gemm *whole, const tensor_gemm_l
     return tensor_gemm_run(&task, loops);
 }
 
+TENSOR_INLINE bool tensor_gemm_converts_nothing(const tensor_gemm *gemm, const tensor_gemm_loops *loops) {
+    return (gemm->at[TENSOR_GEMM_OUT].dtype | gemm->at[TENSOR_GEMM_A].dtype |
+            gemm->at[TENSOR_GEMM_B].dtype) == loops->dtype;
+}
+
 static bool tensor_gemm_is_tiny(const tensor_gemm *gemm, const tensor_gemm_loops *loops) {
     int64_t area = gemm->rows * gemm->columns;
     if (area > TENSOR_GEMM_TINY || gemm->depth > TENSOR_GEMM_SLICE_DEPTH ||
@@ -301,7 +306,7 @@ static bool tensor_gemm_is_tiny(const tensor_gemm *gemm, const tensor_gemm_loops
     if (gemm->columns < loops->lanes &&
         tensor_greater(gemm->rows, TENSOR_TILE_ROWS) * gemm->depth > TENSOR_GEMM_TINY_NARROW)
         return false;
-    return gemm->at[TENSOR_GEMM_OUT].dtype == loops->dtype &&
+    return tensor_gemm_converts_nothing(gemm, loops) &&
            (gemm->at[TENSOR_GEMM_OUT].column_stride == 1 || gemm->columns == 1) &&
            gemm->at[TENSOR_GEMM_ADDEND].column_stride <= 1 &&
            (gemm->at[TENSOR_GEMM_B].column_stride == 1 ||
@@ -338,7 +343,7 @@ static TENSOR_NO_INLINE bool tensor_gemm_run_any(const tensor_gemm_task *task,
 TENSOR_INLINE bool tensor_gemm_is_one_tile(const tensor_gemm *gemm, const tensor_gemm_loops *loops) {
     return gemm->rows <= TENSOR_TILE_ROWS && gemm->columns <= loops->lanes &&
            gemm->depth <= TENSOR_GEMM_ONE_TILE_DEPTH && gemm->alpha == 1 && gemm->beta == 0 &&
-           gemm->at[TENSOR_GEMM_OUT].dtype == loops->dtype && gemm->at[TENSOR_GEMM_OUT].column_stride == 1 &&
+           tensor_gemm_converts_nothing(gemm, loops) && gemm->at[TENSOR_GEMM_OUT].column_stride == 1 &&
            gemm->at[TENSOR_GEMM_B].column_stride == 1;
 }
 

@@ -72,8 +72,8 @@ typedef struct {
     tensor_dtype dtype;
     int bytes, lanes;
     int panel_columns; /* the width of a full tile */
-    /* Whether the `a` of dots and the `b` of a stream may also be float16 or bfloat16. Then the depth is
-     * whole vectors, and so are a stream's columns. */
+    /* Whether float16 and bfloat16 will also do for the `b` of a stream, and for the `a` of dots if the depth
+     * is whole vectors. */
     bool widens;
 
     tensor_tile_fn *tile;

@@ -11,6 +11,15 @@ TENSOR_INLINE tensor_vector TENSOR_NAME(tensor_load_factor)(const char *data, in
     return tensor_v_load((const tensor_lane *)data + at);
 }
 
+TENSOR_INLINE tensor_vector TENSOR_NAME(tensor_load_factor_part)(const char *data, int64_t at, int64_t count,
+                                                                 tensor_dtype dtype) {
+#if TENSOR_GEMM_WIDENS
+    if (dtype != TENSOR_FLOAT32) return tensor_v_load_halves((const uint16_t *)data + at, dtype, count);
+#endif
+    (void)dtype;
+    return tensor_v_load_part((const tensor_lane *)data + at, count);
+}
+
 TENSOR_OUTLINED void TENSOR_NAME(tensor_gemm_deliver)(const tensor_gemm *gemm, tensor_gemm_box box,
                                                       const void *first_sum, int64_t sums_stride) {
     const tensor_lane *sums = (const tensor_lane *)first_sum;

@@ -38,8 +38,7 @@ TENSOR_PRIVATE void tensor_gemm_make_schedule(tensor_gemm_schedule *schedule, co
 TENSOR_HELPER bool tensor_gemm_can_stream(const tensor_gemm *gemm, const tensor_gemm_loops *loops) {
     const tensor_matrix *b = &gemm->at[TENSOR_GEMM_B];
     return gemm->rows == 1 && loops->stream && b->column_stride == 1 &&
-           gemm->columns >= loops->panel_columns &&
-           (b->dtype == loops->dtype || (loops->widens && (gemm->columns | gemm->depth) % loops->lanes == 0));
+           gemm->columns >= loops->panel_columns && (b->dtype == loops->dtype || loops->widens);
 }
 
 /* Where part `part` of `parts` begins, when `size` is shared out evenly in whole units. */

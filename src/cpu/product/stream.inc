@@ -29,7 +29,7 @@ static void TENSOR_NAME(tensor_gemm_stream)(const tensor_gemm *gemm) {
         for (int64_t row = at < whole ? quarter * TENSOR_STREAM_ROWS : 0; row < gemm->depth; row++)
             sum = tensor_v_fma(
                 tensor_v_splat(a[row * a_step]),
-                tensor_v_load_part((const tensor_lane *)b.data + row * b.row_stride + at, count), sum);
+                TENSOR_NAME(tensor_load_factor_part)(b.data, row * b.row_stride + at, count, b.dtype), sum);
         tensor_v_store(sums + at, sum);
     }
 

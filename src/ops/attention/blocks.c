@@ -109,7 +109,7 @@ static tensor_t *tensor_block_scores(const tensor_attention_block *block, tensor
         product.beta = 1;
         if (!tensor_all_valid(TENSOR_LIST(query, product.addend))) return NULL;
     }
-    tensor_t *scores = tensor_product_new(&product);
+    tensor_t *scores = tensor_widening_product(&product);
     if (mask != TENSOR_NONE && !product.addend)
         scores = tensor_masked_fill_(scores, tensor_logical_not(mask), tensor_scalar(-INFINITY));
     return block->rule.is_causal ? tensor_hide_future(scores, block->start.at[block->space.count - 1])
@@ -226,7 +226,9 @@ static tensor_t *tensor_block_output(const tensor_attention_block *block, tensor
     tensor_t *parts[TENSOR_ATTENTION_OPERANDS];
     for (int i = 0; i < TENSOR_ATTENTION_OPERANDS; i++)
         parts[i] = tensor_block_part(block, operands[i], i);
-    return tensor_matmul(tensor_block_weights(block, parts), parts[TENSOR_ATTENTION_VALUE]);
+    tensor_matrix_product product = {
+        tensor_block_weights(block, parts), parts[TENSOR_ATTENTION_VALUE], NULL, 0, 1, false};
+    return tensor_all_valid(TENSOR_LIST(product.a, product.b)) ? tensor_widening_product(&product) : NULL;
 }
 
 static bool tensor_fill_by_blocks(tensor_t *output, tensor_attention_block *block,

@@ -6,7 +6,8 @@
 #include "ops/arguments.h"
 
 /* All have the same number of axes. The query has every leading axis in full, and the others broadcast to
- * those. The first three share a dtype, which is float32 or float64. */
+ * those. The first three share a dtype, which is float32 or float64. On the CPU, where no gradient is wanted,
+ * the key and value may have 16 bits beside a float32 query. */
 enum {
     TENSOR_ATTENTION_QUERY, /* [..., queries, width] */
     TENSOR_ATTENTION_KEY,   /* [..., keys, width] */

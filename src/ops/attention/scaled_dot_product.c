@@ -4,6 +4,7 @@
 #include "ops/api/views.h"
 #include "ops/attention/blocks.h"
 #include "ops/autocast.h"
+#include "ops/record.h"
 
 static bool tensor_check_attention_operands(const tensor_t *query, const tensor_t *key,
                                             const tensor_t *value) {
@@ -81,6 +82,14 @@ static tensor_t *tensor_line_up(tensor_t *t, int axes, int64_t groups) {
     return tensor_unflatten(t, -3, heads == 1 ? TENSOR_DIMS(1, 1) : TENSOR_DIMS(groups, heads / groups));
 }
 
+/* As in decoding, where a float32 copy of 16-bit keys and values would take longer than all the rest. */
+static bool tensor_reads_cache_once(tensor_t *const *operands) {
+    const tensor_t *query = operands[TENSOR_ATTENTION_QUERY];
+    tensor_list inputs = {TENSOR_ATTENTION_OPERANDS, operands};
+    return tensor_size(query, -2) == 1 && tensor_device_of(query) == TENSOR_CPU &&
+           !tensor_is_recording(inputs);
+}
+
 static tensor_t *tensor_checked_attention(const tensor_t *query, const tensor_t *key, const tensor_t *value,
                                           const tensor_t *mask, double dropout, bool is_causal,
                                           const tensor_scaled_dot_product_attention_options *options) {
@@ -94,7 +103,8 @@ static tensor_t *tensor_checked_attention(const tensor_t *query, const tensor_t 
         return NULL;
 
     int64_t width = tensor_size(query, -1), groups = grouped ? tensor_size(key, -3) : 0;
-    for (int i = TENSOR_ATTENTION_QUERY; i <= TENSOR_ATTENTION_VALUE; i++)
+    int last_widened = tensor_reads_cache_once(operands) ? TENSOR_ATTENTION_QUERY : TENSOR_ATTENTION_VALUE;
+    for (int i = TENSOR_ATTENTION_QUERY; i <= last_widened; i++)
         operands[i] = tensor_to(operands[i], tensor_compute_dtype(tensor_dtype_of(query)));
     shape.at[shape.count - 1] = width;
     operands[TENSOR_ATTENTION_QUERY] = tensor_expand(operands[TENSOR_ATTENTION_QUERY], shape);

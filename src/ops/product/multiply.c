@@ -45,8 +45,8 @@ static TENSOR_COLD bool tensor_refuse_factors(const tensor_matrix_product *produ
                          tensor_shape_text(product->a), tensor_shape_text(product->b), left, right, rule);
 }
 
-/* Checks the product, and gives the shape of its result. */
-static bool tensor_check_product(const tensor_matrix_product *product, tensor_dims *shape) {
+/* Gives the shape of the result. */
+static bool tensor_check_factor_shapes(const tensor_matrix_product *product, tensor_dims *shape) {
     const tensor_dims *a = &tensor_array_of(product->a)->shape;
     const tensor_dims *b = &tensor_array_of(product->b)->shape;
     if (a->count == 0 || b->count == 0)
@@ -67,7 +67,11 @@ static bool tensor_check_product(const tensor_matrix_product *product, tensor_di
     if (a->count > 1) shape->at[count++] = a->at[a->count - 2];
     if (b->count > 1) shape->at[count++] = b->at[product->b_is_weight ? 0 : b->count - 1];
     shape->count = count;
-    return tensor_check_product_dtypes(product) &&
+    return true;
+}
+
+static bool tensor_check_product(const tensor_matrix_product *product, tensor_dims *shape) {
+    return tensor_check_factor_shapes(product, shape) && tensor_check_product_dtypes(product) &&
            (!product->addend || tensor_check_expands(&tensor_array_of(product->addend)->shape, shape));
 }
 
@@ -197,6 +201,15 @@ TENSOR_PRIVATE tensor_t *tensor_product_new(const tensor_matrix_product *product
     if (!tensor_is_recording(inputs)) return result;
     tensor_list saved = tensor_product_saved(product, &record);
     return tensor_record(result, tensor_product_backward, inputs, saved, TENSOR_STATE(record.state));
+}
+
+TENSOR_PRIVATE tensor_t *tensor_widening_product(const tensor_matrix_product *product) {
+    if (tensor_array_of(product->a)->dtype == tensor_array_of(product->b)->dtype)
+        return tensor_product_new(product);
+    tensor_dims shape;
+    tensor_t *result =
+        tensor_check_factor_shapes(product, &shape) ? tensor_new(&shape, TENSOR_FLOAT32 | TENSOR_CPU) : NULL;
+    return result && tensor_product_launch(result, product) ? result : NULL;
 }
 
 /* The product is checked, and `target` has its shape and dtype. */

@@ -18,6 +18,10 @@ TENSOR_PRIVATE tensor_t *tensor_product_new(const tensor_matrix_product *product
 TENSOR_PRIVATE tensor_t *tensor_product_in_place(tensor_t *t, const tensor_matrix_product *product);
 TENSOR_PRIVATE tensor_t *tensor_product_into(tensor_t *out, const tensor_matrix_product *product);
 
+/* As tensor_product_new. But on the CPU, where no gradient is wanted and any addend fits, `b` may have 16
+ * bits and the rest be float32. */
+TENSOR_PRIVATE tensor_t *tensor_widening_product(const tensor_matrix_product *product);
+
 /* Runs the kernel. The product has passed those checks, and `out` has its shape and dtype. */
 TENSOR_PRIVATE bool tensor_product_launch(const tensor_t *out, const tensor_matrix_product *product);
 /* The same for a @ b, of matrices whose sizes are all above 1, into a contiguous `out`. */
