@@ -128,6 +128,22 @@ TEST columns_are_centred_again_and_ignore_threads(void) {
     PASS();
 }
 
+TEST a_variance_that_cannot_be_written_leaves_the_mean(void) {
+    tensor_t *x = floats("[[1, 2], [3, 6]]"), *mean = floats("[0, 0]"),
+             *var = tensor_expand(floats("[1]"), TENSOR_DIMS(2));
+    ASSERT_FAILS(tensor_batch_norm(x, mean, var, TENSOR_NONE, TENSOR_NONE, true, 0.1, 1e-5),
+                 TENSOR_ERROR_ARGUMENT, "share one element");
+    tensor_dict *stored = tensor_dict_new();
+    ASSERT(tensor_dict_set(stored, "var", floats("[1, 1]")));
+    tensor_t *file = tensor_save_safetensors_to_memory(stored);
+    var = tensor_dict_get(
+        tensor_load_safetensors_from_blob(tensor_data_ptr(file), (size_t)tensor_numel(file)), "var");
+    ASSERT_FAILS(tensor_batch_norm(x, mean, var, TENSOR_NONE, TENSOR_NONE, true, 0.1, 1e-5),
+                 TENSOR_ERROR_ARGUMENT, "read-only");
+    ASSERT_TENSOR("[0, 0]", TENSOR_FLOAT32, mean);
+    PASS();
+}
+
 TEST errors_give_the_fix(void) {
     tensor_t *x = floats("[[1, 2, 3]]");
     ASSERT_FAILS(tensor_module_forward(tensor_nn_layer_norm(TENSOR_DIMS(2), NULL), x), TENSOR_ERROR_SHAPE,
@@ -179,6 +195,7 @@ SUITE(norms) {
     RUN_TEST(any_number_of_threads_gives_the_same_bits);
     RUN_TEST(batch_norm_in_every_layout);
     RUN_TEST(columns_are_centred_again_and_ignore_threads);
+    RUN_TEST(a_variance_that_cannot_be_written_leaves_the_mean);
     RUN_TEST(errors_give_the_fix);
     RUN_TEST(simple_layers_apply_their_functions);
     RUN_TEST(dropout_takes_whole_channels);

@@ -109,6 +109,7 @@ TENSOR_INLINE int64_t TENSOR_NAME(tensor_find_extreme)(const tensor_lane *x, int
 }
 
 TENSOR_INLINE void tensor_fold_each_line(tensor_fold_kind fold, bool halves, const tensor_fold_block *block) {
+    const int64_t span_length = TENSOR_FOLD_SPAN;
     tensor_vector operand = tensor_fold_sign(block);
     for (int64_t line = 0; line < block->count; line++) {
         const int64_t at = line * block->stride, bytes = halves ? 2 : sizeof(tensor_lane);
@@ -121,7 +122,7 @@ TENSOR_INLINE void tensor_fold_each_line(tensor_fold_kind fold, bool halves, con
             tensor_vector span = tensor_fold_stretch(fold, halves, block, at + i, block->length - i, operand);
             if (fold == TENSOR_FOLD_MAX) {
                 starts = tensor_v_select(tensor_v_gt(span, total), start, starts);
-                start = start + tensor_v_splat(TENSOR_FOLD_SPAN);
+                start = start + tensor_v_splat((tensor_lane)span_length);
             }
             total = tensor_fold_pair(fold, total, span);
         }
@@ -246,10 +247,10 @@ static TENSOR_NO_INLINE void TENSOR_NAME(tensor_fold_last_columns)(const tensor_
  * time. */
 TENSOR_INLINE int64_t tensor_fold_rows(tensor_fold_kind fold, bool halves, bool tracks,
                                        const tensor_fold_block *block) {
+    if (TENSOR_LANES == 1) return 0;
     const int width = fold == TENSOR_FOLD_SUM && !halves ? TENSOR_BY_LANE(TENSOR_FOLD_WIDTH, 2) : 1;
     int64_t line = 0;
-    for (; TENSOR_LANES > 1 && line + (int64_t)width * TENSOR_LANES <= block->count;
-         line += (int64_t)width * TENSOR_LANES)
+    for (; line + (int64_t)width * TENSOR_LANES <= block->count; line += (int64_t)width * TENSOR_LANES)
         tensor_fold_columns(fold, halves, tracks, block, line, width);
     return line;
 }

@@ -8,6 +8,7 @@
 #include "ops/api/reductions.h"
 #include "ops/api/views.h"
 #include "ops/norm/standardize.h"
+#include "ops/output.h"
 #include "ops/record.h"
 
 typedef struct {
@@ -59,8 +60,12 @@ static bool tensor_track_statistics(const tensor_batch_norm_call *call, tensor_m
     bool was_enabled = tensor_set_grad_enabled(false);
     tensor_t *mean = tensor_moved_statistic(call->running_mean, batch.mean, call->momentum, 1);
     tensor_t *var = tensor_moved_statistic(call->running_var, batch.var, call->momentum, count / (count - 1));
-    bool tracked =
-        mean && var && tensor_copy_(call->running_mean, mean) && tensor_copy_(call->running_var, var);
+    /* The second write is checked before the first is made. */
+    tensor_write write;
+    bool tracked = mean && var && tensor_check_distinct_elements(call->running_var) &&
+                   tensor_begin_write(&write, call->running_var, NULL, TENSOR_NO_TENSORS, TENSOR_NO_TENSORS,
+                                      TENSOR_NO_STATE) &&
+                   tensor_copy_(call->running_mean, mean) && tensor_copy_(call->running_var, var);
     tensor_set_grad_enabled(was_enabled);
     return tracked;
 }
