@@ -20,8 +20,8 @@
 #define SEARCH_STEPS 3000
 #define USUAL_WALK 60
 #define FAULTS_SHOWN 2 /* for each function */
-/* A function's trials take a fraction of a second of CPU time. The clock's limit is for a deadlock. */
-#define CPU_SECONDS 5
+/* A trial takes a fraction of a second of CPU time. The clock's limit, for a function, is for a deadlock. */
+#define CPU_SECONDS 10
 #define CLOCK_SECONDS 600
 /* The rest need a GPU, but for tensor_fail. */
 #define LEAST_PERCENT_WITH_BASELINE 98
@@ -45,6 +45,7 @@ static void report(const char *fault, const char *error) {
 static verdict attempt(const trial *candidate) {
     progress->current = *candidate;
     progress->trials++;
+    setitimer(ITIMER_PROF, &(struct itimerval){.it_value.tv_sec = CPU_SECONDS}, NULL);
     verdict outcome = run_trial(candidate);
     if (outcome.fault) report(outcome.fault, tensor_error());
     return outcome;
@@ -157,8 +158,6 @@ static void restore_settings(void) {
 
 static void test_function(const call *function) {
     restore_settings();
-    long seconds = CPU_SECONDS * (1 + walk_steps / 1000);
-    setitimer(ITIMER_PROF, &(struct itimerval){.it_value.tv_sec = seconds}, NULL);
     alarm(CLOCK_SECONDS);
     trial baseline = first_guess(function);
     bool has_baseline = find_baseline(&baseline);
@@ -218,6 +217,7 @@ int main(int argc, char **argv) {
         finish_function();
     }
 
+    if (chdir("/") != 0) abort(); /* the last child has removed the folder */
     int tested = progress->passed + progress->failed, with_baseline = tested - progress->without_baseline;
     printf("%ld trials of %d functions, of which %d have a baseline\n", progress->trials, tested,
            with_baseline);
