@@ -4,10 +4,11 @@
 
 #include <math.h>
 #include <signal.h>
-#include <stdatomic.h>
 #include <stdint.h>
 #include <string.h>
 #include <ucontext.h>
+
+#define ATOMIC_ADD(counter, amount) __atomic_add_fetch(&(counter), amount, __ATOMIC_SEQ_CST)
 
 enum { TILES = 8, MOST_ROWS = 16, MOST_ROW_BYTES = 64 };
 
@@ -16,21 +17,21 @@ typedef struct {
     uint8_t data[MOST_ROWS][MOST_ROW_BYTES];
 } tile;
 
-static _Thread_local tile tiles[TILES];
-static _Thread_local bool is_configured;
-static _Atomic(const char *) fault;
-static atomic_int holders;
-static atomic_long instructions, products;
+static __thread tile tiles[TILES];
+static __thread bool is_configured;
+static const char *fault;
+static int holders;
+static long instructions, products;
 
 static bool require(bool condition, const char *otherwise) {
-    if (!condition) fault = otherwise;
+    if (!condition) __atomic_store_n(&fault, otherwise, __ATOMIC_SEQ_CST);
     return condition;
 }
 
 /* ---- The instructions ---- */
 
 static void release(void) {
-    holders -= is_configured;
+    ATOMIC_ADD(holders, -is_configured);
     is_configured = false;
     memset(tiles, 0, sizeof tiles);
 }
@@ -50,7 +51,7 @@ static void configure(const uint8_t *bytes) {
                             "a shape is outside the palette");
     }
     is_configured = is_legal;
-    holders += is_configured;
+    ATOMIC_ADD(holders, is_configured);
 }
 
 static bool is_usable(int name) {
@@ -83,7 +84,7 @@ static void multiply(tile *sums, const tile *a, const tile *b) {
         !require(sums->rows == a->rows && sums->row_bytes == b->row_bytes && a->row_bytes == 4 * b->rows,
                  "the shapes of a product do not fit"))
         return;
-    products++;
+    ATOMIC_ADD(products, 1);
     for (int row = 0; row < sums->rows; row++) {
         float totals[MOST_ROW_BYTES / sizeof(float)];
         memcpy(totals, sums->data[row], sizeof totals);
@@ -179,7 +180,7 @@ static void on_illegal_instruction(int number, siginfo_t *information, void *con
     default: /* Not ours: it runs again, and ends the program. */ (void)signal(number, SIG_DFL); return;
     }
     (void)information;
-    instructions++;
+    ATOMIC_ADD(instructions, 1);
     saved[REG_RIP] += found.length;
 }
 
@@ -187,18 +188,19 @@ bool amx_model_install(void) {
     struct sigaction action = {.sa_sigaction = on_illegal_instruction, .sa_flags = SA_SIGINFO};
     sigaction(SIGILL, &action, NULL);
     __asm__ volatile("tilerelease" : : : "memory");
-    if (instructions == 0) (void)signal(SIGILL, SIG_DFL);
-    return instructions > 0;
+    bool was_caught = ATOMIC_ADD(instructions, 0) > 0;
+    if (!was_caught) (void)signal(SIGILL, SIG_DFL);
+    return was_caught;
 }
 
 const char *amx_model_take_fault(void) {
-    return atomic_exchange(&fault, NULL);
+    return __atomic_exchange_n(&fault, NULL, __ATOMIC_SEQ_CST);
 }
 
 int amx_model_holders(void) {
-    return holders;
+    return ATOMIC_ADD(holders, 0);
 }
 
 long amx_model_products(void) {
-    return products;
+    return ATOMIC_ADD(products, 0);
 }

@@ -122,15 +122,15 @@ static void tensor_gemm_multiply_strip(const tensor_gemm_work *work, int worker,
                          strip->rows);
         *a = copy;
     }
-    switch (schedule->method) {
-    case TENSOR_BY_TILES:
-        tensor_gemm_tiles(schedule->loops, schedule->loops->tile, strip, panel_stride);
-        break;
-    case TENSOR_BY_DOTS: schedule->loops->dots(strip); break;
-    case TENSOR_BY_STREAM: schedule->loops->stream(strip); break;
-    case TENSOR_BY_PAIRS:
+    if (schedule->pairs) {
         strip->depth = tensor_divide_up(strip->depth, 2);
         schedule->pairs->tiles(strip, panel_stride);
+    } else if (schedule->method == TENSOR_BY_DOTS) {
+        schedule->loops->dots(strip);
+    } else if (schedule->method == TENSOR_BY_STREAM) {
+        schedule->loops->stream(strip);
+    } else {
+        tensor_gemm_tiles(schedule->loops, schedule->loops->tile, strip, panel_stride);
     }
 }
 

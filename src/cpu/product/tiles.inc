@@ -51,7 +51,7 @@ TENSOR_INLINE void TENSOR_NAME(tensor_tile_sum)(const tensor_product_tile *tile,
     TENSOR_UNROLL_ALL
     for (int row = 0; row < rows; row++) {
         if (!TENSOR_LIKELY(row < height)) break;
-        tensor_vector *sum = sums + row * vectors;
+        tensor_vector *sum = &sums[(ptrdiff_t)row * vectors];
         if (from) {
             TENSOR_UNROLL_ALL
             for (int64_t v = 0; v < vectors; v++) {

@@ -36,7 +36,7 @@ TENSOR_PRIVATE void tensor_gemm_tiles(const tensor_gemm_loops *loops, tensor_til
     const bool a_is_far = rows * gemm->depth > TENSOR_GEMM_CACHED && a->column_stride == 1;
     const bool is_direct = tensor_tiles_are_direct(gemm);
     const bool is_plain = is_direct && gemm->beta == 0 && !out_is_far && !a_is_far;
-    tensor_element waiting[TENSOR_TILE_ROWS * TENSOR_PANEL_BYTES / sizeof(tensor_element)];
+    tensor_element waiting[TENSOR_PANEL_BYTES / sizeof(tensor_element) * TENSOR_TILE_ROWS];
 
     tensor_product_tile tile;
     tensor_tile_start(&tile, gemm);
