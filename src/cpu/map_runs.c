@@ -85,7 +85,7 @@ static void tensor_map_blocks(const tensor_map_job *job, char *const *data, cons
     double blocks[TENSOR_MAX_OPERANDS][TENSOR_MAP_BLOCK_BYTES / sizeof(double)];
     char *pointers[TENSOR_MAX_OPERANDS] = {NULL};
     int64_t steps[TENSOR_MAX_OPERANDS] = {0};
-    int64_t capacity = TENSOR_MAP_BLOCK_BYTES / job->bytes[plan->operands - 1];
+    int64_t capacity = TENSOR_MAP_BLOCK_BYTES / tensor_dtype_bytes(job->dtypes[plan->operands - 1]);
 
     for (int64_t done = 0; done < count; done += capacity) {
         int64_t size = tensor_lesser(capacity, count - done);

@@ -46,7 +46,7 @@ void tensor_move_elements(void *to, int64_t to_stride, const void *from, int64_t
         TENSOR_ISA_TABLE(tensor_pick_words);
     char *target = (char *)to;
     const char *source = (const char *)from;
-    if (bytes == 4 && to_stride == bytes && from_stride > bytes && from_stride <= 4 * bytes &&
+    if (bytes == 4 && to_stride == bytes && from_stride > bytes && from_stride / bytes <= 4 &&
         from_stride % bytes == 0) {
         int64_t done =
             picks[tensor_machine_isa()]((float *)to, (const float *)from, from_stride / bytes, count);
