@@ -220,8 +220,18 @@ TEST the_advised_cast_loses_nothing(void) {
     PASS();
 }
 
+TEST the_strides_of_empty_factors_play_no_part(void) {
+    tensor_dims far = TENSOR_DIMS(INT64_MAX / 4, INT64_MAX / 2);
+    tensor_t *a = tensor_empty_strided(TENSOR_DIMS(2, 0), far, TENSOR_BFLOAT16);
+    ASSERT_TENSOR("[[0, 0], [0, 0]]", TENSOR_BFLOAT16, tensor_mm(a, tensor_T(a)));
+    a = tensor_empty_strided(TENSOR_DIMS(2, 0), far, TENSOR_FLOAT32);
+    ASSERT_TENSOR("[[0, 0], [0, 0]]", TENSOR_FLOAT32, tensor_mm(a, tensor_T(a)));
+    PASS();
+}
+
 SUITE(product) {
     isolate_tests();
+    RUN_TEST(the_strides_of_empty_factors_play_no_part);
     RUN_TEST(matmul_takes_every_rank);
     RUN_TEST(empty_shapes);
     RUN_TEST(the_added_forms);

@@ -86,6 +86,13 @@ TENSOR_PRIVATE bool tensor_plain_product_launch(const tensor_array *out, const t
     return TENSOR_LAUNCH(out->device, gemm, &task);
 }
 
+/* The strides of a factor without elements may be of any size, so no kernel should compute with them. */
+static const tensor_array *tensor_without_strides(tensor_array *copy, const tensor_array *factor) {
+    *copy = *factor;
+    memset(copy->strides.at, 0, sizeof copy->strides.at);
+    return copy;
+}
+
 TENSOR_PRIVATE bool tensor_product_launch(const tensor_t *out, const tensor_matrix_product *product) {
     if (tensor_body_of(out)->numel == 0) return true;
     const tensor_array *result = tensor_array_of(out);
@@ -108,7 +115,12 @@ TENSOR_PRIVATE bool tensor_product_launch(const tensor_t *out, const tensor_matr
     gemm->rows = has_rows ? a->shape.at[a->shape.count - 2] : 1;
     gemm->columns = has_columns ? result->shape.at[result->shape.count - 1] : 1;
     gemm->depth = gemm->alpha == 0 ? 0 : a->shape.at[a->shape.count - 1];
-    if (gemm->depth == 0) gemm->alpha = 1;
+    tensor_array unread[2];
+    if (gemm->depth == 0) {
+        gemm->alpha = 1;
+        a = tensor_without_strides(&unread[0], a);
+        b = tensor_without_strides(&unread[1], b);
+    }
     gemm->at[TENSOR_GEMM_OUT] = tensor_matrix_of(result, has_rows, has_columns);
     gemm->at[TENSOR_GEMM_ADDEND] = tensor_matrix_of(addend, has_rows, has_columns);
     gemm->at[TENSOR_GEMM_A] = tensor_matrix_of(a, has_rows, true);
