@@ -60,6 +60,12 @@ __asm__(".ifndef .Ltensor_moves_unaligned\n.set .Ltensor_moves_unaligned, 1\n"
 /* clang-format on */
 #endif
 
+/* Under some flags clang declines to unroll a loop as the kernels ask, which costs only speed. */
+#ifdef __clang__
+#pragma clang diagnostic push
+#pragma clang diagnostic ignored "-Wpass-failed"
+#endif
+
 /* MSVC's /sdl makes an error of standard calls such as getenv and strerror. */
 #ifdef _MSC_VER
 #pragma warning(push)
