@@ -39,19 +39,96 @@
 #if defined(TENSOR_CUDA_IMPLEMENTATION) && !defined(TENSOR_CUDA_IMPLEMENTED)
 #define TENSOR_CUDA_IMPLEMENTED
 
+/* ==== base/atomic.h ===================================================================================== */
+#ifndef TENSOR_IMPLEMENTED
+/* Thread-local storage, and atomic access to an integer or a pointer at an ordinary address.
+ *
+ *     TENSOR_ATOMIC_LOAD(place)
+ *     TENSOR_ATOMIC_STORE(place, value)
+ *     TENSOR_ATOMIC_ADD(place, amount)               gives the new value, as does _SUBTRACT
+ *     TENSOR_ATOMIC_REPLACE(place, expected, value)  stores `value` if *place is *expected; if not, it is
+ *                                                    false and *expected is what it found
+ *
+ * A store only releases. The others are sequentially consistent, and the last three take 32 or 64 bits. */
+
+#if defined(TENSOR_NO_THREADS)
+
+#define TENSOR_THREAD_LOCAL
+#define TENSOR_ATOMIC_LOAD(place) (*(place))
+#define TENSOR_ATOMIC_STORE(place, value) ((void)(*(place) = (value)))
+#define TENSOR_ATOMIC_ADD(place, amount) (*(place) += (amount))
+#define TENSOR_ATOMIC_SUBTRACT(place, amount) (*(place) -= (amount))
+#define TENSOR_ATOMIC_REPLACE(place, expected, value) \
+    (*(place) == *(expected) ? (*(place) = (value), true) : (*(expected) = *(place), false))
+
+#elif defined(__GNUC__) || defined(__clang__)
+
+#define TENSOR_THREAD_LOCAL __thread
+#define TENSOR_ATOMIC_LOAD(place) __atomic_load_n(place, __ATOMIC_SEQ_CST)
+#define TENSOR_ATOMIC_STORE(place, value) __atomic_store_n(place, value, __ATOMIC_RELEASE)
+#define TENSOR_ATOMIC_ADD(place, amount) __atomic_add_fetch(place, amount, __ATOMIC_SEQ_CST)
+#define TENSOR_ATOMIC_SUBTRACT(place, amount) __atomic_sub_fetch(place, amount, __ATOMIC_SEQ_CST)
+#define TENSOR_ATOMIC_REPLACE(place, expected, value) \
+    __atomic_compare_exchange_n(place, expected, value, false, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST)
+
+#elif defined(_MSC_VER) && defined(_WIN64) && !defined(_ISO_VOLATILE)
+
+/* Under /volatile:ms, the default on x64, a volatile load acquires and a volatile store releases. */
+#include <intrin.h>
+
+#ifdef __cplusplus
+#define TENSOR_VOLATILE(place) (*tensor_as_volatile(place))
+template <typename T> static volatile T *tensor_as_volatile(T *place) {
+    return place;
+}
+#else
+#define TENSOR_VOLATILE(place) (*(volatile __typeof__(*(place)) *)(place))
+#endif
+
+static inline int64_t tensor_interlocked_add(void *place, size_t bytes, int64_t amount) {
+    if (bytes == 4) return _InterlockedExchangeAdd((volatile long *)place, (long)amount) + amount;
+    return _InterlockedExchangeAdd64((volatile long long *)place, amount) + amount;
+}
+
+static inline bool tensor_interlocked_replace(void *place, size_t bytes, void *expected, int64_t value) {
+    if (bytes == 4) {
+        long hoped = *(long *)expected;
+        *(long *)expected = _InterlockedCompareExchange((volatile long *)place, (long)value, hoped);
+        return *(long *)expected == hoped;
+    }
+    long long hoped = *(long long *)expected;
+    *(long long *)expected = _InterlockedCompareExchange64((volatile long long *)place, value, hoped);
+    return *(long long *)expected == hoped;
+}
+
+#define TENSOR_THREAD_LOCAL __declspec(thread)
+#define TENSOR_ATOMIC_LOAD(place) TENSOR_VOLATILE(place)
+#define TENSOR_ATOMIC_STORE(place, value) ((void)(TENSOR_VOLATILE(place) = (value)))
+#define TENSOR_ATOMIC_ADD(place, amount) tensor_interlocked_add(place, sizeof *(place), (int64_t)(amount))
+#define TENSOR_ATOMIC_SUBTRACT(place, amount) TENSOR_ATOMIC_ADD(place, -(int64_t)(amount))
+#define TENSOR_ATOMIC_REPLACE(place, expected, value) \
+    tensor_interlocked_replace(place, sizeof *(place), expected, (int64_t)(value))
+
+#else
+#error "threads need gcc, clang, or 64-bit MSVC with /volatile:ms: define TENSOR_NO_THREADS to do without"
+#endif
+
+#endif
+
 /* ==== base/platform.h =================================================================================== */
 #ifndef TENSOR_IMPLEMENTED
-/* What differs between compilers and systems: linkage, thread-local storage, atomics and locks.
+/* What differs between compilers: linkage, attributes and built-in functions; and the library's locks.
  * The implementation keeps to what C99 and C++17 share. */
 
 #include <float.h>
-#include <inttypes.h>
 #include <limits.h>
 #include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+
+#include <inttypes.h> /* last: newlib's may have PRId64 only after <stdio.h> */
 
 /* Marks what one part offers to the others. Parts also compile alone, and then link to each other. */
 #ifdef TENSOR_IMPLEMENTATION
@@ -60,18 +137,31 @@
 #define TENSOR_PRIVATE extern __attribute__((visibility("hidden")))
 #endif
 
-#ifdef __GNUC__
+/* TENSOR_ALIGNED goes before a variable, or before the first member of a struct. */
+#if defined(__GNUC__) || defined(__clang__)
 #define TENSOR_INLINE static inline __attribute__((always_inline, unused))
 #define TENSOR_HELPER static inline __attribute__((unused))
 #define TENSOR_COLD __attribute__((cold, noinline))
 #define TENSOR_NO_INLINE __attribute__((noinline))
+#define TENSOR_ALIGNED(bytes) __attribute__((aligned(bytes)))
 #define TENSOR_LIKELY(condition) __builtin_expect(!!(condition), 1)
+#define TENSOR_PREFETCH(address) __builtin_prefetch(address)
+#define TENSOR_PREFETCH_TO_WRITE(address) __builtin_prefetch(address, 1)
+#else
+#ifdef _MSC_VER
+#define TENSOR_INLINE static __forceinline
+#define TENSOR_NO_INLINE __declspec(noinline)
+#define TENSOR_ALIGNED(bytes) __declspec(align(bytes))
 #else
 #define TENSOR_INLINE static inline
-#define TENSOR_HELPER static inline
-#define TENSOR_COLD
 #define TENSOR_NO_INLINE
+#define TENSOR_ALIGNED(bytes) __attribute__((aligned(bytes)))
+#endif
+#define TENSOR_HELPER static inline
+#define TENSOR_COLD TENSOR_NO_INLINE
 #define TENSOR_LIKELY(condition) (condition)
+#define TENSOR_PREFETCH(address) ((void)(address))
+#define TENSOR_PREFETCH_TO_WRITE(address) ((void)(address))
 #endif
 
 /* Follows TENSOR_INLINE or TENSOR_HELPER on a function that GPU kernels call too. */
@@ -102,26 +192,6 @@
 
 #define TENSOR_COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 #define TENSOR_CACHE_LINE 64
-
-#ifdef TENSOR_NO_THREADS
-#define TENSOR_THREAD_LOCAL
-#define TENSOR_ATOMIC_LOAD(place) (*(place))
-#define TENSOR_ATOMIC_STORE(place, value) ((void)(*(place) = (value)))
-#define TENSOR_ATOMIC_ADD(place, amount) (*(place) += (amount))
-#define TENSOR_ATOMIC_SUBTRACT(place, amount) (*(place) -= (amount))
-#define TENSOR_ATOMIC_REPLACE(place, expected, value) ((void)(expected), *(place) = (value), true)
-#else
-#include <pthread.h>
-#define TENSOR_THREAD_LOCAL __thread
-#define TENSOR_ATOMIC_LOAD(place) __atomic_load_n(place, __ATOMIC_ACQUIRE)
-#define TENSOR_ATOMIC_STORE(place, value) __atomic_store_n(place, value, __ATOMIC_RELEASE)
-/* These two give the new value. */
-#define TENSOR_ATOMIC_ADD(place, amount) __atomic_add_fetch(place, amount, __ATOMIC_ACQ_REL)
-#define TENSOR_ATOMIC_SUBTRACT(place, amount) __atomic_sub_fetch(place, amount, __ATOMIC_ACQ_REL)
-/* Stores `value` if *place is *expected. If not, it is false and *expected is what it found. */
-#define TENSOR_ATOMIC_REPLACE(place, expected, value) \
-    __atomic_compare_exchange_n(place, expected, value, false, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE)
-#endif
 
 /* The library's locks, in the order in which they may nest. All are taken around fork. */
 typedef enum {
@@ -180,83 +250,6 @@ TENSOR_PRIVATE char *tensor_phrase_buffer(void);
 
 #endif
 
-/* ==== base/object.h ===================================================================================== */
-#ifndef TENSOR_IMPLEMENTED
-/* Reference counts, objects and handles.
- *
- * What a user holds (tensor_t *, tensor_module *, ...) points to a tensor_handle, which owns one reference
- * to an object and sits in one scope. The public types are never defined: they only keep kinds apart. */
-
-typedef struct tensor_counted tensor_counted;
-
-typedef struct {
-    const char *name;                      /* for messages: "tensor", "module" */
-    void (*destroy)(tensor_counted *self); /* drops what it holds, but does not free it; may be NULL */
-} tensor_kind;
-
-/* The first member of everything that is counted. */
-struct tensor_counted {
-    size_t references;
-    size_t bytes;
-    const tensor_kind *kind;
-    tensor_counted *next_dying;
-    bool has_handles; /* it is a tensor_object, and counts among the live objects */
-};
-
-typedef struct tensor_handle {
-    struct tensor_object *object;
-    size_t depth; /* of its scope, or one of the two values below */
-    struct tensor_handle *older, *newer;
-} tensor_handle;
-
-#define TENSOR_DEPTH_KEPT ((size_t)0)
-#define TENSOR_DEPTH_BORROWED SIZE_MAX
-
-/* The first member of everything that has handles. */
-typedef struct tensor_object {
-    tensor_counted counted;
-    tensor_handle first;    /* the handle that creation returns, which so needs no allocation */
-    tensor_handle borrowed; /* stands for every reference that other objects hold */
-} tensor_object;
-
-/* `bytes` with one reference, of which only the header is initialised. NULL with an error. */
-TENSOR_PRIVATE void *tensor_counted_new(const tensor_kind *kind, size_t bytes);
-/* Both ignore NULL. Destruction never recurses, however long the chain of references. */
-TENSOR_PRIVATE void tensor_counted_hold(tensor_counted *counted);
-TENSOR_PRIVATE void tensor_counted_drop(tensor_counted *counted);
-/* For a pointer that holds no reference: false if the last one is gone and destruction has begun. */
-TENSOR_PRIVATE bool tensor_counted_try_hold(tensor_counted *counted);
-
-/* A zeroed object whose handle, tensor_first_handle(object), is in the innermost scope. */
-TENSOR_PRIVATE void *tensor_object_new(const tensor_kind *kind, size_t bytes);
-/* The same, with all but the header left uninitialised. */
-TENSOR_PRIVATE void *tensor_object_new_raw(const tensor_kind *kind, size_t bytes);
-
-TENSOR_INLINE void *tensor_first_handle(void *object) {
-    return object ? &((tensor_object *)object)->first : NULL;
-}
-
-/* For one object to refer to another. tensor_hold cannot fail: it counts a reference and gives a borrowed
- * handle, which any call accepts and tensor_drop ends. Both pass NULL and TENSOR_NONE through. */
-TENSOR_PRIVATE void *tensor_hold(const void *handle);
-TENSOR_PRIVATE void tensor_drop(void *held);
-
-TENSOR_PRIVATE TENSOR_COLD void tensor_raise_wrong_kind(const void *handle, const tensor_kind *kind);
-
-/* The object behind a handle; NULL, with an error, for NULL, TENSOR_NONE or an object of another kind. */
-TENSOR_INLINE void *tensor_object_of(const void *handle, const tensor_kind *kind) {
-    tensor_object *object = handle ? ((const tensor_handle *)handle)->object : NULL;
-    if (TENSOR_LIKELY(object && object->counted.kind == kind)) return object;
-    tensor_raise_wrong_kind(handle, kind);
-    return NULL;
-}
-
-/* Uninitialised memory that lasts until the innermost scope ends, which is to say the public call. NULL,
- * with an error, also when the size overflows. Aligned to a cache line. Not for the pool's workers. */
-TENSOR_PRIVATE void *tensor_scratch(int64_t count, size_t item_bytes);
-
-#endif
-
 /* ==== core/dtype.h ====================================================================================== */
 #ifndef TENSOR_IMPLEMENTED
 /* Dtypes: their sets, traits and promotion. Each dtype is one bit, so a set of them is a mask. */
@@ -283,13 +276,13 @@ typedef struct {
 
 /* All that follows takes dtypes that are known to be valid. */
 
-/* From 0 to TENSOR_DTYPE_COUNT - 1, in the order of the enum. */
+/* From 0 to TENSOR_DTYPE_COUNT - 1, in the order of the enum. Of a set, it is that of the first. */
 TENSOR_INLINE int tensor_dtype_index(tensor_dtype dtype) {
 #ifdef __GNUC__
     return __builtin_ctz(dtype);
 #else
     int index = 0;
-    while (dtype >>= 1)
+    for (; dtype > 1 && !(dtype & 1); dtype >>= 1)
         index++;
     return index;
 #endif
@@ -342,6 +335,14 @@ TENSOR_INLINE void tensor_dims_assign(tensor_dims *to, const tensor_dims *from) 
         memcpy(to, from, offsetof(tensor_dims, at) + 4 * sizeof(int64_t));
     else
         *to = *from;
+}
+
+TENSOR_INLINE void tensor_array_assign(tensor_array *to, const tensor_array *from) {
+    to->data = from->data;
+    to->dtype = from->dtype;
+    to->device = from->device;
+    tensor_dims_assign(&to->shape, &from->shape);
+    tensor_dims_assign(&to->strides, &from->strides);
 }
 
 TENSOR_INLINE bool tensor_dims_equal(const tensor_dims *a, const tensor_dims *b) {
@@ -458,7 +459,7 @@ TENSOR_PRIVATE bool tensor_write_disturbs(const tensor_array *output, const tens
 
 /* ==== core/kernels/copy.h =============================================================================== */
 #ifndef TENSOR_IMPLEMENTED
-/* The kernel that copies, casts and fills. */
+/* The kernels that copy, cast, fill and join. */
 
 /* Operand 0 receives operand 1, converted as core/number.h says; within one dtype every bit is kept. A fill
  * is a source whose strides are 0. The two do not overlap, and the target overlaps itself only in a fill. */
@@ -466,7 +467,21 @@ typedef struct {
     tensor_plan plan;
 } tensor_copy_task;
 
+typedef struct {
+    const char *data;
+    int64_t row_bytes; /* positive */
+} tensor_join_piece;
+
+/* Each row of the result is that row of each piece in turn. All of them are dense, and none is empty. */
+typedef struct {
+    char *result;
+    int64_t rows, row_bytes;
+    const tensor_join_piece *pieces;
+    size_t count;
+} tensor_join_task;
+
 #define TENSOR_COPY_KERNELS(X) X(copy)
+#define TENSOR_JOIN_KERNELS(X) X(join)
 
 #endif
 
@@ -1034,6 +1049,7 @@ typedef struct {
 /* One product for each position in `batch`, whose axis 0 is the innermost and which may have no axes.
  *
  * The operands share a dtype, which is not bool; for integers the factors are whole. Only `depth` may be 0.
+ * On the CPU, one factor of a float32 product may have 16 bits.
  * The addend is not read when beta is 0. It is either `out` itself or, like `a` and `b`, apart from it. */
 typedef struct {
     tensor_gemm first;
@@ -1112,7 +1128,23 @@ typedef struct {
     bool logarithmic, backward;
 } tensor_softmax_task;
 
+/* Cross-entropy against one class for each row. All is contiguous and not empty. Forward, `grad` is NULL: it
+ * checks the targets, and `result` receives the loss. Backward, that receives the gradient of the logits. */
+typedef struct {
+    tensor_dtype dtype; /* float32 or float64 */
+    int64_t rows, classes;
+    const void *log_probabilities;
+    const int64_t *targets;
+    int64_t ignored; /* a target whose row has no loss */
+    bool reduces;    /* there is one loss, and one gradient of it, rather than one for each row */
+    bool averages;   /* over the rows that count */
+    const void *grad;
+    void *result;
+} tensor_cross_entropy_task;
+
 #define TENSOR_REDUCE_KERNELS(X) X(reduce) X(scan) X(softmax)
+/* These are optional. */
+#define TENSOR_LOSS_KERNELS(X) X(cross_entropy)
 
 #endif
 
@@ -1202,7 +1234,11 @@ typedef struct {
 typedef struct {
     tensor_windows windows;
     const tensor_array *input, *output;
-    const tensor_array *indices; /* int64, or NULL: row * columns + column, in the input */
+    /* row * columns + column in the input, or NULL. int64 for float64, and otherwise int32. */
+    const tensor_array *indices;
+    /* It then reads the indices, and `output` as its gradient, and writes the gradient of `input`. The three
+     * are all contiguous or all channels-last, and not of 16 bits. The windows play no part. */
+    bool is_backward;
 } tensor_max_pool_task;
 
 /* The input is [samples, groups, channels, inner]. Statistics are for each group: of each sample, or with
@@ -1214,7 +1250,7 @@ typedef struct {
 } tensor_norm_layout;
 
 /* Everything is contiguous. Forward, `grad` is NULL, and it writes the statistics and `result`. Backward, it
- * reads the statistics, and `result` receives the gradient of the input. */
+ * reads the statistics, and `result` receives the gradient of the input, unless it is NULL. */
 typedef struct {
     tensor_norm_layout layout;
     tensor_dtype dtype; /* of the next three */
@@ -1238,9 +1274,9 @@ typedef struct {
 /* The op table. A backend gives a kind of device its memory and one kernel for each entry of the op list.
  *
  * A kernel gets checked operands, all on its device, in a task struct of its own. It knows nothing of
- * autograd or handles, and may take tensor_scratch. It returns false after raising an error (out of memory,
- * an index out of range), and then has written to nothing that the user can see. An accelerator's may only
- * queue the work, and leave what that finds wrong to the next call that waits. */
+ * autograd or handles. The CPU's may take tensor_scratch. It returns false after raising an error (out of
+ * memory, an index out of range), and then has written to nothing that the user can see. An accelerator's may
+ * only queue the work, and leave what that finds wrong to the next call that waits. */
 
 /* The op list, beside the elementwise ops of core/kernels/map.h. X(name) takes a tensor_<name>_task. */
 #define TENSOR_KERNELS(X)      \
@@ -1253,7 +1289,7 @@ typedef struct {
     TENSOR_FUSED_KERNELS(X)
 
 /* Entries that a backend may leave empty. Their ops then compose the same result from the entries above. */
-#define TENSOR_OPTIONAL_KERNELS(X) TENSOR_VISION_KERNELS(X)
+#define TENSOR_OPTIONAL_KERNELS(X) TENSOR_JOIN_KERNELS(X) TENSOR_VISION_KERNELS(X) TENSOR_LOSS_KERNELS(X)
 
 #define TENSOR_KERNEL_SLOT(name) bool (*name)(const tensor_##name##_task *task);
 
@@ -1365,15 +1401,12 @@ TENSOR_INLINE bool tensor_prepare_launch(tensor_device device, bool has_kernel, 
 #define TENSOR_HOST_SERVICES(X)                                                                              \
     X(void, lock, (tensor_lock_id lock), (lock))                                                             \
     X(void, unlock, (tensor_lock_id lock), (lock))                                                           \
-    X(void *, scratch, (int64_t count, size_t item_bytes), (count, item_bytes))                              \
     X(int, device_number, (tensor_device device), (device))                                                  \
     X(const tensor_dtype_traits *, traits, (tensor_dtype dtype), (dtype))                                    \
     X(tensor_number, load_number, (const void *element, tensor_dtype dtype), (element, dtype))               \
     X(void, store_number, (void *element, tensor_dtype dtype, tensor_number number), (element, dtype, number)) \
     X(void, plan_build, (tensor_plan *plan, const tensor_dims *shape, const tensor_array *const *arrays,     \
-                         int count, tensor_plan_order order), (plan, shape, arrays, count, order))           \
-    X(void, lines_build, (tensor_lines *lines, const tensor_array *const *arrays, int count, int axis),      \
-                         (lines, arrays, count, axis))
+                         int count, tensor_plan_order order), (plan, shape, arrays, count, order))
 
 #define TENSOR_HOST_SLOT(result, name, parameters, arguments) result(*name) parameters;
 
@@ -3128,6 +3161,14 @@ TENSOR_INLINE tensor_vector tensor_v_exp_of_negative(tensor_vector x) {
     return tensor_v_exp(x);
 }
 
+/* ==== cpu/vector/normal.inc ============================================================================= */
+/* The normal distribution by way of erf, for the GPU too. */
+
+TENSOR_INLINE tensor_vector tensor_v_normal_cdf(tensor_vector x) {
+    tensor_vector half = tensor_v_splat(0.5f);
+    return tensor_v_fma(tensor_v_erf(x * tensor_v_splat((tensor_lane)TENSOR_SQRT_HALF)), half, half);
+}
+
 /* ==== cpu/vector/sigmoid.inc ============================================================================ */
 /* The logistic function, for every instruction set and the GPU. */
 
@@ -3170,13 +3211,8 @@ TENSOR_FORMULA(elu)(tensor_vector x, tensor_vector slope, tensor_vector depth, t
     return tensor_v_select(tensor_v_gt(x, tensor_v_splat(0)), x * slope, tensor_v_expm1(x * rate) * depth);
 }
 
-TENSOR_FORMULA(normal_cdf)(tensor_vector x) {
-    tensor_vector half = tensor_v_splat(0.5f);
-    return tensor_v_fma(tensor_v_erf(x * tensor_v_splat((tensor_lane)TENSOR_SQRT_HALF)), half, half);
-}
-
 TENSOR_FORMULA(gelu)(tensor_vector x) {
-    return x * TENSOR_FORMULA_NAME(normal_cdf)(x);
+    return x * tensor_v_normal_cdf(x);
 }
 
 /* (1 + tanh(u)) / 2 is sigmoid(2u), which costs less and does not cancel. */
@@ -3244,7 +3280,7 @@ TENSOR_FORMULA(tanh_gradient)(tensor_vector grad, tensor_vector result) {
 TENSOR_FORMULA(gelu_gradient)(tensor_vector grad, tensor_vector x) {
     tensor_vector density =
         tensor_v_exp(x * x * tensor_v_splat(-0.5f)) * tensor_v_splat((tensor_lane)TENSOR_NORMAL_PEAK);
-    return grad * tensor_v_fma(x, density, TENSOR_FORMULA_NAME(normal_cdf)(x));
+    return grad * tensor_v_fma(x, density, tensor_v_normal_cdf(x));
 }
 
 TENSOR_FORMULA(gelu_tanh_gradient)(tensor_vector grad, tensor_vector x) {
@@ -3810,10 +3846,14 @@ TENSOR_INTEGER_FORMULA(threshold)(int64_t x, int64_t threshold, int64_t value) {
 
 /* libm divides bit by bit. While the quotient fits in an integer, one fma finds the rest exactly. */
 TENSOR_SCALAR_FORMULA(fmod)(double a, double b) {
+#if defined(__MINGW32__) || defined(_NEWLIB_VERSION) /* whose fma rounds twice */
+    return fmod(a, b);
+#else
     double quotient = fabs(a / b);
     if (!(quotient < 1 / DBL_EPSILON) || isinf(b)) return fmod(a, b);
     double rest = fma(-(double)(int64_t)quotient, fabs(b), fabs(a));
     return copysign(rest < 0 ? rest + fabs(b) : rest, a);
+#endif
 }
 
 TENSOR_SCALAR_FORMULA(remainder)(double a, double b) {
@@ -6186,6 +6226,27 @@ template <bool IsHalf, typename Lane> static TENSOR_CUDA_INLINE Lane tensor_cuda
     return IsHalf ? std::exp2(x * (Lane)(1 / TENSOR_LOG_OF_2)) : std::exp(x);
 }
 
+/* Adds the first `count` of `x` to the mass. Unless `logarithmic`, their exponentials, on the mass's new
+ * base, take their place. */
+template <bool IsHalf, typename Lane, int Size>
+static TENSOR_CUDA_INLINE void tensor_cuda_weigh_batch(tensor_cuda_mass<Lane> &mass, Lane (&x)[Size],
+                                                       int count, bool logarithmic) {
+    Lane greatest = mass.greatest, sum = 0;
+    TENSOR_CUDA_UNROLL
+    for (int slot = 0; slot < Size; slot++) {
+        if (slot >= count) x[slot] = -INFINITY;
+        greatest = tensor_cuda_greatest_number<Lane>::join(greatest, x[slot]);
+    }
+    TENSOR_CUDA_UNROLL
+    for (Lane &value : x) {
+        Lane power = tensor_cuda_softmax_exp<IsHalf>(value - greatest);
+        sum += power;
+        if (!logarithmic) value = power;
+    }
+    mass.rebase(greatest);
+    mass.sum += sum;
+}
+
 template <typename Lane, bool IsHalf>
 TENSOR_CUDA_KERNEL tensor_cuda_softmax_forward(const tensor_cuda_teams teams, bool logarithmic,
                                                tensor_cuda_phase phase, tensor_cuda_mass<Lane> *summaries) {
@@ -6203,20 +6264,7 @@ TENSOR_CUDA_KERNEL tensor_cuda_softmax_forward(const tensor_cuda_teams teams, bo
     } else {
         for (int64_t start = thread.me.begin; start < thread.me.end; start += thread.stretch()) {
             thread.load(x, 0, start);
-            Lane greatest = mass.greatest, sum = 0;
-            TENSOR_CUDA_UNROLL
-            for (int slot = 0, count = thread.batch(start).count; slot < size; slot++) {
-                if (slot >= count) x[slot] = -INFINITY;
-                greatest = Greatest::join(greatest, x[slot]);
-            }
-            TENSOR_CUDA_UNROLL
-            for (Lane &value : x) {
-                Lane power = tensor_cuda_softmax_exp<IsHalf>(value - greatest);
-                sum += power;
-                if (!logarithmic) value = power;
-            }
-            mass.rebase(greatest);
-            mass.sum += sum;
+            tensor_cuda_weigh_batch<IsHalf>(mass, x, thread.batch(start).count, logarithmic);
         }
     }
     const Lane own_greatest = mass.greatest;
@@ -6614,6 +6662,8 @@ static cublasStatus_t tensor_cuda_call_blas(const tensor_cuda_blas_product &prod
 /* A block makes a square tile of the result. A warp is one row of it, and takes several in turn. */
 #define TENSOR_CUDA_INTEGER_TILE 32
 #define TENSOR_CUDA_INTEGER_WARPS 8
+/* For each multiprocessor. That is a few rounds of blocks, and each takes further tiles in turn. */
+#define TENSOR_CUDA_INTEGER_BLOCKS 32
 
 struct tensor_cuda_integer_product {
     tensor_gemm_task task;
@@ -6694,8 +6744,8 @@ static bool tensor_cuda_multiply_integers(const tensor_gemm_task *task) {
     if (bytes == 4) kernel = tensor_cuda_multiply_tiles<uint32_t>;
     if (bytes == 2) kernel = tensor_cuda_multiply_tiles<uint16_t>;
     if (bytes == 1) kernel = tensor_cuda_multiply_tiles<uint8_t>;
-    /* A few rounds of blocks fill the device, and each takes further tiles in turn. */
-    int64_t blocks = tensor_lesser(product.tiles, (int64_t)32 * tensor_cuda_multiprocessors());
+    int64_t blocks =
+        tensor_lesser(product.tiles, (int64_t)TENSOR_CUDA_INTEGER_BLOCKS * tensor_cuda_multiprocessors());
     return tensor_cuda_launch(kernel, (unsigned)blocks,
                               dim3(TENSOR_CUDA_INTEGER_TILE, TENSOR_CUDA_INTEGER_WARPS), product);
 }

@@ -23,7 +23,7 @@ TENSOR_API int tensor_snprint_live_objects(char *buffer, size_t size);
 TENSOR_API void tensor_shutdown(void);
 
 /* From 1 to 256. The default is TENSOR_NUM_THREADS in the environment, or else the cores that affinity and
- * the cgroup quota allow. Results are bit-identical for any count. */
+ * the cgroup quota allow. At most two run for each core. Results are bit-identical for any count. */
 TENSOR_API bool tensor_set_num_threads(int count);
 TENSOR_API int tensor_get_num_threads(void);
 /* The kernels in use: "avx512", "avx2", "neon" or "generic". TENSOR_CPU_CAPABILITY in the environment lowers

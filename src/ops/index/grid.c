@@ -79,7 +79,7 @@ static tensor_t *tensor_mark_classes(const tensor_t *t, int64_t classes) {
     }
     tensor_dims shape = tensor_shape(t);
     if (!tensor_dims_insert(&shape, shape.count, classes)) return NULL;
-    tensor_t *zeros = tensor_new_blank(&shape, tensor_options_of(t));
+    tensor_t *zeros = tensor_new_zeroed(&shape, tensor_options_of(t));
     return tensor_scatter_(zeros, -1, tensor_unsqueeze(t, -1), tensor_scalar_int(1));
 }
 

@@ -68,7 +68,7 @@ static tensor_t *tensor_embed_diagonal(const tensor_t *t, int64_t offset, int di
         !tensor_dims_insert(&shape, (int)tensor_lesser(dim1, dim2), side) ||
         !tensor_dims_insert(&shape, (int)tensor_greater(dim1, dim2), side))
         return NULL;
-    return tensor_inlay_diagonal(tensor_new_blank(&shape, tensor_options_of(t)), t, offset, dim1, dim2);
+    return tensor_inlay_diagonal(tensor_new_zeroed(&shape, tensor_options_of(t)), t, offset, dim1, dim2);
 }
 
 tensor_t *tensor_diag_embed(const tensor_t *t, int64_t offset, int dim1, int dim2) {

@@ -212,7 +212,7 @@ static tensor_t *tensor_join_diagonally(tensor_list tensors) {
             if (!tensor_lengthen(&shape.at[axis], tensor_size(blocks[i], axis))) return NULL;
     }
     tensors.at = blocks;
-    tensor_t *result = tensor_new_blank(&shape, tensor_common_dtype(tensors) | tensor_device_of(blocks[0]));
+    tensor_t *result = tensor_new_zeroed(&shape, tensor_common_dtype(tensors) | tensor_device_of(blocks[0]));
     int64_t row = 0, column = 0;
     for (size_t i = 0; i < tensors.count; i++) {
         int64_t rows = tensor_size(blocks[i], 0), columns = tensor_size(blocks[i], 1);

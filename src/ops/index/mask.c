@@ -82,7 +82,7 @@ tensor_t *tensor_argwhere(const tensor_t *t) {
 }
 
 static tensor_t *tensor_masked_select_backward(const tensor_step *step, int input) {
-    tensor_t *zeros = tensor_new_blank(&step->inputs[input].shape, tensor_options_of(step->grad));
+    tensor_t *zeros = tensor_new_zeroed(&step->inputs[input].shape, tensor_options_of(step->grad));
     return tensor_masked_scatter_(zeros, tensor_saved(step, 0), step->grad);
 }
 

@@ -5,7 +5,7 @@
 #include "ops/output.h"
 #include "ops/record.h"
 
-tensor_t *tensor_new_blank(const tensor_dims *shape, tensor_options options) {
+tensor_t *tensor_new_zeroed(const tensor_dims *shape, tensor_options options) {
     return tensor_fill_new(tensor_new(shape, options), tensor_int_number(0));
 }
 

@@ -5,7 +5,7 @@
 #include "core/body.h"
 
 /* Contiguous zeros. */
-TENSOR_PRIVATE tensor_t *tensor_new_blank(const tensor_dims *shape, tensor_options options);
+TENSOR_PRIVATE tensor_t *tensor_new_zeroed(const tensor_dims *shape, tensor_options options);
 /* A contiguous copy with this shape, which has as many elements. Unlike a reshape it is never a view. */
 TENSOR_PRIVATE tensor_t *tensor_copy_as(const tensor_t *t, const tensor_dims *shape);
 /* A contiguous copy. */

@@ -80,7 +80,7 @@ static tensor_t *tensor_pick_offsets(const tensor_t *t, const tensor_picks *pick
     tensor_dims shape = TENSOR_NO_DIMS;
     for (int position = 0; position < picks->pattern.count; position++)
         if (!tensor_broadcast_shape(&shape, &tensor_array_of(picks->indices[position])->shape)) return NULL;
-    tensor_t *offsets = tensor_new_blank(&shape, TENSOR_INT64 | device);
+    tensor_t *offsets = tensor_new_zeroed(&shape, TENSOR_INT64 | device);
     /* As in PyTorch, indices that broadcast to nothing are never looked at. */
     if (!offsets || tensor_numel(offsets) == 0) return offsets;
     for (int position = 0; position < picks->pattern.count; position++) {
@@ -225,6 +225,6 @@ tensor_t *tensor_write_picks(tensor_t *t, const tensor_picks *picks, const tenso
 
 tensor_t *tensor_spread_picks(const tensor_dims *shape, const tensor_picks *picks, const tensor_t *values) {
     if (!tensor_valid(values)) return NULL;
-    tensor_t *zeros = tensor_new_blank(shape, tensor_options_of(values));
+    tensor_t *zeros = tensor_new_zeroed(shape, tensor_options_of(values));
     return tensor_write_picks(zeros, picks, values, TENSOR_COMBINE_SUM);
 }

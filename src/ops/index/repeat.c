@@ -74,7 +74,7 @@ static tensor_t *tensor_repeated_positions(const tensor_t *counts) {
     if (tensor_item_int(least) < 0)
         return TENSOR_FAIL(TENSOR_ERROR_SHAPE, "the sum of the repeats is too large");
     if (!tensor_lengthen(&length.at[0], 1)) return NULL;
-    tensor_t *marks = tensor_new_blank(&length, tensor_options_of(ends));
+    tensor_t *marks = tensor_new_zeroed(&length, tensor_options_of(ends));
     return tensor_cumsum(
         tensor_narrow(tensor_scatter_add_(marks, 0, ends, tensor_scalar_int(1)), 0, 0, length.at[0] - 1), 0);
 }

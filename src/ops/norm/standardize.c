@@ -170,7 +170,7 @@ static bool tensor_fuse_norm_gradients(const tensor_step *step, const tensor_nor
             ? 1
             : tensor_lesser(tensor_divide_up(layout->samples, TENSOR_NORM_PART_SAMPLES), TENSOR_NORM_PARTS);
     tensor_dims shape = TENSOR_DIMS(2, task.parts, layout->groups * layout->channels);
-    tensor_t *sums = tensor_new_blank(&shape, tensor_compute_dtype(input->dtype) | input->device);
+    tensor_t *sums = tensor_new_zeroed(&shape, tensor_compute_dtype(input->dtype) | input->device);
     tensor_t *result =
         step->needed[TENSOR_NORM_INPUT]
             ? tensor_new_formatted(&input->shape, input->dtype | input->device, call->channels_last)
@@ -191,7 +191,7 @@ static bool tensor_fuse_norm_gradients(const tensor_step *step, const tensor_nor
 static tensor_t *tensor_standardize_backward(const tensor_step *step, int input) {
     const tensor_norm_state *state = (const tensor_norm_state *)step->state;
     if (tensor_numel(step->grad) == 0)
-        return tensor_new_blank(&step->inputs[input].shape, tensor_options_of(step->grad));
+        return tensor_new_zeroed(&step->inputs[input].shape, tensor_options_of(step->grad));
     tensor_norm_call call = {tensor_saved(step, 0), tensor_saved(step, 1), TENSOR_NONE, state->layout,
                              state->channels_last};
     tensor_moments moments = {tensor_saved(step, 2), tensor_saved(step, 3)};

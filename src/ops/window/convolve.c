@@ -81,7 +81,7 @@ static bool tensor_compose_convolution(const tensor_conv_pass *pass) {
     tensor_boxes boxes = tensor_cut_image(tensor_array_of(pass->output), windows);
     tensor_t *total =
         pass->finds_weight
-            ? tensor_new_blank(&weight->shape, tensor_compute_dtype(weight->dtype) | weight->device)
+            ? tensor_new_zeroed(&weight->shape, tensor_compute_dtype(weight->dtype) | weight->device)
             : TENSOR_NONE;
     bool done = total != NULL;
     for (int64_t number = 0; done && number < boxes.count; number++) {

@@ -46,7 +46,7 @@ static tensor_t *tensor_add_patches(const tensor_t *input, tensor_windows window
                                     windows.columns.size);
     tensor_dtype dtype =
         tensor_dtype_of(input) & TENSOR_HALVES ? (tensor_dtype)TENSOR_FLOAT32 : tensor_dtype_of(input);
-    tensor_t *image = tensor_new_blank(&shape, dtype | tensor_device_of(input));
+    tensor_t *image = tensor_new_zeroed(&shape, dtype | tensor_device_of(input));
     const tensor_t *patches =
         tensor_reshape(tensor_detach(input), TENSOR_DIMS(shape.at[0], shape.at[1], taps, windows.rows.count,
                                                          windows.columns.count));

@@ -129,7 +129,7 @@ static tensor_t *tensor_padded_part(const tensor_t *image, const tensor_windows 
         return tensor_box_within(image, reach);
     tensor_dims shape =
         TENSOR_DIMS(reach->samples.count, tensor_size(image, 1), reach->rows.count, reach->columns.count);
-    tensor_t *padded = tensor_new_blank(&shape, tensor_options_of(image));
+    tensor_t *padded = tensor_new_zeroed(&shape, tensor_options_of(image));
     if (inside.rows.count == 0 || inside.columns.count == 0) return padded;
     const tensor_t *source = tensor_box_within(image, &inside);
     inside.samples.first = 0;
