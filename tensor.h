@@ -62488,8 +62488,14 @@ tensor_t *tensor_source_share_tensor(tensor_source *source, int64_t position, co
     /* A file is mapped in whole pages, so an element is as well aligned there as its position is. */
     uint64_t address = (uintptr_t)source->memory + (uint64_t)position;
     bool is_aligned = address % (uint64_t)tensor_dtype_bytes(dtype) == 0;
-    if (!is_aligned || dtype == TENSOR_BOOL || tensor_machine_is_big_endian())
+    if (!is_aligned || dtype == TENSOR_BOOL)
         return tensor_source_read_tensor(source, position, shape, dtype, false);
+    if (tensor_machine_is_big_endian()) {
+        /* Read-only where it would be on other machines, so that a program behaves alike on all. */
+        tensor_t *copy = tensor_source_read_tensor(source, position, shape, dtype, false);
+        if (copy && source->memory) tensor_body_of(copy)->storage->is_read_only = true;
+        return copy;
+    }
 
     tensor_array array = {NULL, dtype, TENSOR_CPU, *shape, TENSOR_ZEROED};
     tensor_contiguous_strides(shape, &array.strides);
