@@ -25,10 +25,19 @@ static bool tensor_has_all(unsigned bits, unsigned wanted) {
     return (bits & wanted) == wanted;
 }
 
-static int tensor_detect_rung(void) {
-    const unsigned ymm_state = 0x06, zmm_state = 0xe6, tile_state = 0x60000;
-    const unsigned avx512 = bit_AVX512F | bit_AVX512DQ | bit_AVX512BW | (unsigned)bit_AVX512VL;
+/* `saved` has the registers that the system saves. Some virtual machines claim AMX but list no palette of
+ * tiles, and fault on the first instruction. */
+static bool tensor_has_tiles(unsigned saved) {
+    const unsigned tile_state = 0x60000, palettes_leaf = 0x1d;
     const unsigned amx_bf16 = 1u << 22, amx_tile = 1u << 24; /* which gcc and clang name differently */
+    return tensor_has_all(saved, tile_state) &&
+           tensor_has_all(tensor_read_cpu_leaf(7, 0).edx, amx_bf16 | amx_tile) &&
+           tensor_read_cpu_leaf(palettes_leaf, 0).eax >= 1;
+}
+
+static int tensor_detect_rung(void) {
+    const unsigned ymm_state = 0x06, zmm_state = 0xe6;
+    const unsigned avx512 = bit_AVX512F | bit_AVX512DQ | bit_AVX512BW | (unsigned)bit_AVX512VL;
     if (!tensor_has_all(tensor_read_cpu_leaf(1, 0).ecx, bit_OSXSAVE | bit_AVX | bit_FMA | bit_F16C))
         return TENSOR_ISA_GENERIC;
     /* The system, too, has to save the wide registers. */
@@ -42,8 +51,7 @@ static int tensor_detect_rung(void) {
     return TENSOR_ISA_AVX512;
 #endif
     if (!tensor_has_all(tensor_read_cpu_leaf(7, 1).eax, bit_AVX512BF16)) return TENSOR_ISA_AVX512;
-    bool has_amx = tensor_has_all(saved, tile_state) && tensor_has_all(extended.edx, amx_bf16 | amx_tile);
-    return TENSOR_FEATURE_RUNG(has_amx ? TENSOR_FEATURE_AMX : TENSOR_FEATURE_BF16);
+    return TENSOR_FEATURE_RUNG(tensor_has_tiles(saved) ? TENSOR_FEATURE_AMX : TENSOR_FEATURE_BF16);
 }
 #elif defined(TENSOR_NEON_KERNELS)
 static const char *const tensor_rung_names[] = {"generic", "neon"};
