@@ -13,7 +13,7 @@ static tensor_t *times_input(tensor_module *m, const tensor_t *input, const tens
 
 static tensor_t *keep_output(tensor_module *m, const tensor_t *input, const tensor_t *output, void *user) {
     (void)m, (void)input;
-    *(tensor_t **)user = tensor_keep((void *)output);
+    *(tensor_t **)user = tensor_keep(tensor_ref(output));
     return TENSOR_NONE;
 }
 
@@ -34,6 +34,23 @@ TEST hooks_replace_values_in_order_until_removed(void) {
     ASSERT(tensor_hook_remove(before) && tensor_hook_remove(watcher) && tensor_hook_remove(watcher));
     ASSERT_TENSOR("[0, 4]", TENSOR_FLOAT64, tensor_module_forward(net, x));
     ASSERT_EQ(NULL, seen);
+    PASS();
+}
+
+static tensor_t *keep_input(tensor_module *m, const tensor_t *input, void *user) {
+    (void)m;
+    *(tensor_t **)user = tensor_keep(tensor_ref(input));
+    return TENSOR_NONE;
+}
+
+TEST a_kept_argument_outlives_the_callers_handle(void) {
+    tensor_module *relu = tensor_nn_relu();
+    tensor_t *x = tensor_keep(floats("[-3, 2]")), *seen = NULL;
+    tensor_module_register_forward_pre_hook(relu, keep_input, &seen, NULL);
+    ASSERT(tensor_module_forward(relu, x) && seen != x);
+    tensor_release(x);
+    ASSERT_TENSOR("[-3, 2]", TENSOR_FLOAT32, seen);
+    tensor_release(seen);
     PASS();
 }
 
@@ -127,6 +144,7 @@ TEST hooks_run_once_in_a_layers_own_call(void) {
 SUITE(module_hooks) {
     isolate_tests();
     RUN_TEST(hooks_replace_values_in_order_until_removed);
+    RUN_TEST(a_kept_argument_outlives_the_callers_handle);
     RUN_TEST(a_hook_may_remove_itself);
     RUN_TEST(a_hook_ends_with_its_module);
     RUN_TEST(a_failed_hook_names_its_layer);

@@ -36,9 +36,10 @@ TENSOR_API void tensor_release(void *handle);
 TENSOR_API void *tensor_ref(const void *handle);
 TENSOR_API bool tensor_is_same(const void *a, const void *b);
 
-/* Callbacks run inside a scope that the library opens. Their arguments are borrowed (tensor_ref one to
- * hold on to it), and the library takes its own reference to their result. They fail by returning NULL.
- * A destroy function may be NULL; it runs once, on any thread, and not at all if creation failed. */
+/* Callbacks run inside a scope that the library opens. Their arguments are borrowed: to hold on to one, use
+ * tensor_keep(tensor_ref(argument)). The library takes its own reference to their result. They fail by
+ * returning NULL. A destroy function may be NULL; it runs once, on any thread, and not at all if creation
+ * failed. */
 typedef void tensor_destroy_fn(void *user);
 
 #endif
