@@ -44,7 +44,8 @@ typedef struct {
     tensor_t *values, *indices;
 } tensor_ranked;
 
-/* An option whose zero is a real value and not the default: .momentum = TENSOR_GIVEN(0). */
+/* An option whose zero is a real value and not the default. Give every value as .momentum = TENSOR_GIVEN(x):
+ * C accepts a bare .momentum = 0.3, but that sets only `given`, and so means 0. -Wall warns of it. */
 typedef struct {
     bool given;
     double value;

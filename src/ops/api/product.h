@@ -75,10 +75,9 @@ TENSOR_API tensor_t *tensor_tensordot_dims(const tensor_t *a, const tensor_t *b,
 TENSOR_API tensor_t *tensor_tensordot_dims_out(tensor_t *out, const tensor_t *a, const tensor_t *b,
                                                tensor_dims a_dims, tensor_dims b_dims);
 /* tensor_einsum("bij,bjk->bik", TENSOR_LIST(a, b)). Labels are letters, and "..." stands for any axes.
- * Without
- * "->" the result has the labels that occur once, in ASCII order. A size of 1 broadcasts. Operands are
- * multiplied from left to right, so put first those that shrink most. One operand with no sum gives a view.
- */
+ * With no arrow, the result has the labels that occur once, in ASCII order. A size of 1 broadcasts. Operands
+ * are multiplied from left to right, so put first those that shrink most. One operand with no sum gives a
+ * view. */
 TENSOR_API tensor_t *tensor_einsum(const char *equation, tensor_list operands);
 
 /* [m] and [n] give [m, n]. */
