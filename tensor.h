@@ -135,9 +135,10 @@ TENSOR_API void tensor_release(void *handle);
 TENSOR_API void *tensor_ref(const void *handle);
 TENSOR_API bool tensor_is_same(const void *a, const void *b);
 
-/* Callbacks run inside a scope that the library opens. Their arguments are borrowed (tensor_ref one to
- * hold on to it), and the library takes its own reference to their result. They fail by returning NULL.
- * A destroy function may be NULL; it runs once, on any thread, and not at all if creation failed. */
+/* Callbacks run inside a scope that the library opens. Their arguments are borrowed: to hold on to one, use
+ * tensor_keep(tensor_ref(argument)). The library takes its own reference to their result. They fail by
+ * returning NULL. A destroy function may be NULL; it runs once, on any thread, and not at all if creation
+ * failed. */
 typedef void tensor_destroy_fn(void *user);
 
 /* ---- Errors: never abort, never print ------------------------------------------------------------------
@@ -243,7 +244,8 @@ typedef struct {
     tensor_t *values, *indices;
 } tensor_ranked;
 
-/* An option whose zero is a real value and not the default: .momentum = TENSOR_GIVEN(0). */
+/* An option whose zero is a real value and not the default. Give every value as .momentum = TENSOR_GIVEN(x):
+ * C accepts a bare .momentum = 0.3, but that sets only `given`, and so means 0. -Wall warns of it. */
 typedef struct {
     bool given;
     double value;
@@ -1707,10 +1709,9 @@ TENSOR_API tensor_t *tensor_tensordot_dims(const tensor_t *a, const tensor_t *b,
 TENSOR_API tensor_t *tensor_tensordot_dims_out(tensor_t *out, const tensor_t *a, const tensor_t *b,
                                                tensor_dims a_dims, tensor_dims b_dims);
 /* tensor_einsum("bij,bjk->bik", TENSOR_LIST(a, b)). Labels are letters, and "..." stands for any axes.
- * Without
- * "->" the result has the labels that occur once, in ASCII order. A size of 1 broadcasts. Operands are
- * multiplied from left to right, so put first those that shrink most. One operand with no sum gives a view.
- */
+ * With no arrow, the result has the labels that occur once, in ASCII order. A size of 1 broadcasts. Operands
+ * are multiplied from left to right, so put first those that shrink most. One operand with no sum gives a
+ * view. */
 TENSOR_API tensor_t *tensor_einsum(const char *equation, tensor_list operands);
 
 /* [m] and [n] give [m, n]. */
@@ -5626,10 +5627,19 @@ static bool tensor_has_all(unsigned bits, unsigned wanted) {
     return (bits & wanted) == wanted;
 }
 
-static int tensor_detect_rung(void) {
-    const unsigned ymm_state = 0x06, zmm_state = 0xe6, tile_state = 0x60000;
-    const unsigned avx512 = bit_AVX512F | bit_AVX512DQ | bit_AVX512BW | (unsigned)bit_AVX512VL;
+/* `saved` has the registers that the system saves. Some virtual machines claim AMX but list no palette of
+ * tiles, and fault on the first instruction. */
+static bool tensor_has_tiles(unsigned saved) {
+    const unsigned tile_state = 0x60000, palettes_leaf = 0x1d;
     const unsigned amx_bf16 = 1u << 22, amx_tile = 1u << 24; /* which gcc and clang name differently */
+    return tensor_has_all(saved, tile_state) &&
+           tensor_has_all(tensor_read_cpu_leaf(7, 0).edx, amx_bf16 | amx_tile) &&
+           tensor_read_cpu_leaf(palettes_leaf, 0).eax >= 1;
+}
+
+static int tensor_detect_rung(void) {
+    const unsigned ymm_state = 0x06, zmm_state = 0xe6;
+    const unsigned avx512 = bit_AVX512F | bit_AVX512DQ | bit_AVX512BW | (unsigned)bit_AVX512VL;
     if (!tensor_has_all(tensor_read_cpu_leaf(1, 0).ecx, bit_OSXSAVE | bit_AVX | bit_FMA | bit_F16C))
         return TENSOR_ISA_GENERIC;
     /* The system, too, has to save the wide registers. */
@@ -5643,8 +5653,7 @@ static int tensor_detect_rung(void) {
     return TENSOR_ISA_AVX512;
 #endif
     if (!tensor_has_all(tensor_read_cpu_leaf(7, 1).eax, bit_AVX512BF16)) return TENSOR_ISA_AVX512;
-    bool has_amx = tensor_has_all(saved, tile_state) && tensor_has_all(extended.edx, amx_bf16 | amx_tile);
-    return TENSOR_FEATURE_RUNG(has_amx ? TENSOR_FEATURE_AMX : TENSOR_FEATURE_BF16);
+    return TENSOR_FEATURE_RUNG(tensor_has_tiles(saved) ? TENSOR_FEATURE_AMX : TENSOR_FEATURE_BF16);
 }
 #elif defined(TENSOR_NEON_KERNELS)
 static const char *const tensor_rung_names[] = {"generic", "neon"};
