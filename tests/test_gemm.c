@@ -186,6 +186,18 @@ TEST any_number_of_threads_gives_the_same_bits(void) {
     PASS();
 }
 
+/* What a product used as scratch is in the cache afterwards. */
+TEST threads_share_out_the_room_for_packing(void) {
+    if (!allocator_caches()) SKIPm("nothing is cached under the sanitizer");
+    tensor_t *a = tensor_ones(TENSOR_DIMS(24, 128), TENSOR_FLOAT32);
+    tensor_t *b = tensor_ones(TENSOR_DIMS(128, 512), TENSOR_FLOAT32);
+    tensor_set_num_threads(4);
+    tensor_set_cache_limit(tensor_set_cache_limit(0));
+    ASSERT(tensor_matmul(a, b));
+    ASSERT_LT(tensor_memory_stats(TENSOR_CPU).cached_bytes, sizeof(float) * 128 * 512 * 3 / 2);
+    PASS();
+}
+
 /* Added one by one in float32, these would stall or drift by percents. */
 TEST a_long_dot_product_stays_accurate(void) {
     int64_t count = 1 << 23;
@@ -208,6 +220,7 @@ SUITE(gemm) {
     RUN_TEST(expanded_factors);
     RUN_TEST(batches_broadcast_and_fold);
     RUN_TEST(any_number_of_threads_gives_the_same_bits);
+    RUN_TEST(threads_share_out_the_room_for_packing);
     RUN_TEST(a_long_dot_product_stays_accurate);
 }
 

@@ -211,19 +211,30 @@ static int64_t tensor_gemm_padded(const tensor_gemm_loops *loops, int64_t count)
     return (tensor_divide_up(count * loops->bytes, TENSOR_CACHE_LINE) | 1) * TENSOR_CACHE_LINE / loops->bytes;
 }
 
+static void tensor_gemm_size_buffers(tensor_gemm_work *work) {
+    const tensor_gemm_schedule *schedule = &work->schedule;
+    const tensor_gemm_loops *loops = schedule->loops;
+    const int64_t depth = tensor_gemm_packed_depth(schedule, schedule->block_depth);
+    const int64_t columns = schedule->part_columns, panel = schedule->panel_columns;
+    const bool by_dots = schedule->method == TENSOR_BY_DOTS;
+    work->depth_stride = tensor_gemm_padded(loops, depth);
+    work->column_stride = by_dots ? columns : tensor_gemm_padded(loops, columns);
+
+    int64_t a_rows = schedule->strip_rows + (schedule->pairs ? TENSOR_PAIR_SQUARE : 0);
+    int64_t b_columns = schedule->in_panels ? tensor_divide_up(columns, panel) * panel : work->column_stride;
+    int64_t b_size = (by_dots ? work->depth_stride : depth) * b_columns;
+    bool sums_wait = schedule->task.first.depth > schedule->block_depth;
+    int64_t out_size = (sums_wait ? schedule->part_rows : schedule->strip_rows) * work->column_stride;
+    work->a_size = schedule->copies_a ? a_rows * work->depth_stride : 0;
+    work->b_size = schedule->copies_b ? tensor_gemm_padded(loops, b_size) : 0;
+    work->out_size = schedule->copies_out ? tensor_gemm_padded(loops, out_size) : 0;
+}
+
 static bool tensor_gemm_run(const tensor_gemm_task *task, const tensor_gemm_loops *loops) {
     tensor_gemm_work work;
     const tensor_gemm_schedule *schedule = &work.schedule;
     tensor_gemm_make_schedule(&work.schedule, task, loops);
-    work.depth_stride = tensor_gemm_padded(loops, tensor_gemm_packed_depth(schedule, schedule->block_depth));
-    work.column_stride = tensor_gemm_padded(loops, schedule->part_columns);
-    /* Room for any layout of `b`. */
-    int64_t b_columns = schedule->method == TENSOR_BY_DOTS ? schedule->part_columns
-                                                           : work.column_stride + loops->panel_columns;
-    work.b_size = schedule->copies_b ? work.depth_stride * b_columns : 0;
-    work.a_size = schedule->copies_a ? work.depth_stride * (schedule->strip_rows + TENSOR_PAIR_SQUARE) : 0;
-    int64_t out_rows = task->first.depth > schedule->block_depth ? schedule->part_rows : schedule->strip_rows;
-    work.out_size = schedule->copies_out ? work.column_stride * out_rows : 0;
+    tensor_gemm_size_buffers(&work);
     int64_t size = work.a_size + work.b_size + work.out_size;
     work.buffers = size ? (char *)tensor_scratch(size * schedule->workers, (size_t)loops->bytes) : NULL;
     if (size && !work.buffers) return false;

@@ -243,7 +243,6 @@ TENSOR_PRIVATE void tensor_gemm_make_schedule(tensor_gemm_schedule *schedule, co
     bool sums_wait = schedule->copies_out && gemm->depth > schedule->block_depth;
     schedule->part_rows =
         tensor_lesser(gemm->rows, sums_wait ? TENSOR_GEMM_BUFFERED_ROWS : TENSOR_GEMM_PART_ROWS);
-    schedule->strip_rows = tensor_lesser(schedule->strip_rows, schedule->part_rows);
     schedule->part_columns = tensor_lesser(gemm->columns, schedule->part_columns);
     schedule->block_depth = tensor_lesser(gemm->depth, schedule->block_depth);
     schedule->is_direct =
@@ -252,4 +251,10 @@ TENSOR_PRIVATE void tensor_gemm_make_schedule(tensor_gemm_schedule *schedule, co
     schedule->row_parts = tensor_divide_up(gemm->rows, schedule->part_rows);
     schedule->column_parts = tensor_divide_up(gemm->columns, schedule->part_columns);
     tensor_gemm_share_out(schedule, cost);
+
+    /* The buffers are made for the first part, which is the largest. */
+    schedule->part_rows = tensor_gemm_cut(gemm->rows, TENSOR_GEMM_ROW_UNIT, 1, schedule->row_parts);
+    schedule->part_columns =
+        tensor_gemm_cut(gemm->columns, schedule->panel_columns, 1, schedule->column_parts);
+    schedule->strip_rows = tensor_lesser(schedule->strip_rows, schedule->part_rows);
 }
