@@ -137,7 +137,7 @@ void tensor_fetch_for_streaming(const char *base, int64_t ahead, int64_t bytes) 
 #ifdef TENSOR_X86_KERNELS
     /* As assembly, because gcc drops calls to a function that only prefetches. */
     for (int64_t at = ahead; at < ahead + bytes; at += TENSOR_CACHE_LINE)
-        __asm__ volatile("prefetcht1 (%0,%1)" : : "r"(base), "r"(at));
+        __asm__ volatile("prefetcht1 {(%0,%1)|[%0+%1]}" : : "r"(base), "r"(at));
 #else
     (void)base, (void)ahead, (void)bytes;
 #endif

@@ -74,7 +74,7 @@ TENSOR_INLINE tensor_vector tensor_v_evens(tensor_vector a, tensor_vector b) {
 /* As an intrinsic, it could not be inlined into code that machines without it share. */
 TENSOR_INLINE tensor_vector tensor_v_dot_pairs(tensor_vector a, tensor_vector b, tensor_vector sum) {
 #ifdef TENSOR_PAIR_KERNELS
-    __asm__("vdpbf16ps %2, %1, %0" : "+v"(sum) : "v"(a), "v"(b));
+    __asm__("vdpbf16ps {%2, %1, %0|%0, %1, %2}" : "+v"(sum) : "v"(a), "v"(b));
 #else
     (void)a;
     (void)b;
