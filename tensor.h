@@ -9613,7 +9613,7 @@ TENSOR_INLINE tensor_vector tensor_v_evens(tensor_vector a, tensor_vector b) {
 /* As an intrinsic, it could not be inlined into code that machines without it share. */
 TENSOR_INLINE tensor_vector tensor_v_dot_pairs(tensor_vector a, tensor_vector b, tensor_vector sum) {
 #ifdef TENSOR_PAIR_KERNELS
-    __asm__("vdpbf16ps %2, %1, %0" : "+v"(sum) : "v"(a), "v"(b));
+    __asm__("vdpbf16ps {%2, %1, %0|%0, %1, %2}" : "+v"(sum) : "v"(a), "v"(b));
 #else
     (void)a;
     (void)b;
@@ -10504,7 +10504,7 @@ TENSOR_INLINE tensor_vector tensor_v_evens(tensor_vector a, tensor_vector b) {
 /* As an intrinsic, it could not be inlined into code that machines without it share. */
 TENSOR_INLINE tensor_vector tensor_v_dot_pairs(tensor_vector a, tensor_vector b, tensor_vector sum) {
 #ifdef TENSOR_PAIR_KERNELS
-    __asm__("vdpbf16ps %2, %1, %0" : "+v"(sum) : "v"(a), "v"(b));
+    __asm__("vdpbf16ps {%2, %1, %0|%0, %1, %2}" : "+v"(sum) : "v"(a), "v"(b));
 #else
     (void)a;
     (void)b;
@@ -11391,7 +11391,7 @@ TENSOR_INLINE tensor_vector tensor_v_evens(tensor_vector a, tensor_vector b) {
 /* As an intrinsic, it could not be inlined into code that machines without it share. */
 TENSOR_INLINE tensor_vector tensor_v_dot_pairs(tensor_vector a, tensor_vector b, tensor_vector sum) {
 #ifdef TENSOR_PAIR_KERNELS
-    __asm__("vdpbf16ps %2, %1, %0" : "+v"(sum) : "v"(a), "v"(b));
+    __asm__("vdpbf16ps {%2, %1, %0|%0, %1, %2}" : "+v"(sum) : "v"(a), "v"(b));
 #else
     (void)a;
     (void)b;
@@ -12284,7 +12284,7 @@ TENSOR_INLINE tensor_vector tensor_v_evens(tensor_vector a, tensor_vector b) {
 /* As an intrinsic, it could not be inlined into code that machines without it share. */
 TENSOR_INLINE tensor_vector tensor_v_dot_pairs(tensor_vector a, tensor_vector b, tensor_vector sum) {
 #ifdef TENSOR_PAIR_KERNELS
-    __asm__("vdpbf16ps %2, %1, %0" : "+v"(sum) : "v"(a), "v"(b));
+    __asm__("vdpbf16ps {%2, %1, %0|%0, %1, %2}" : "+v"(sum) : "v"(a), "v"(b));
 #else
     (void)a;
     (void)b;
@@ -13175,7 +13175,7 @@ TENSOR_INLINE tensor_vector tensor_v_evens(tensor_vector a, tensor_vector b) {
 /* As an intrinsic, it could not be inlined into code that machines without it share. */
 TENSOR_INLINE tensor_vector tensor_v_dot_pairs(tensor_vector a, tensor_vector b, tensor_vector sum) {
 #ifdef TENSOR_PAIR_KERNELS
-    __asm__("vdpbf16ps %2, %1, %0" : "+v"(sum) : "v"(a), "v"(b));
+    __asm__("vdpbf16ps {%2, %1, %0|%0, %1, %2}" : "+v"(sum) : "v"(a), "v"(b));
 #else
     (void)a;
     (void)b;
@@ -14062,7 +14062,7 @@ TENSOR_INLINE tensor_vector tensor_v_evens(tensor_vector a, tensor_vector b) {
 /* As an intrinsic, it could not be inlined into code that machines without it share. */
 TENSOR_INLINE tensor_vector tensor_v_dot_pairs(tensor_vector a, tensor_vector b, tensor_vector sum) {
 #ifdef TENSOR_PAIR_KERNELS
-    __asm__("vdpbf16ps %2, %1, %0" : "+v"(sum) : "v"(a), "v"(b));
+    __asm__("vdpbf16ps {%2, %1, %0|%0, %1, %2}" : "+v"(sum) : "v"(a), "v"(b));
 #else
     (void)a;
     (void)b;
@@ -14740,7 +14740,7 @@ void tensor_fetch_for_streaming(const char *base, int64_t ahead, int64_t bytes) 
 #ifdef TENSOR_X86_KERNELS
     /* As assembly, because gcc drops calls to a function that only prefetches. */
     for (int64_t at = ahead; at < ahead + bytes; at += TENSOR_CACHE_LINE)
-        __asm__ volatile("prefetcht1 (%0,%1)" : : "r"(base), "r"(at));
+        __asm__ volatile("prefetcht1 {(%0,%1)|[%0+%1]}" : : "r"(base), "r"(at));
 #else
     (void)base, (void)ahead, (void)bytes;
 #endif
@@ -36494,7 +36494,6 @@ TENSOR_PRIVATE void tensor_gemm_make_schedule(tensor_gemm_schedule *schedule, co
     bool sums_wait = schedule->copies_out && gemm->depth > schedule->block_depth;
     schedule->part_rows =
         tensor_lesser(gemm->rows, sums_wait ? TENSOR_GEMM_BUFFERED_ROWS : TENSOR_GEMM_PART_ROWS);
-    schedule->strip_rows = tensor_lesser(schedule->strip_rows, schedule->part_rows);
     schedule->part_columns = tensor_lesser(gemm->columns, schedule->part_columns);
     schedule->block_depth = tensor_lesser(gemm->depth, schedule->block_depth);
     schedule->is_direct =
@@ -36503,6 +36502,12 @@ TENSOR_PRIVATE void tensor_gemm_make_schedule(tensor_gemm_schedule *schedule, co
     schedule->row_parts = tensor_divide_up(gemm->rows, schedule->part_rows);
     schedule->column_parts = tensor_divide_up(gemm->columns, schedule->part_columns);
     tensor_gemm_share_out(schedule, cost);
+
+    /* The buffers are made for the first part, which is the largest. */
+    schedule->part_rows = tensor_gemm_cut(gemm->rows, TENSOR_GEMM_ROW_UNIT, 1, schedule->row_parts);
+    schedule->part_columns =
+        tensor_gemm_cut(gemm->columns, schedule->panel_columns, 1, schedule->column_parts);
+    schedule->strip_rows = tensor_lesser(schedule->strip_rows, schedule->part_rows);
 }
 
 /* ==== cpu/product/gemm.c ================================================================================ */
@@ -36714,19 +36719,30 @@ static int64_t tensor_gemm_padded(const tensor_gemm_loops *loops, int64_t count)
     return (tensor_divide_up(count * loops->bytes, TENSOR_CACHE_LINE) | 1) * TENSOR_CACHE_LINE / loops->bytes;
 }
 
+static void tensor_gemm_size_buffers(tensor_gemm_work *work) {
+    const tensor_gemm_schedule *schedule = &work->schedule;
+    const tensor_gemm_loops *loops = schedule->loops;
+    const int64_t depth = tensor_gemm_packed_depth(schedule, schedule->block_depth);
+    const int64_t columns = schedule->part_columns, panel = schedule->panel_columns;
+    const bool by_dots = schedule->method == TENSOR_BY_DOTS;
+    work->depth_stride = tensor_gemm_padded(loops, depth);
+    work->column_stride = by_dots ? columns : tensor_gemm_padded(loops, columns);
+
+    int64_t a_rows = schedule->strip_rows + (schedule->pairs ? TENSOR_PAIR_SQUARE : 0);
+    int64_t b_columns = schedule->in_panels ? tensor_divide_up(columns, panel) * panel : work->column_stride;
+    int64_t b_size = (by_dots ? work->depth_stride : depth) * b_columns;
+    bool sums_wait = schedule->task.first.depth > schedule->block_depth;
+    int64_t out_size = (sums_wait ? schedule->part_rows : schedule->strip_rows) * work->column_stride;
+    work->a_size = schedule->copies_a ? a_rows * work->depth_stride : 0;
+    work->b_size = schedule->copies_b ? tensor_gemm_padded(loops, b_size) : 0;
+    work->out_size = schedule->copies_out ? tensor_gemm_padded(loops, out_size) : 0;
+}
+
 static bool tensor_gemm_run(const tensor_gemm_task *task, const tensor_gemm_loops *loops) {
     tensor_gemm_work work;
     const tensor_gemm_schedule *schedule = &work.schedule;
     tensor_gemm_make_schedule(&work.schedule, task, loops);
-    work.depth_stride = tensor_gemm_padded(loops, tensor_gemm_packed_depth(schedule, schedule->block_depth));
-    work.column_stride = tensor_gemm_padded(loops, schedule->part_columns);
-    /* Room for any layout of `b`. */
-    int64_t b_columns = schedule->method == TENSOR_BY_DOTS ? schedule->part_columns
-                                                           : work.column_stride + loops->panel_columns;
-    work.b_size = schedule->copies_b ? work.depth_stride * b_columns : 0;
-    work.a_size = schedule->copies_a ? work.depth_stride * (schedule->strip_rows + TENSOR_PAIR_SQUARE) : 0;
-    int64_t out_rows = task->first.depth > schedule->block_depth ? schedule->part_rows : schedule->strip_rows;
-    work.out_size = schedule->copies_out ? work.column_stride * out_rows : 0;
+    tensor_gemm_size_buffers(&work);
     int64_t size = work.a_size + work.b_size + work.out_size;
     work.buffers = size ? (char *)tensor_scratch(size * schedule->workers, (size_t)loops->bytes) : NULL;
     if (size && !work.buffers) return false;
