@@ -3242,7 +3242,7 @@ static inline int tensor_private_stb_ended(void *user) {
 
 /* A decoder to uint8 for the formats of stb_image.h, in any file that includes that header before this one.
  */
-static inline tensor_t *tensor_decode_with_stb(const char *path, void *user) {
+static inline tensor_t *tensor_decode_stb(const char *path, void *user) {
     (void)user;
     if (!path) return (tensor_t *)tensor_fail(TENSOR_ERROR_ARGUMENT, "cannot decode a NULL path");
     int width = 0, height = 0, channels = 0;
@@ -3340,7 +3340,7 @@ TENSOR_API int tensor_cuda_device_count(void);
 /* Waits for every stream of the device. For the CPU it does nothing. */
 TENSOR_API bool tensor_cuda_synchronize(tensor_device device);
 /* Lets float32 products round their factors to TF32, which is faster. Off at first; shared by all threads. */
-TENSOR_API bool tensor_cuda_allow_tf32(bool allowed);
+TENSOR_API bool tensor_cuda_set_allow_tf32(bool allowed);
 
 /* Freed memory is kept for reuse. This waits for the devices, and gives that memory back to the driver. */
 TENSOR_API void tensor_cuda_empty_cache(void);
@@ -47552,7 +47552,7 @@ bool tensor_cuda_synchronize(tensor_device device) {
     return TENSOR_CALL_BOOL(tensor_wait_for_device(device));
 }
 
-bool tensor_cuda_allow_tf32(bool allowed) {
+bool tensor_cuda_set_allow_tf32(bool allowed) {
     if (!TENSOR_CALL_BOOL(TENSOR_OFFERS(TENSOR_CUDA, allow_tf32))) return false;
     tensor_backend_of(TENSOR_CUDA)->allow_tf32(allowed);
     return true;

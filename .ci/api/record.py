@@ -78,9 +78,8 @@ def entries(code: str) -> Iterator[str]:
 
 
 def promises(header: str) -> set[str]:
-    switches = re.findall(
-        r"^ \*     (TENSOR_\w+)  ", header[: header.index("#ifndef TENSOR_H")], re.MULTILINE
-    )
+    usage = header[: header.index("#ifndef TENSOR_H")]
+    switches = re.findall(r"^ \*     (?:#define )?(TENSOR_\w+)", usage, flags=re.MULTILINE)
     found = {f"switch {switch}": "" for switch in switches}
     for condition, flags in CONDITIONS.items():
         given = {"macro " + flag.removeprefix("-D") for flag in flags}

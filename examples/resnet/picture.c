@@ -1,5 +1,5 @@
 /* Decodes pictures with stb_image, and prepares them as the model's config.json says. */
-#include <stb/stb_image.h> /* first, for tensor_decode_with_stb */
+#include <stb/stb_image.h> /* first, for tensor_decode_stb */
 
 #include "../common/program.h"
 #include "picture.h"
@@ -38,7 +38,7 @@ tensor_t *picture_read(const char *path) {
     }
     bool is_fit = check_file(file, path);
     fclose(file);
-    return is_fit ? tensor_image_to_rgb(tensor_decode_with_stb(path, NULL)) : NULL;
+    return is_fit ? tensor_image_to_rgb(tensor_decode_stb(path, NULL)) : NULL;
 }
 
 tensor_t *picture_prepare(const tensor_t *pixels) {

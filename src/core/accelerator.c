@@ -20,7 +20,7 @@ bool tensor_cuda_synchronize(tensor_device device) {
     return TENSOR_CALL_BOOL(tensor_wait_for_device(device));
 }
 
-bool tensor_cuda_allow_tf32(bool allowed) {
+bool tensor_cuda_set_allow_tf32(bool allowed) {
     if (!TENSOR_CALL_BOOL(TENSOR_OFFERS(TENSOR_CUDA, allow_tf32))) return false;
     tensor_backend_of(TENSOR_CUDA)->allow_tf32(allowed);
     return true;

@@ -18,7 +18,7 @@ TEST calls_that_need_a_gpu_say_so(void) {
     ASSERT_FAILS(tensor_cuda_synchronize(TENSOR_CUDA), TENSOR_ERROR_DEVICE, words);
     ASSERT_FAILS(tensor_cuda_stream_new(TENSOR_CUDA), TENSOR_ERROR_DEVICE, words);
     ASSERT_FAILS(tensor_cuda_capture_begin(TENSOR_CUDA), TENSOR_ERROR_DEVICE, words);
-    ASSERT_FAILS(tensor_cuda_allow_tf32(true), TENSOR_ERROR_DEVICE, words);
+    ASSERT_FAILS(tensor_cuda_set_allow_tf32(true), TENSOR_ERROR_DEVICE, words);
     ASSERT_FAILS(tensor_cuda_set_cache_limit(TENSOR_CPU, 0), TENSOR_ERROR_DEVICE, words);
     PASS();
 }

@@ -76,9 +76,9 @@ TEST tf32_is_used_only_on_request(void) {
     const double fine = 1 + 1.0 / (1 << 13); /* TF32 has ten bits of fraction, and makes this 1 */
     tensor_t *a = tensor_full(TENSOR_DIMS(128, 128), fine, GPU_FLOAT),
              *ones = tensor_ones_like(a, TENSOR_DEFAULT);
-    ASSERT(tensor_cuda_allow_tf32(true));
+    ASSERT(tensor_cuda_set_allow_tf32(true));
     double allowed = tensor_at(tensor_matmul(a, ones), TENSOR_DIMS(5, 5));
-    ASSERT(tensor_cuda_allow_tf32(false));
+    ASSERT(tensor_cuda_set_allow_tf32(false));
     ASSERT_EQ(128 * fine, tensor_at(tensor_matmul(a, ones), TENSOR_DIMS(5, 5)));
 #ifdef EMULATED
     ASSERT_EQ(128, allowed);

@@ -40,7 +40,7 @@ int main(int argc, char **argv) {
     if (argc != 5 && argc != 7) return EXIT_MISUSE;
     tensor_scope program = tensor_scope_begin();
     tensor_dataset *dataset = argc == 7 ? random_rows(number(argv[2]), number(argv[3]), argv[4])
-                                        : tensor_dataset_image_folder(argv[2], tensor_decode_with_stb, NULL);
+                                        : tensor_dataset_image_folder(argv[2], tensor_decode_stb, NULL);
     tensor_loader_options options = {
         .batch_size = number(argv[argc - 2]), .num_workers = (int)number(argv[argc - 1]), .shuffle = true};
     tensor_loader *loader = tensor_loader_new(dataset, &options);

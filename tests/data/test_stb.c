@@ -14,7 +14,7 @@ TEST pngs_of_any_channels_batch_as_rgb(void) {
     for (int channels = 1; channels <= 4; channels++)
         ASSERT(stbi_write_png(scratch(names[channels - 1]), 2, 1, channels, pixels, 0));
     tensor_loader *loader =
-        tensor_loader_new(tensor_dataset_image_folder(scratch("all"), tensor_decode_with_stb, NULL),
+        tensor_loader_new(tensor_dataset_image_folder(scratch("all"), tensor_decode_stb, NULL),
                           &(tensor_loader_options){.batch_size = 4, .num_workers = 2});
     tensor_dict *batch;
     ASSERT_EQ(1, tensor_loader_next(loader, &batch));
@@ -28,14 +28,14 @@ TEST pngs_of_any_channels_batch_as_rgb(void) {
 TEST rows_come_from_the_top(void) {
     write_scratch("rows.ppm", "P6 2 2 255\nABCDEFGHIJKL");
     ASSERT_TENSOR("[[[65, 68], [71, 74]], [[66, 69], [72, 75]], [[67, 70], [73, 76]]]", TENSOR_UINT8,
-                  tensor_decode_with_stb(scratch("rows.ppm"), NULL));
+                  tensor_decode_stb(scratch("rows.ppm"), NULL));
     PASS();
 }
 
 TEST a_bad_file_is_named(void) {
     write_scratch("page.jpg", "<html>Not found</html>");
-    ASSERT_FAILS(tensor_decode_with_stb(scratch("page.jpg"), NULL), TENSOR_ERROR_FORMAT, "page.jpg\": ");
-    ASSERT_FAILS(tensor_decode_with_stb(scratch("absent.jpg"), NULL), TENSOR_ERROR_IO, "cannot be opened");
+    ASSERT_FAILS(tensor_decode_stb(scratch("page.jpg"), NULL), TENSOR_ERROR_FORMAT, "page.jpg\": ");
+    ASSERT_FAILS(tensor_decode_stb(scratch("absent.jpg"), NULL), TENSOR_ERROR_IO, "cannot be opened");
     PASS();
 }
 
@@ -52,13 +52,13 @@ TEST a_file_that_is_cut_short_is_refused(void) {
     write_scratch(names[3], header);
     ASSERT_EQ(0, truncate(scratch(names[3]), (off_t)(strlen(header) + sizeof pixels)));
     for (int i = 0; i < COUNT_OF(names); i++) {
-        ASSERT_SHAPE(tensor_decode_with_stb(scratch(names[i]), NULL), 3, SIDE, SIDE);
+        ASSERT_SHAPE(tensor_decode_stb(scratch(names[i]), NULL), 3, SIDE, SIDE);
         struct stat whole;
         ASSERT_EQ(0, stat(scratch(names[i]), &whole));
         ASSERT_EQ(0, truncate(scratch(names[i]), whole.st_size - 30));
-        ASSERT_FAILS(tensor_decode_with_stb(scratch(names[i]), NULL), TENSOR_ERROR_FORMAT, names[i]);
+        ASSERT_FAILS(tensor_decode_stb(scratch(names[i]), NULL), TENSOR_ERROR_FORMAT, names[i]);
     }
-    ASSERT_FAILS(tensor_decode_with_stb(scratch(names[3]), NULL), TENSOR_ERROR_FORMAT, "ends too soon");
+    ASSERT_FAILS(tensor_decode_stb(scratch(names[3]), NULL), TENSOR_ERROR_FORMAT, "ends too soon");
     PASS();
 }
 

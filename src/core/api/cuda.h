@@ -18,7 +18,7 @@ TENSOR_API int tensor_cuda_device_count(void);
 /* Waits for every stream of the device. For the CPU it does nothing. */
 TENSOR_API bool tensor_cuda_synchronize(tensor_device device);
 /* Lets float32 products round their factors to TF32, which is faster. Off at first; shared by all threads. */
-TENSOR_API bool tensor_cuda_allow_tf32(bool allowed);
+TENSOR_API bool tensor_cuda_set_allow_tf32(bool allowed);
 
 /* Freed memory is kept for reuse. This waits for the devices, and gives that memory back to the driver. */
 TENSOR_API void tensor_cuda_empty_cache(void);

@@ -92,7 +92,7 @@ static inline int tensor_private_stb_ended(void *user) {
 
 /* A decoder to uint8 for the formats of stb_image.h, in any file that includes that header before this one.
  */
-static inline tensor_t *tensor_decode_with_stb(const char *path, void *user) {
+static inline tensor_t *tensor_decode_stb(const char *path, void *user) {
     (void)user;
     if (!path) return (tensor_t *)tensor_fail(TENSOR_ERROR_ARGUMENT, "cannot decode a NULL path");
     int width = 0, height = 0, channels = 0;
