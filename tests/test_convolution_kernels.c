@@ -82,6 +82,24 @@ TEST an_infinity_stays_one_among_winograds_tiles(void) {
     PASS();
 }
 
+/* As in a causal convolution: no output depends on the row below it, not even by a rounding error. */
+TEST a_masked_tap_lets_nothing_through(void) {
+    tensor_t *weight = tensor_randn(TENSOR_DIMS(16, 16, 3, 3), TENSOR_FLOAT32);
+    tensor_t *x = tensor_zeros(TENSOR_DIMS(1, 16, 16, 16), TENSOR_FLOAT32);
+    tensor_zero_(tensor_index(weight, ":, :, 2"));
+    tensor_copy_(tensor_index(x, ":, :, 8"), tensor_randn(TENSOR_DIMS(16, 16), TENSOR_FLOAT32));
+    tensor_t *y = tensor_conv2d(tensor_requires_grad_(x, true), weight, TENSOR_NONE);
+    ASSERT_FALSE(tensor_item(tensor_any(tensor_index(y, ":, :, :7"))));
+
+    for (int row = 6; row <= 7; row++) {
+        tensor_t *grad = NULL,
+                 *loss = tensor_sum(tensor_select(tensor_conv2d(x, weight, TENSOR_NONE), 2, row));
+        ASSERT(tensor_autograd_grad(TENSOR_LIST(loss), TENSOR_LIST(x), TENSOR_NO_TENSORS, NULL, &grad));
+        ASSERT_FALSE(tensor_item(tensor_any(tensor_select(grad, 2, row + 2))));
+    }
+    PASS();
+}
+
 /* The greatest of each window of 2x2 is known, since the image rises towards the second of them all. */
 TEST max_pooling_in_every_dtype_and_layout(void) {
     tensor_t *peaks = tensor_add(whole_numbers(TENSOR_DIMS(2, 37, 9, 1, 17, 1)), tensor_scalar(3));
@@ -116,6 +134,7 @@ SUITE(convolution_kernels) {
     for (int i = 0; i < COUNT_OF(layers); i++)
         RUN_TEST1(agrees_with_unfolding, &layers[i]);
     RUN_TEST(an_infinity_stays_one_among_winograds_tiles);
+    RUN_TEST(a_masked_tap_lets_nothing_through);
     RUN_TEST(a_lone_element_takes_the_gradient_of_all_its_windows);
     RUN_TEST(max_pooling_in_every_dtype_and_layout);
 }

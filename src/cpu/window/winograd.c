@@ -10,6 +10,7 @@
 #include "base/atomic.h"
 #include "base/object.h"
 #include "base/pool.h"
+#include "core/number.h"
 #include "cpu/vector/vector.h"
 #include "cpu/window/patches.h"
 
@@ -222,6 +223,24 @@ static bool tensor_axis_suits_winograd(const tensor_window_axis *axis) {
     return axis->kernel == 3 && axis->stride == 1 && axis->dilation == 1 && axis->count > 2;
 }
 
+static bool tensor_tap_is_masked(const tensor_array *weight, int tap) {
+    const int64_t *strides = weight->strides.at, bytes = tensor_dtype_bytes(weight->dtype);
+    for (int64_t output = 0; output < weight->shape.at[1]; output++) {
+        for (int64_t at = tap; at < weight->shape.at[2]; at += 9) {
+            const char *element = weight->data + (output * strides[1] + at * strides[2]) * bytes;
+            if (tensor_load_number(element, weight->dtype).real != 0) return false;
+        }
+    }
+    return true;
+}
+
+/* What lies under a tap of zeros would cancel only to within rounding, and a causal model would see it. */
+static bool tensor_has_masked_tap(const tensor_array *weight) {
+    for (int tap = 0; tap < 9; tap++)
+        if (tensor_tap_is_masked(weight, tap)) return true;
+    return false;
+}
+
 bool tensor_suits_winograd(const tensor_convolve_task *task) {
     const tensor_window_axis *rows = &task->windows.rows, *columns = &task->windows.columns;
     int64_t inputs = task->input->shape.at[1], outputs = task->output->shape.at[1];
@@ -230,7 +249,8 @@ bool tensor_suits_winograd(const tensor_convolve_task *task) {
            tensor_lesser(inputs, outputs) >= TENSOR_WINOGRAD_LEAST_CHANNELS &&
            inputs * outputs <= TENSOR_WINOGRAD_MOST_KERNELS &&
            task->input->shape.at[0] * tensor_tile_axis(*rows).count * tensor_tile_axis(*columns).count >=
-               TENSOR_WINOGRAD_LEAST_TILES;
+               TENSOR_WINOGRAD_LEAST_TILES &&
+           !tensor_has_masked_tap(task->weight);
 }
 
 static void tensor_plan_winograd(tensor_winograd_work *work) {

@@ -4,7 +4,7 @@
 
 #include "core/kernels/vision.h"
 
-/* Whether it applies to the task, and pays. That follows from the sizes alone. */
+/* Whether it applies to the task, and pays. That follows from the sizes, unless a tap is all zeros. */
 TENSOR_PRIVATE bool tensor_suits_winograd(const tensor_convolve_task *task);
 /* Its differences turn an infinity into NaN, so an output that is not all finite must be found another way.
  */
