@@ -128,7 +128,7 @@ TENSOR_API tensor_incompatible_keys tensor_module_incompatible_keys(const tensor
 
 /* In place, all or nothing. A dtype, which must be floating, reaches floating parameters, their gradients and
  * floating buffers; a device reaches all. Handles to them, ties and optimizers follow the cast; views and
- * state dicts taken earlier keep the old data. */
+ * state dicts taken earlier keep the old data. A pointer from tensor_data_ptr does not outlast the cast. */
 TENSOR_API tensor_module *tensor_module_to(tensor_module *m, tensor_options options);
 TENSOR_API tensor_module *tensor_module_half(tensor_module *m);
 TENSOR_API tensor_module *tensor_module_bfloat16(tensor_module *m);
