@@ -232,6 +232,8 @@ static tensor_t *along_each_axis(tensor_t *const *x) {
 TEST threads_change_no_bit(void) {
     ASSERT_THREADS_AGREE(along_each_axis, tensor_randn(TENSOR_DIMS(600, 3, 131), TENSOR_FLOAT32));
     ASSERT_THREADS_AGREE(along_each_axis, tensor_randn(TENSOR_DIMS(5, 7, 4500), TENSOR_BFLOAT16));
+    /* Enough rows for few threads to take them whole, and too few for many. */
+    ASSERT_THREADS_AGREE(along_each_axis, tensor_randn(TENSOR_DIMS(9, 70, 333), TENSOR_FLOAT32));
     PASS();
 }
 

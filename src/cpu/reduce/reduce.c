@@ -16,8 +16,6 @@
 #define TENSOR_STAGING_BYTES ((int64_t)TENSOR_FOLD_GROUP * TENSOR_TOTALS_BYTES)
 /* The segment of interleaved lines: 64 additions to each running total. */
 #define TENSOR_INTERLEAVED_SEGMENT ((int64_t)64 * TENSOR_FOLD_GROUP)
-/* Rows of this many lines are a few pages long. */
-#define TENSOR_FEW_LINES 4096
 
 typedef struct {
     const tensor_reduce_task *task;

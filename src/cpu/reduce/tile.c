@@ -17,7 +17,11 @@
 int64_t tensor_lines_grain(const tensor_lines *lines, int64_t elements) {
     int64_t grain = tensor_divide_up(elements, lines->length);
     if (!tensor_lines_interleave(lines)) return grain;
-    int64_t run = tensor_lesser(lines->plan.sizes[0], TENSOR_INTERLEAVED_GRAIN);
+    /* Short rows stay whole, as the prefetcher likes them, if there are enough to share evenly. */
+    int64_t run = lines->plan.sizes[0];
+    if (run > TENSOR_FEW_LINES ||
+        lines->plan.count < run * TENSOR_LINE_TASKS_PER_THREAD * tensor_get_num_threads())
+        run = tensor_lesser(run, TENSOR_INTERLEAVED_GRAIN);
     return tensor_divide_up(grain, run) * run;
 }
 

@@ -7,6 +7,8 @@
 
 /* The least number of elements that is worth handing to another thread, at about a cycle for each vector. */
 #define TENSOR_LINES_GRAIN 32768
+/* Rows of this many interleaved lines are a few pages long. */
+#define TENSOR_FEW_LINES 4096
 
 /* Some neighbouring lines, or a stretch of each. Strides are in bytes. */
 typedef struct {
