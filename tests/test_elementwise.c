@@ -221,6 +221,9 @@ TEST a_user_op_broadcasts_and_promotes(void) {
     ASSERT_TENSOR("[11, 16]", TENSOR_FLOAT32, tensor_elementwise_out(t, &op, TENSOR_LIST(t, t)));
     ASSERT_TENSOR("[9, 9]", TENSOR_INT64,
                   tensor_elementwise(&last, TENSOR_LIST(row, row, row, row, row, row, tensor_scalar_int(9))));
+    tensor_t *column = digits(TENSOR_DIMS(1500, 1), TENSOR_INT64);
+    ASSERT(tensor_equal(tensor_expand(column, TENSOR_DIMS(1500, 2)),
+                        tensor_elementwise(&last, TENSOR_LIST(row, row, row, row, row, row, column))));
     ASSERT_TENSOR("[8, 11]", TENSOR_FLOAT16, affine((tensor_t *[]){half, half}));
     ASSERT_GRADIENTS(affine, random_variable(TENSOR_DIMS(2, 3)), random_variable(TENSOR_DIMS(3)));
     ASSERT_THREADS_AGREE(affine, tensor_randn(TENSOR_DIMS(300, 301), TENSOR_FLOAT32),

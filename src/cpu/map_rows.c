@@ -11,8 +11,8 @@
  * which pays up to a longer row. */
 #define TENSOR_MAP_SPAN 4
 #define TENSOR_MAP_SPREAD_ROW 80
-/* Each gathered operand has a tile of this size. One that repeats a row is gathered only once, which pays for
- * any row that fits twice. */
+/* Each gathered operand has a tile of this size, or two where there are enough, which halves the calls of the
+ * loop. One that repeats a row is gathered only once, which pays for any row that fits twice. */
 #define TENSOR_MAP_TILE_BYTES 4096
 /* A transposed input is turned in tiles of so many rows, which is a cache line of float32. */
 #define TENSOR_MAP_TURNED_ROWS 16
@@ -80,19 +80,23 @@ static bool tensor_map_rows_join(const tensor_plan *plan, int operand) {
     return plan->strides[1][operand] == plan->sizes[0] * plan->strides[0][operand];
 }
 
+static int64_t tensor_map_tile_bytes(const tensor_plan *plan) {
+    return plan->operands <= TENSOR_MAX_OPERANDS / 2 ? 2 * TENSOR_MAP_TILE_BYTES : TENSOR_MAP_TILE_BYTES;
+}
+
 static int64_t tensor_map_tile_rows(const tensor_plan *plan) {
     int64_t widest = 1;
     for (int k = 0; k < plan->operands; k++)
         if (!tensor_map_rows_join(plan, k))
             widest = tensor_greater(widest, tensor_dtype_bytes(plan->dtypes[k]));
-    return TENSOR_MAP_TILE_BYTES / widest / plan->sizes[0];
+    return tensor_map_tile_bytes(plan) / widest / plan->sizes[0];
 }
 
 /* Visits a run along axis 1, of which each position is a whole row. */
 static void tensor_map_rows(void *context, char *const *data, const int64_t *row_strides, int64_t count) {
     const tensor_plan *plan = ((const tensor_map_job *)context)->plan;
     TENSOR_ALIGNED(TENSOR_CACHE_LINE)
-    double tiles[TENSOR_MAX_OPERANDS][TENSOR_MAP_TILE_BYTES / sizeof(double)];
+    double tiles[TENSOR_MAP_TILE_BYTES / sizeof(double) * TENSOR_MAX_OPERANDS];
     char *pointers[TENSOR_MAX_OPERANDS] = {NULL};
     int64_t strides[TENSOR_MAX_OPERANDS] = {0};
     int64_t columns = plan->sizes[0], capacity = tensor_map_tile_rows(plan);
@@ -102,7 +106,7 @@ static void tensor_map_rows(void *context, char *const *data, const int64_t *row
         for (int k = plan->operands - 1; k >= 0; k--) {
             int64_t bytes = tensor_dtype_bytes(plan->dtypes[k]);
             tensor_map_tile home = {data[k] + done * row_strides[k], row_strides[k], plan->strides[0][k]};
-            tensor_map_tile tile = {(char *)tiles[k], columns * bytes, bytes};
+            tensor_map_tile tile = {(char *)tiles + k * tensor_map_tile_bytes(plan), columns * bytes, bytes};
             bool gathered = !tensor_map_rows_join(plan, k);
             pointers[k] = gathered ? tile.data : home.data;
             strides[k] = gathered ? tile.column_stride : home.column_stride;
@@ -126,7 +130,7 @@ static bool tensor_map_has_short_rows(const tensor_plan *plan) {
         if (!tensor_map_rows_join(plan, k) && plan->strides[1][k] != 0 && !spreads) return false;
     }
     int64_t rows = tensor_map_tile_rows(plan);
-    return rows >= 2 && plan->sizes[1] >= 4 * rows;
+    return rows >= 2 && plan->sizes[1] >= 2 * rows;
 }
 
 /* ---- Long rows, each with one number of its own */
