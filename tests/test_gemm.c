@@ -94,6 +94,14 @@ TEST thin_shapes(void) {
     PASS();
 }
 
+/* Rows a page apart compete for the cache, and the schedule goes round them. */
+TEST rows_that_crowd_the_cache(void) {
+    ASSERT(multiplies((sizes){7, 70, 1024}, 4));
+    ASSERT(multiplies((sizes){12, 33, 3072}, 11));
+    ASSERT(multiplies((sizes){70, 40, 512}, 7));
+    PASS();
+}
+
 /* With whole vectors, 16-bit factors are read in place. */
 TEST one_row_or_column_of_whole_vectors(void) {
     ASSERT(multiplies((sizes){1, 48, 4176}, 2));
@@ -175,7 +183,7 @@ static tensor_t *scaled_sum(tensor_t *const *x) {
 
 TEST any_number_of_threads_gives_the_same_bits(void) {
     static const sizes cases[] = {{133, 300, 211}, {13, 900, 700}, {1, 700, 1900}, {1003, 500, 2},
-                                  {7, 30000, 9},   {1, 500000, 1}, {1, 768, 1008}};
+                                  {7, 30000, 9},   {1, 500000, 1}, {1, 768, 1008}, {8, 200, 1024}};
     for (int i = 0; i < 4 * COUNT_OF(cases); i++) {
         sizes size = cases[i / 4];
         tensor_dtype dtype = i % 4 < 2 ? TENSOR_FLOAT32 : TENSOR_BFLOAT16;
@@ -213,6 +221,7 @@ SUITE(gemm) {
     RUN_TEST(every_edge_of_a_tile);
     RUN_TEST(several_blocks_along_each_axis);
     RUN_TEST(thin_shapes);
+    RUN_TEST(rows_that_crowd_the_cache);
     RUN_TEST(one_row_or_column_of_whole_vectors);
     RUN_TEST(an_infinity_stays_in_its_row_and_column);
     RUN_TEST(long_sums_into_small_results);

@@ -23,10 +23,11 @@
 #define TENSOR_GEMM_SLICE_DEPTH 1024
 #define TENSOR_GEMM_SLICE_WORK 32768
 #define TENSOR_GEMM_MAX_SLICES 64
-/* A stream is cut sooner, since threads that shared its columns would each read short runs. */
+/* A stream is cut sooner, since threads that shared its columns would each read short runs. Every slice has
+ * sums to clear, deliver and add, so the more there are, the longer each must be: this work for each. */
 #define TENSOR_GEMM_STREAM_SLICES 8
 #define TENSOR_GEMM_STREAM_SLICE_DEPTH 128
-#define TENSOR_GEMM_STREAM_SLICE_WORK 131072
+#define TENSOR_GEMM_STREAM_SLICE_WORK 65536
 
 /* The sizes of a worker's buffers, in elements, and the strides of their rows. */
 typedef struct {
@@ -251,7 +252,7 @@ static int64_t tensor_gemm_slices(const tensor_gemm *gemm) {
     bool is_stream = !is_dots && (gemm->rows == 1 || gemm->columns == 1);
     for (int64_t more = 2; is_stream && more <= TENSOR_GEMM_STREAM_SLICES; more *= 2)
         if (gemm->depth / more >= TENSOR_GEMM_STREAM_SLICE_DEPTH &&
-            gemm->depth / more * area >= TENSOR_GEMM_STREAM_SLICE_WORK)
+            gemm->depth / more * area >= more * TENSOR_GEMM_STREAM_SLICE_WORK)
             slices = tensor_greater(slices, more);
     return tensor_lesser(slices, TENSOR_GEMM_MAX_SLICES);
 }

@@ -8,6 +8,10 @@
 #define TENSOR_GEMM_TRANSPOSE_COST 6
 #define TENSOR_GEMM_GATHER_COST 2
 #define TENSOR_GEMM_REDUCE_COST 8
+/* Addresses this many bytes apart share a set of the L1 cache. */
+#define TENSOR_GEMM_SET_PERIOD 4096
+/* Transposing into rows that crowd into one or two sets costs so many times as much. */
+#define TENSOR_GEMM_CROWDED_COST 3
 /* Dot products load more than they multiply, so they serve only up to this many columns. */
 #define TENSOR_GEMM_DOT_COLUMNS 12
 /* With at most this many rows, packing `b` would cost more than it saves. It is read in place, a few long
@@ -45,6 +49,11 @@ static bool tensor_gemm_stays_cached(const tensor_gemm_loops *loops, tensor_matr
            TENSOR_GEMM_SMALL_BYTES / loops->bytes;
 }
 
+/* Whether rows that are `stride` apart all start in at most `sets` sets of the L1 cache. */
+static bool tensor_gemm_is_crowded(const tensor_gemm_loops *loops, int64_t stride, int sets) {
+    return stride * loops->bytes % (TENSOR_GEMM_SET_PERIOD / sets) == 0;
+}
+
 /* Tiles take `a` with any strides, but long steps through the depth defeat the caches. */
 static bool tensor_gemm_a_suits_tiles(const tensor_gemm_loops *loops, const tensor_gemm *gemm) {
     tensor_matrix a = gemm->at[TENSOR_GEMM_A];
@@ -70,8 +79,11 @@ static double tensor_gemm_tiles_cost(const tensor_gemm_loops *loops, const tenso
                   (double)(gemm->depth + 1);
     if (!tensor_gemm_a_suits_tiles(loops, gemm))
         cost += tensor_gemm_layout_cost(loops, gemm->at[TENSOR_GEMM_A], gemm->rows, gemm->depth);
-    return cost + tensor_gemm_layout_cost(loops, gemm->at[TENSOR_GEMM_B], gemm->depth, gemm->columns) +
-           tensor_gemm_layout_cost(loops, gemm->at[TENSOR_GEMM_OUT], gemm->rows, gemm->columns);
+    tensor_matrix out = gemm->at[TENSOR_GEMM_OUT];
+    double delivery = tensor_gemm_layout_cost(loops, out, gemm->rows, gemm->columns);
+    if (tensor_gemm_is_crowded(loops, out.column_stride, 2)) delivery *= TENSOR_GEMM_CROWDED_COST;
+    return cost + delivery +
+           tensor_gemm_layout_cost(loops, gemm->at[TENSOR_GEMM_B], gemm->depth, gemm->columns);
 }
 
 static double tensor_gemm_dots_cost(const tensor_gemm_loops *loops, const tensor_gemm *gemm) {
@@ -150,7 +162,12 @@ static void tensor_gemm_block_for_tiles(tensor_gemm_schedule *schedule) {
     bool streams = b_has_rows && !b_is_compact && gemm->rows <= TENSOR_GEMM_FEW_ROWS;
 
     schedule->in_panels = !b_has_rows || (!schedule->copies_b && !b_is_compact && !streams);
-    schedule->copies_b |= schedule->in_panels;
+    /* A tile that takes only a cache line from each crowded row waits for every one. If a second tile is to
+     * read them too, a copy first spreads them out. */
+    bool spreads = streams && gemm->rows > TENSOR_TILE_ROWS &&
+                   loops->panel_columns * loops->bytes <= TENSOR_CACHE_LINE &&
+                   tensor_gemm_is_crowded(loops, b.row_stride, 1);
+    schedule->copies_b |= schedule->in_panels || spreads;
     schedule->copies_a |= !tensor_gemm_a_suits_tiles(loops, gemm);
     if (schedule->copies_a || schedule->copies_out) schedule->strip_rows = TENSOR_GEMM_STRIP_ROWS;
     schedule->block_depth = TENSOR_GEMM_STREAM_DEPTH;
