@@ -53,8 +53,19 @@ static bool tensor_is_basic_map(tensor_map op) {
 #define TENSOR_LANE_CASE(id, name, inputs, store, type, first) \
     TENSOR_CASE(id, inputs, TENSOR_LANES, store((type *)result + done, TENSOR_RESULT(name, inputs, first)))
 
-#define TENSOR_CHEAP_VECTOR(id, name, inputs) \
-    TENSOR_LANE_CASE(id, name, inputs, tensor_v_store, tensor_lane, TENSOR_READ_VECTOR)
+/* The lightest ops take two vectors a turn where a group has them. A turn of one is so short that its speed
+ * depends on where the compiler happens to place it. */
+#define TENSOR_TAKES_TWO(id)                                \
+    (TENSOR_LANES > 1 && TENSOR_LANES < TENSOR_MAP_GROUP && \
+     ((id) == TENSOR_MAP_ADD || (id) == TENSOR_MAP_SUB || (id) == TENSOR_MAP_MUL))
+#define TENSOR_CHEAP_VECTOR(id, name, inputs)                                                              \
+    TENSOR_CASE(id, inputs, TENSOR_LANES, {                                                                \
+        tensor_v_store((tensor_lane *)result + done, TENSOR_RESULT(name, inputs, TENSOR_READ_VECTOR));     \
+        if (TENSOR_TAKES_TWO(id)) {                                                                        \
+            done += TENSOR_LANES;                                                                          \
+            tensor_v_store((tensor_lane *)result + done, TENSOR_RESULT(name, inputs, TENSOR_READ_VECTOR)); \
+        }                                                                                                  \
+    })
 #define TENSOR_CHEAP_TEST(id, name, inputs) \
     TENSOR_LANE_CASE(id, name, inputs, tensor_v_store_bools, uint8_t, TENSOR_READ_VECTOR)
 #define TENSOR_CHEAP_CHOICE(id, name, inputs) \

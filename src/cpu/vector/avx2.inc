@@ -105,7 +105,12 @@ TENSOR_INLINE tensor_vector tensor_v_load_float16(const uint16_t *from) {
 }
 
 TENSOR_INLINE void tensor_v_store_float16(uint16_t *to, tensor_vector x) {
-    _mm_storeu_si128((__m128i *)to, _mm256_cvtps_ph(x, _MM_FROUND_TO_NEAREST_INT));
+    __m128i halves = _mm256_cvtps_ph(x, _MM_FROUND_TO_NEAREST_INT);
+#ifdef __clang__
+    /* Or else it converts straight into memory, which is half as fast on AMD's cores. */
+    __asm__("" : "+x"(halves));
+#endif
+    _mm_storeu_si128((__m128i *)to, halves);
 }
 
 /* The instruction gives INT32_MIN for all that does not fit. */
