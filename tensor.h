@@ -2531,7 +2531,7 @@ TENSOR_API tensor_incompatible_keys tensor_module_incompatible_keys(const tensor
 
 /* In place, all or nothing. A dtype, which must be floating, reaches floating parameters, their gradients and
  * floating buffers; a device reaches all. Handles to them, ties and optimizers follow the cast; views and
- * state dicts taken earlier keep the old data. */
+ * state dicts taken earlier keep the old data. A pointer from tensor_data_ptr does not outlast the cast. */
 TENSOR_API tensor_module *tensor_module_to(tensor_module *m, tensor_options options);
 TENSOR_API tensor_module *tensor_module_half(tensor_module *m);
 TENSOR_API tensor_module *tensor_module_bfloat16(tensor_module *m);
@@ -9516,7 +9516,12 @@ TENSOR_INLINE tensor_vector tensor_v_load_float16(const uint16_t *from) {
 }
 
 TENSOR_INLINE void tensor_v_store_float16(uint16_t *to, tensor_vector x) {
-    _mm_storeu_si128((__m128i *)to, _mm256_cvtps_ph(x, _MM_FROUND_TO_NEAREST_INT));
+    __m128i halves = _mm256_cvtps_ph(x, _MM_FROUND_TO_NEAREST_INT);
+#ifdef __clang__
+    /* Or else it converts straight into memory, which is half as fast on AMD's cores. */
+    __asm__("" : "+x"(halves));
+#endif
+    _mm_storeu_si128((__m128i *)to, halves);
 }
 
 /* The instruction gives INT32_MIN for all that does not fit. */
@@ -10407,7 +10412,12 @@ TENSOR_INLINE tensor_vector tensor_v_load_float16(const uint16_t *from) {
 }
 
 TENSOR_INLINE void tensor_v_store_float16(uint16_t *to, tensor_vector x) {
-    _mm_storeu_si128((__m128i *)to, _mm256_cvtps_ph(x, _MM_FROUND_TO_NEAREST_INT));
+    __m128i halves = _mm256_cvtps_ph(x, _MM_FROUND_TO_NEAREST_INT);
+#ifdef __clang__
+    /* Or else it converts straight into memory, which is half as fast on AMD's cores. */
+    __asm__("" : "+x"(halves));
+#endif
+    _mm_storeu_si128((__m128i *)to, halves);
 }
 
 /* The instruction gives INT32_MIN for all that does not fit. */
@@ -11294,7 +11304,12 @@ TENSOR_INLINE tensor_vector tensor_v_load_float16(const uint16_t *from) {
 }
 
 TENSOR_INLINE void tensor_v_store_float16(uint16_t *to, tensor_vector x) {
-    _mm_storeu_si128((__m128i *)to, _mm256_cvtps_ph(x, _MM_FROUND_TO_NEAREST_INT));
+    __m128i halves = _mm256_cvtps_ph(x, _MM_FROUND_TO_NEAREST_INT);
+#ifdef __clang__
+    /* Or else it converts straight into memory, which is half as fast on AMD's cores. */
+    __asm__("" : "+x"(halves));
+#endif
+    _mm_storeu_si128((__m128i *)to, halves);
 }
 
 /* The instruction gives INT32_MIN for all that does not fit. */
@@ -12187,7 +12202,12 @@ TENSOR_INLINE tensor_vector tensor_v_load_float16(const uint16_t *from) {
 }
 
 TENSOR_INLINE void tensor_v_store_float16(uint16_t *to, tensor_vector x) {
-    _mm_storeu_si128((__m128i *)to, _mm256_cvtps_ph(x, _MM_FROUND_TO_NEAREST_INT));
+    __m128i halves = _mm256_cvtps_ph(x, _MM_FROUND_TO_NEAREST_INT);
+#ifdef __clang__
+    /* Or else it converts straight into memory, which is half as fast on AMD's cores. */
+    __asm__("" : "+x"(halves));
+#endif
+    _mm_storeu_si128((__m128i *)to, halves);
 }
 
 /* The instruction gives INT32_MIN for all that does not fit. */
@@ -13078,7 +13098,12 @@ TENSOR_INLINE tensor_vector tensor_v_load_float16(const uint16_t *from) {
 }
 
 TENSOR_INLINE void tensor_v_store_float16(uint16_t *to, tensor_vector x) {
-    _mm_storeu_si128((__m128i *)to, _mm256_cvtps_ph(x, _MM_FROUND_TO_NEAREST_INT));
+    __m128i halves = _mm256_cvtps_ph(x, _MM_FROUND_TO_NEAREST_INT);
+#ifdef __clang__
+    /* Or else it converts straight into memory, which is half as fast on AMD's cores. */
+    __asm__("" : "+x"(halves));
+#endif
+    _mm_storeu_si128((__m128i *)to, halves);
 }
 
 /* The instruction gives INT32_MIN for all that does not fit. */
@@ -13965,7 +13990,12 @@ TENSOR_INLINE tensor_vector tensor_v_load_float16(const uint16_t *from) {
 }
 
 TENSOR_INLINE void tensor_v_store_float16(uint16_t *to, tensor_vector x) {
-    _mm_storeu_si128((__m128i *)to, _mm256_cvtps_ph(x, _MM_FROUND_TO_NEAREST_INT));
+    __m128i halves = _mm256_cvtps_ph(x, _MM_FROUND_TO_NEAREST_INT);
+#ifdef __clang__
+    /* Or else it converts straight into memory, which is half as fast on AMD's cores. */
+    __asm__("" : "+x"(halves));
+#endif
+    _mm_storeu_si128((__m128i *)to, halves);
 }
 
 /* The instruction gives INT32_MIN for all that does not fit. */
@@ -19808,8 +19838,19 @@ static bool tensor_is_basic_map(tensor_map op) {
 #define TENSOR_LANE_CASE(id, name, inputs, store, type, first) \
     TENSOR_CASE(id, inputs, TENSOR_LANES, store((type *)result + done, TENSOR_RESULT(name, inputs, first)))
 
-#define TENSOR_CHEAP_VECTOR(id, name, inputs) \
-    TENSOR_LANE_CASE(id, name, inputs, tensor_v_store, tensor_lane, TENSOR_READ_VECTOR)
+/* The lightest ops take two vectors a turn where a group has them. A turn of one is so short that its speed
+ * depends on where the compiler happens to place it. */
+#define TENSOR_TAKES_TWO(id)                                \
+    (TENSOR_LANES > 1 && TENSOR_LANES < TENSOR_MAP_GROUP && \
+     ((id) == TENSOR_MAP_ADD || (id) == TENSOR_MAP_SUB || (id) == TENSOR_MAP_MUL))
+#define TENSOR_CHEAP_VECTOR(id, name, inputs)                                                              \
+    TENSOR_CASE(id, inputs, TENSOR_LANES, {                                                                \
+        tensor_v_store((tensor_lane *)result + done, TENSOR_RESULT(name, inputs, TENSOR_READ_VECTOR));     \
+        if (TENSOR_TAKES_TWO(id)) {                                                                        \
+            done += TENSOR_LANES;                                                                          \
+            tensor_v_store((tensor_lane *)result + done, TENSOR_RESULT(name, inputs, TENSOR_READ_VECTOR)); \
+        }                                                                                                  \
+    })
 #define TENSOR_CHEAP_TEST(id, name, inputs) \
     TENSOR_LANE_CASE(id, name, inputs, tensor_v_store_bools, uint8_t, TENSOR_READ_VECTOR)
 #define TENSOR_CHEAP_CHOICE(id, name, inputs) \
@@ -23092,8 +23133,8 @@ TENSOR_PRIVATE bool tensor_map_across(tensor_map_job *job, int64_t grain);
  * which pays up to a longer row. */
 #define TENSOR_MAP_SPAN 4
 #define TENSOR_MAP_SPREAD_ROW 80
-/* Each gathered operand has a tile of this size. One that repeats a row is gathered only once, which pays for
- * any row that fits twice. */
+/* Each gathered operand has a tile of this size, or two where there are enough, which halves the calls of the
+ * loop. One that repeats a row is gathered only once, which pays for any row that fits twice. */
 #define TENSOR_MAP_TILE_BYTES 4096
 /* A transposed input is turned in tiles of so many rows, which is a cache line of float32. */
 #define TENSOR_MAP_TURNED_ROWS 16
@@ -23161,19 +23202,23 @@ static bool tensor_map_rows_join(const tensor_plan *plan, int operand) {
     return plan->strides[1][operand] == plan->sizes[0] * plan->strides[0][operand];
 }
 
+static int64_t tensor_map_tile_bytes(const tensor_plan *plan) {
+    return plan->operands <= TENSOR_MAX_OPERANDS / 2 ? 2 * TENSOR_MAP_TILE_BYTES : TENSOR_MAP_TILE_BYTES;
+}
+
 static int64_t tensor_map_tile_rows(const tensor_plan *plan) {
     int64_t widest = 1;
     for (int k = 0; k < plan->operands; k++)
         if (!tensor_map_rows_join(plan, k))
             widest = tensor_greater(widest, tensor_dtype_bytes(plan->dtypes[k]));
-    return TENSOR_MAP_TILE_BYTES / widest / plan->sizes[0];
+    return tensor_map_tile_bytes(plan) / widest / plan->sizes[0];
 }
 
 /* Visits a run along axis 1, of which each position is a whole row. */
 static void tensor_map_rows(void *context, char *const *data, const int64_t *row_strides, int64_t count) {
     const tensor_plan *plan = ((const tensor_map_job *)context)->plan;
     TENSOR_ALIGNED(TENSOR_CACHE_LINE)
-    double tiles[TENSOR_MAX_OPERANDS][TENSOR_MAP_TILE_BYTES / sizeof(double)];
+    double tiles[TENSOR_MAP_TILE_BYTES / sizeof(double) * TENSOR_MAX_OPERANDS];
     char *pointers[TENSOR_MAX_OPERANDS] = {NULL};
     int64_t strides[TENSOR_MAX_OPERANDS] = {0};
     int64_t columns = plan->sizes[0], capacity = tensor_map_tile_rows(plan);
@@ -23183,7 +23228,7 @@ static void tensor_map_rows(void *context, char *const *data, const int64_t *row
         for (int k = plan->operands - 1; k >= 0; k--) {
             int64_t bytes = tensor_dtype_bytes(plan->dtypes[k]);
             tensor_map_tile home = {data[k] + done * row_strides[k], row_strides[k], plan->strides[0][k]};
-            tensor_map_tile tile = {(char *)tiles[k], columns * bytes, bytes};
+            tensor_map_tile tile = {(char *)tiles + k * tensor_map_tile_bytes(plan), columns * bytes, bytes};
             bool gathered = !tensor_map_rows_join(plan, k);
             pointers[k] = gathered ? tile.data : home.data;
             strides[k] = gathered ? tile.column_stride : home.column_stride;
@@ -23207,7 +23252,7 @@ static bool tensor_map_has_short_rows(const tensor_plan *plan) {
         if (!tensor_map_rows_join(plan, k) && plan->strides[1][k] != 0 && !spreads) return false;
     }
     int64_t rows = tensor_map_tile_rows(plan);
-    return rows >= 2 && plan->sizes[1] >= 4 * rows;
+    return rows >= 2 && plan->sizes[1] >= 2 * rows;
 }
 
 /* ---- Long rows, each with one number of its own */
@@ -24489,6 +24534,8 @@ void tensor_cpu_fill_backend(tensor_backend *backend) {
 
 /* The least number of elements that is worth handing to another thread, at about a cycle for each vector. */
 #define TENSOR_LINES_GRAIN 32768
+/* Rows of this many interleaved lines are a few pages long. */
+#define TENSOR_FEW_LINES 4096
 
 /* Some neighbouring lines, or a stretch of each. Strides are in bytes. */
 typedef struct {
@@ -24543,7 +24590,11 @@ TENSOR_PRIVATE void tensor_convert_lines(const tensor_tile_view *to, const tenso
 int64_t tensor_lines_grain(const tensor_lines *lines, int64_t elements) {
     int64_t grain = tensor_divide_up(elements, lines->length);
     if (!tensor_lines_interleave(lines)) return grain;
-    int64_t run = tensor_lesser(lines->plan.sizes[0], TENSOR_INTERLEAVED_GRAIN);
+    /* Short rows stay whole, as the prefetcher likes them, if there are enough to share evenly. */
+    int64_t run = lines->plan.sizes[0];
+    if (run > TENSOR_FEW_LINES ||
+        lines->plan.count < run * TENSOR_LINE_TASKS_PER_THREAD * tensor_get_num_threads())
+        run = tensor_lesser(run, TENSOR_INTERLEAVED_GRAIN);
     return tensor_divide_up(grain, run) * run;
 }
 
@@ -28129,8 +28180,6 @@ tensor_fold_loops tensor_integer_fold_loops(const tensor_reduce_task *task, bool
 #define TENSOR_STAGING_BYTES ((int64_t)TENSOR_FOLD_GROUP * TENSOR_TOTALS_BYTES)
 /* The segment of interleaved lines: 64 additions to each running total. */
 #define TENSOR_INTERLEAVED_SEGMENT ((int64_t)64 * TENSOR_FOLD_GROUP)
-/* Rows of this many lines are a few pages long. */
-#define TENSOR_FEW_LINES 4096
 
 typedef struct {
     const tensor_reduce_task *task;
@@ -36259,6 +36308,10 @@ TENSOR_HELPER int64_t tensor_gemm_cut(int64_t size, int64_t unit, int64_t part, 
 #define TENSOR_GEMM_TRANSPOSE_COST 6
 #define TENSOR_GEMM_GATHER_COST 2
 #define TENSOR_GEMM_REDUCE_COST 8
+/* Addresses this many bytes apart share a set of the L1 cache. */
+#define TENSOR_GEMM_SET_PERIOD 4096
+/* Transposing into rows that crowd into one or two sets costs so many times as much. */
+#define TENSOR_GEMM_CROWDED_COST 3
 /* Dot products load more than they multiply, so they serve only up to this many columns. */
 #define TENSOR_GEMM_DOT_COLUMNS 12
 /* With at most this many rows, packing `b` would cost more than it saves. It is read in place, a few long
@@ -36296,6 +36349,11 @@ static bool tensor_gemm_stays_cached(const tensor_gemm_loops *loops, tensor_matr
            TENSOR_GEMM_SMALL_BYTES / loops->bytes;
 }
 
+/* Whether rows that are `stride` apart all start in at most `sets` sets of the L1 cache. */
+static bool tensor_gemm_is_crowded(const tensor_gemm_loops *loops, int64_t stride, int sets) {
+    return stride * loops->bytes % (TENSOR_GEMM_SET_PERIOD / sets) == 0;
+}
+
 /* Tiles take `a` with any strides, but long steps through the depth defeat the caches. */
 static bool tensor_gemm_a_suits_tiles(const tensor_gemm_loops *loops, const tensor_gemm *gemm) {
     tensor_matrix a = gemm->at[TENSOR_GEMM_A];
@@ -36321,8 +36379,11 @@ static double tensor_gemm_tiles_cost(const tensor_gemm_loops *loops, const tenso
                   (double)(gemm->depth + 1);
     if (!tensor_gemm_a_suits_tiles(loops, gemm))
         cost += tensor_gemm_layout_cost(loops, gemm->at[TENSOR_GEMM_A], gemm->rows, gemm->depth);
-    return cost + tensor_gemm_layout_cost(loops, gemm->at[TENSOR_GEMM_B], gemm->depth, gemm->columns) +
-           tensor_gemm_layout_cost(loops, gemm->at[TENSOR_GEMM_OUT], gemm->rows, gemm->columns);
+    tensor_matrix out = gemm->at[TENSOR_GEMM_OUT];
+    double delivery = tensor_gemm_layout_cost(loops, out, gemm->rows, gemm->columns);
+    if (tensor_gemm_is_crowded(loops, out.column_stride, 2)) delivery *= TENSOR_GEMM_CROWDED_COST;
+    return cost + delivery +
+           tensor_gemm_layout_cost(loops, gemm->at[TENSOR_GEMM_B], gemm->depth, gemm->columns);
 }
 
 static double tensor_gemm_dots_cost(const tensor_gemm_loops *loops, const tensor_gemm *gemm) {
@@ -36401,7 +36462,12 @@ static void tensor_gemm_block_for_tiles(tensor_gemm_schedule *schedule) {
     bool streams = b_has_rows && !b_is_compact && gemm->rows <= TENSOR_GEMM_FEW_ROWS;
 
     schedule->in_panels = !b_has_rows || (!schedule->copies_b && !b_is_compact && !streams);
-    schedule->copies_b |= schedule->in_panels;
+    /* A tile that takes only a cache line from each crowded row waits for every one. If a second tile is to
+     * read them too, a copy first spreads them out. */
+    bool spreads = streams && gemm->rows > TENSOR_TILE_ROWS &&
+                   loops->panel_columns * loops->bytes <= TENSOR_CACHE_LINE &&
+                   tensor_gemm_is_crowded(loops, b.row_stride, 1);
+    schedule->copies_b |= schedule->in_panels || spreads;
     schedule->copies_a |= !tensor_gemm_a_suits_tiles(loops, gemm);
     if (schedule->copies_a || schedule->copies_out) schedule->strip_rows = TENSOR_GEMM_STRIP_ROWS;
     schedule->block_depth = TENSOR_GEMM_STREAM_DEPTH;
@@ -36531,10 +36597,11 @@ TENSOR_PRIVATE void tensor_gemm_make_schedule(tensor_gemm_schedule *schedule, co
 #define TENSOR_GEMM_SLICE_DEPTH 1024
 #define TENSOR_GEMM_SLICE_WORK 32768
 #define TENSOR_GEMM_MAX_SLICES 64
-/* A stream is cut sooner, since threads that shared its columns would each read short runs. */
+/* A stream is cut sooner, since threads that shared its columns would each read short runs. Every slice has
+ * sums to clear, deliver and add, so the more there are, the longer each must be: this work for each. */
 #define TENSOR_GEMM_STREAM_SLICES 8
 #define TENSOR_GEMM_STREAM_SLICE_DEPTH 128
-#define TENSOR_GEMM_STREAM_SLICE_WORK 131072
+#define TENSOR_GEMM_STREAM_SLICE_WORK 65536
 
 /* The sizes of a worker's buffers, in elements, and the strides of their rows. */
 typedef struct {
@@ -36759,7 +36826,7 @@ static int64_t tensor_gemm_slices(const tensor_gemm *gemm) {
     bool is_stream = !is_dots && (gemm->rows == 1 || gemm->columns == 1);
     for (int64_t more = 2; is_stream && more <= TENSOR_GEMM_STREAM_SLICES; more *= 2)
         if (gemm->depth / more >= TENSOR_GEMM_STREAM_SLICE_DEPTH &&
-            gemm->depth / more * area >= TENSOR_GEMM_STREAM_SLICE_WORK)
+            gemm->depth / more * area >= more * TENSOR_GEMM_STREAM_SLICE_WORK)
             slices = tensor_greater(slices, more);
     return tensor_lesser(slices, TENSOR_GEMM_MAX_SLICES);
 }
@@ -40109,7 +40176,7 @@ TENSOR_PRIVATE void tensor_multiply_patches(const tensor_patch_product *product,
 /* ==== cpu/window/winograd.h ============================================================================= */
 /* Convolution of 3x3 taps with four ninths of the multiplications. */
 
-/* Whether it applies to the task, and pays. That follows from the sizes alone. */
+/* Whether it applies to the task, and pays. That follows from the sizes, unless a tap is all zeros. */
 TENSOR_PRIVATE bool tensor_suits_winograd(const tensor_convolve_task *task);
 /* Its differences turn an infinity into NaN, so an output that is not all finite must be found another way.
  */
@@ -43263,6 +43330,24 @@ static bool tensor_axis_suits_winograd(const tensor_window_axis *axis) {
     return axis->kernel == 3 && axis->stride == 1 && axis->dilation == 1 && axis->count > 2;
 }
 
+static bool tensor_tap_is_masked(const tensor_array *weight, int tap) {
+    const int64_t *strides = weight->strides.at, bytes = tensor_dtype_bytes(weight->dtype);
+    for (int64_t output = 0; output < weight->shape.at[1]; output++) {
+        for (int64_t at = tap; at < weight->shape.at[2]; at += 9) {
+            const char *element = weight->data + (output * strides[1] + at * strides[2]) * bytes;
+            if (tensor_load_number(element, weight->dtype).real != 0) return false;
+        }
+    }
+    return true;
+}
+
+/* What lies under a tap of zeros would cancel only to within rounding, and a causal model would see it. */
+static bool tensor_has_masked_tap(const tensor_array *weight) {
+    for (int tap = 0; tap < 9; tap++)
+        if (tensor_tap_is_masked(weight, tap)) return true;
+    return false;
+}
+
 bool tensor_suits_winograd(const tensor_convolve_task *task) {
     const tensor_window_axis *rows = &task->windows.rows, *columns = &task->windows.columns;
     int64_t inputs = task->input->shape.at[1], outputs = task->output->shape.at[1];
@@ -43271,7 +43356,8 @@ bool tensor_suits_winograd(const tensor_convolve_task *task) {
            tensor_lesser(inputs, outputs) >= TENSOR_WINOGRAD_LEAST_CHANNELS &&
            inputs * outputs <= TENSOR_WINOGRAD_MOST_KERNELS &&
            task->input->shape.at[0] * tensor_tile_axis(*rows).count * tensor_tile_axis(*columns).count >=
-               TENSOR_WINOGRAD_LEAST_TILES;
+               TENSOR_WINOGRAD_LEAST_TILES &&
+           !tensor_has_masked_tap(task->weight);
 }
 
 static void tensor_plan_winograd(tensor_winograd_work *work) {
