@@ -48749,7 +48749,7 @@ static bool tensor_literal_number(tensor_literal_reader *reader) {
     double real = INFINITY;
     bool is_whole = false;
     if (tensor_cursor_take(cursor, "nan"))
-        real = fabs(NAN); /* some compilers make it from 0 / 0, which is negative on x86 */
+        real = fabs((double)NAN); /* some compilers make it from 0 / 0, which is negative on x86 */
     else if (!tensor_cursor_take(cursor, "inf") && !tensor_literal_decimal(reader, &real, &is_whole))
         return false;
 
