@@ -4,6 +4,8 @@
 #include "base/api/runtime.h"
 
 #define TENSOR_FEATURE_RUNG(feature) ((int)TENSOR_ISA_COUNT + (int)(feature))
+/* The smallest L2 cache of any recent core, which stands in where the CPU does not tell. */
+#define TENSOR_LEAST_CACHE_BYTES (256 << 10)
 
 #ifdef TENSOR_X86_KERNELS
 #include <cpuid.h>
@@ -52,6 +54,31 @@ static int tensor_detect_rung(void) {
 #endif
     if (!tensor_has_all(tensor_read_cpu_leaf(7, 1).eax, bit_AVX512BF16)) return TENSOR_ISA_AVX512;
     return TENSOR_FEATURE_RUNG(tensor_has_tiles(saved) ? TENSOR_FEATURE_AMX : TENSOR_FEATURE_BF16);
+}
+
+/* Intel describes each cache in a part of leaf 4, which AMD leaves empty. */
+static int tensor_intel_core_cache_bytes(void) {
+    const unsigned most_parts = 8;
+    for (unsigned part = 0; part < most_parts; part++) {
+        tensor_cpu_leaf cache = tensor_read_cpu_leaf(4, part);
+        unsigned level = cache.eax >> 5 & 7, ways = (cache.ebx >> 22) + 1, sets = cache.ecx + 1;
+        if (level == 2) return (int)(ways * sets * TENSOR_CACHE_LINE);
+    }
+    return 0;
+}
+
+/* The traits share a word, so that one atomic step moves them: the size, and these in its lowest bits. */
+enum { TENSOR_FOLLOWS_CROWDED_ROWS = 1, TENSOR_BYPASS_IS_SLOW = 2 };
+
+/* Both makers have the extended leaf, but there Skylake's servers claim a quarter of their size. Cascade Lake
+ * and Cooper Lake have the same model number, and the same slow stores. */
+static TENSOR_COLD int tensor_detect_caches(void) {
+    const unsigned family_and_model = 0x0fff0ff0, skylake_server = 0x00050650;
+    int intel_bytes = tensor_intel_core_cache_bytes();
+    int bytes = intel_bytes ? intel_bytes : (int)(tensor_read_cpu_leaf(0x80000006u, 0).ecx >> 16 << 10);
+    bool is_skylake_server = (tensor_read_cpu_leaf(1, 0).eax & family_and_model) == skylake_server;
+    return (int)tensor_greater(bytes, TENSOR_LEAST_CACHE_BYTES) |
+           (intel_bytes ? TENSOR_FOLLOWS_CROWDED_ROWS : 0) | (is_skylake_server ? TENSOR_BYPASS_IS_SLOW : 0);
 }
 #elif defined(TENSOR_NEON_KERNELS)
 static const char *const tensor_rung_names[] = {"generic", "neon"};
@@ -112,6 +139,20 @@ bool tensor_machine_has(tensor_feature feature) {
     if (feature != TENSOR_FEATURE_AMX) return true;
     if (TENSOR_ATOMIC_LOAD(&tiles_granted) < 0) TENSOR_ATOMIC_STORE(&tiles_granted, tensor_request_tiles());
     return TENSOR_ATOMIC_LOAD(&tiles_granted) != 0;
+}
+
+tensor_cache_traits tensor_machine_caches(void) {
+    tensor_cache_traits traits = {TENSOR_LEAST_CACHE_BYTES, false, false};
+#ifdef TENSOR_X86_KERNELS
+    /* Asking takes microseconds in a virtual machine. Threads that race store the same answer. */
+    static int known;
+    if (TENSOR_ATOMIC_LOAD(&known) == 0) TENSOR_ATOMIC_STORE(&known, tensor_detect_caches());
+    int word = TENSOR_ATOMIC_LOAD(&known);
+    traits.core_bytes = word & -TENSOR_CACHE_LINE;
+    traits.follows_crowded_rows = (word & TENSOR_FOLLOWS_CROWDED_ROWS) != 0;
+    traits.bypass_is_slow = (word & TENSOR_BYPASS_IS_SLOW) != 0;
+#endif
+    return traits;
 }
 
 const char *tensor_cpu_capability(void) {

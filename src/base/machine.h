@@ -35,4 +35,13 @@ TENSOR_PRIVATE tensor_isa tensor_machine_isa(void);
  * whole process, so ask it only when there is work for the tiles. */
 TENSOR_PRIVATE bool tensor_machine_has(tensor_feature feature);
 
+typedef struct {
+    int32_t core_bytes;        /* the size of one core's L2 cache */
+    bool follows_crowded_rows; /* it prefetches dozens of rows at once, even if they share a set of the L1
+                                  cache */
+    bool bypass_is_slow; /* stores that go past the caches take longer than those that go through them */
+} tensor_cache_traits;
+
+TENSOR_PRIVATE tensor_cache_traits tensor_machine_caches(void);
+
 #endif

@@ -28,6 +28,9 @@
 #define TENSOR_GEMM_STREAM_SLICES 8
 #define TENSOR_GEMM_STREAM_SLICE_DEPTH 128
 #define TENSOR_GEMM_STREAM_SLICE_WORK 65536
+/* So is a product of a few rows, up to this size of output, into slices of this depth. */
+#define TENSOR_GEMM_FEW_ROWS_OUTPUT 16384
+#define TENSOR_GEMM_FEW_ROWS_DEPTH 512
 
 /* The sizes of a worker's buffers, in elements, and the strides of their rows. */
 typedef struct {
@@ -247,7 +250,13 @@ static int64_t tensor_gemm_slices(const tensor_gemm *gemm) {
     const int64_t area = gemm->rows * gemm->columns;
     bool is_dots = (gemm->columns == 1 && gemm->at[TENSOR_GEMM_A].column_stride == 1) ||
                    (gemm->rows == 1 && gemm->at[TENSOR_GEMM_B].row_stride == 1);
-    if (area > (is_dots ? TENSOR_GEMM_SLICED_DOTS : TENSOR_GEMM_SLICED_OUTPUT)) return 1;
+    if (area > (is_dots ? TENSOR_GEMM_SLICED_DOTS : TENSOR_GEMM_SLICED_OUTPUT)) {
+        bool has_few_rows = gemm->rows > 1 && gemm->rows <= TENSOR_GEMM_FEW_ROWS && !is_dots &&
+                            gemm->at[TENSOR_GEMM_B].column_stride == 1 && area <= TENSOR_GEMM_FEW_ROWS_OUTPUT;
+        return has_few_rows
+                   ? tensor_lesser(gemm->depth / TENSOR_GEMM_FEW_ROWS_DEPTH, TENSOR_GEMM_STREAM_SLICES)
+                   : 1;
+    }
     int64_t slices = gemm->depth / tensor_greater(TENSOR_GEMM_SLICE_DEPTH, TENSOR_GEMM_SLICE_WORK / area);
     bool is_stream = !is_dots && (gemm->rows == 1 || gemm->columns == 1);
     for (int64_t more = 2; is_stream && more <= TENSOR_GEMM_STREAM_SLICES; more *= 2)

@@ -4,10 +4,6 @@
 #include "core/number.h"
 #include "cpu/vector/vector.h"
 
-#ifdef TENSOR_X86_KERNELS
-#include <cpuid.h>
-#endif
-
 /* A compiler that has the header of an instruction can also assemble it. */
 #ifdef TENSOR_PAIR_KERNELS
 #if __has_include(<amxbf16intrin.h>) || __has_include(<amxintrin.h>)
@@ -24,6 +20,9 @@
 
 /* Rows of `b` that a stream reads side by side. Fewer would visit the sums more often, for no gain. */
 #define TENSOR_STREAM_ROWS 4
+
+/* In a template: steps of the depth to a turn, which then has 48 multiply-adds. */
+#define TENSOR_TURN_STEPS (8 / TENSOR_TILE_VECTORS)
 
 #define TENSOR_TEMPLATE "cpu/product/loops.inc"
 #include "cpu/vector/each_float.inc"
@@ -112,24 +111,4 @@ TENSOR_PRIVATE const tensor_pair_loops *tensor_pair_loops_for(const tensor_gemm 
     if (tensor_machine_has(TENSOR_FEATURE_BF16)) return &tensor_avx512_pair_loops;
 #endif
     return NULL;
-}
-
-/* The smallest L2 cache of any recent core, which stands in where the CPU does not tell. */
-#define TENSOR_LEAST_CACHE_BYTES ((int64_t)256 << 10)
-
-TENSOR_PRIVATE int64_t tensor_gemm_cache_bytes(void) {
-#ifdef TENSOR_X86_KERNELS
-    /* Asking takes microseconds in a virtual machine. Threads that race store the same answer. */
-    static int64_t known;
-    int64_t bytes = TENSOR_ATOMIC_LOAD(&known);
-    if (bytes == 0) {
-        unsigned eax = 0, ebx = 0, ecx = 0, edx = 0;
-        __get_cpuid(0x80000006u, &eax, &ebx, &ecx, &edx);
-        bytes = tensor_greater((int64_t)(ecx >> 16) << 10, TENSOR_LEAST_CACHE_BYTES);
-        TENSOR_ATOMIC_STORE(&known, bytes);
-    }
-    return bytes;
-#else
-    return TENSOR_LEAST_CACHE_BYTES;
-#endif
 }

@@ -114,9 +114,6 @@ typedef struct {
 /* The fastest for a product of bfloat16s of this size, or NULL if it is better done in float32. */
 TENSOR_PRIVATE const tensor_pair_loops *tensor_pair_loops_for(const tensor_gemm *gemm);
 
-/* The size of one core's L2 cache. */
-TENSOR_PRIVATE int64_t tensor_gemm_cache_bytes(void);
-
 /* Copies [rows, columns] between any layouts. One side has the compute type. */
 TENSOR_PRIVATE void tensor_gemm_move(const tensor_gemm_loops *loops, tensor_matrix to, tensor_matrix from,
                                      int64_t rows, int64_t columns);

@@ -19,6 +19,9 @@
 #include "cpu/product/pack.inc"
 #include "cpu/product/stream.inc"
 #include "cpu/product/tiles.inc"
+#if TENSOR_VECTOR_BITS > 128
+#include "cpu/product/full_tiles.inc"
+#endif
 
 static const tensor_gemm_loops TENSOR_NAME(tensor_gemm_loops) = {
     TENSOR_LANE_DTYPE,
@@ -26,7 +29,11 @@ static const tensor_gemm_loops TENSOR_NAME(tensor_gemm_loops) = {
     TENSOR_LANES,
     (int)TENSOR_PANEL_COLUMNS,
     TENSOR_GEMM_WIDENS,
-    TENSOR_NAME(tensor_gemm_tile),
+#if TENSOR_VECTOR_BITS > 128
+    TENSOR_NAME(tensor_full_tile),
+#else
+    TENSOR_NAME(tensor_any_tile),
+#endif
     TENSOR_NAME(tensor_gemm_deliver),
     TENSOR_NAME(tensor_gemm_dots),
     TENSOR_NAME(tensor_gemm_stream),

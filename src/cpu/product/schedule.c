@@ -2,10 +2,11 @@
  * wants other layouts, and the cheapest by a rough count of instructions wins. */
 #include "cpu/product/schedule.h"
 
+#include "base/machine.h"
 #include "base/pool.h"
 
 /* What it costs to transpose one vector, to move one element alone, and to sum a vector's lanes. */
-#define TENSOR_GEMM_TRANSPOSE_COST 6
+#define TENSOR_GEMM_TRANSPOSE_COST 12
 #define TENSOR_GEMM_GATHER_COST 2
 #define TENSOR_GEMM_REDUCE_COST 8
 /* Addresses this many bytes apart share a set of the L1 cache. */
@@ -14,9 +15,7 @@
 #define TENSOR_GEMM_CROWDED_COST 3
 /* Dot products load more than they multiply, so they serve only up to this many columns. */
 #define TENSOR_GEMM_DOT_COLUMNS 12
-/* With at most this many rows, packing `b` would cost more than it saves. It is read in place, a few long
- * rows at a time, as prefetchers like it. */
-#define TENSOR_GEMM_FEW_ROWS 12
+/* A `b` that is not packed is read a few long rows at a time, as prefetchers like it. */
 #define TENSOR_GEMM_STREAM_DEPTH 32
 #define TENSOR_GEMM_STREAM_COLUMNS 2048
 /* Runs of a dot product that are read again: long enough to pay for summing the lanes, short enough for L1.
@@ -24,6 +23,9 @@
 #define TENSOR_GEMM_DOT_DEPTH 2048
 /* A matrix that spans no more than this stays in the L1 cache whatever its layout. */
 #define TENSOR_GEMM_SMALL_BYTES 32768
+/* A `b` that spans no more than so many rows of a panel is read in place. The narrower a panel, the less a
+ * tile takes from each row that it visits, and the sooner packing pays. */
+#define TENSOR_GEMM_COMPACT_ROWS 256
 /* Bounds on a packed block of `b`. Within them, measured speeds differ by a few percent. */
 #define TENSOR_GEMM_LEAST_BLOCK_DEPTH 256
 #define TENSOR_GEMM_BLOCK_DEPTH 1024
@@ -73,9 +75,9 @@ static TENSOR_NO_INLINE double tensor_gemm_layout_cost(const tensor_gemm_loops *
 }
 
 static double tensor_gemm_tiles_cost(const tensor_gemm_loops *loops, const tensor_gemm *gemm) {
-    /* Rows go in pairs. A lone vector waits for its own sums, and costs half as much again. */
+    /* Rows go in pairs. A lone vector waits for its own sums, and costs a third more. */
     int64_t vectors = tensor_divide_up(gemm->columns, loops->lanes);
-    double cost = (double)(gemm->rows + gemm->rows % 2) * (vectors == 1 ? 1.5 : (double)vectors) *
+    double cost = (double)(gemm->rows + gemm->rows % 2) * (vectors == 1 ? 4.0 / 3 : (double)vectors) *
                   (double)(gemm->depth + 1);
     if (!tensor_gemm_a_suits_tiles(loops, gemm))
         cost += tensor_gemm_layout_cost(loops, gemm->at[TENSOR_GEMM_A], gemm->rows, gemm->depth);
@@ -134,7 +136,7 @@ static void tensor_gemm_block_for_stream(tensor_gemm_schedule *schedule) {
 /* A block of `b` takes about half of the L2 cache. A deep one visits the output less often, but `a` is read
  * again for each, so it is at least `narrowest` wide. The blocks of the depth are nearly equal. */
 static void tensor_gemm_fit_block_to_cache(tensor_gemm_schedule *schedule, int64_t bytes, int64_t narrowest) {
-    const int64_t elements = tensor_gemm_cache_bytes() / 2 / bytes, unit = TENSOR_SQUARE_DEPTH;
+    const int64_t elements = tensor_machine_caches().core_bytes / 2 / bytes, unit = TENSOR_SQUARE_DEPTH;
     int64_t most = tensor_lesser(tensor_greater(elements / narrowest, TENSOR_GEMM_LEAST_BLOCK_DEPTH),
                                  TENSOR_GEMM_BLOCK_DEPTH);
     int64_t depth = tensor_greater(schedule->task.first.depth, 1);
@@ -157,14 +159,16 @@ static void tensor_gemm_block_for_tiles(tensor_gemm_schedule *schedule) {
     const tensor_gemm_loops *loops = schedule->loops;
     tensor_matrix b = gemm->at[TENSOR_GEMM_B];
     bool b_has_rows = tensor_has_contiguous_rows(b, gemm->columns);
-    bool b_is_compact = b.row_stride <= loops->panel_columns ||
-                        tensor_gemm_stays_cached(loops, b, gemm->depth, gemm->columns);
+    bool b_is_compact =
+        b.row_stride <= loops->panel_columns ||
+        gemm->depth * b.row_stride <= TENSOR_GEMM_COMPACT_ROWS * (int64_t)loops->panel_columns;
     bool streams = b_has_rows && !b_is_compact && gemm->rows <= TENSOR_GEMM_FEW_ROWS;
 
     schedule->in_panels = !b_has_rows || (!schedule->copies_b && !b_is_compact && !streams);
     /* A tile that takes only a cache line from each crowded row waits for every one. If a second tile is to
      * read them too, a copy first spreads them out. */
-    bool spreads = streams && gemm->rows > TENSOR_TILE_ROWS &&
+    bool spreads = streams && !tensor_machine_caches().follows_crowded_rows &&
+                   gemm->rows > TENSOR_TILE_ROWS &&
                    loops->panel_columns * loops->bytes <= TENSOR_CACHE_LINE &&
                    tensor_gemm_is_crowded(loops, b.row_stride, 1);
     schedule->copies_b |= schedule->in_panels || spreads;

@@ -6,6 +6,8 @@
 
 /* Costs count multiply-adds of whole vectors. This many take about 5 us, and are worth a thread. */
 #define TENSOR_GEMM_THREAD_COST 16384
+/* With at most this many rows, packing `b` would cost more than it saves. */
+#define TENSOR_GEMM_FEW_ROWS 24
 
 typedef enum { TENSOR_BY_TILES, TENSOR_BY_PAIRS, TENSOR_BY_DOTS, TENSOR_BY_STREAM } tensor_gemm_method;
 

@@ -12,8 +12,33 @@ TENSOR_INLINE tensor_vector TENSOR_NAME(tensor_tile_step)(tensor_vector down, te
     return tensor_v_fma(down, across, sum);
 }
 
-/* The counts are constants, so the inner loops vanish. A tile with fewer rows computes its first again. One
- * vector after the `whole` ones may be partial. */
+/* The first `height` of the rows of sums. One vector after the `whole` ones may be partial. */
+TENSOR_INLINE void TENSOR_NAME(tensor_tile_store)(const tensor_product_tile *tile, tensor_vector *sums,
+                                                  int64_t height, int rows, int vectors, int whole) {
+    const int64_t rest = tile->columns - (int64_t)whole * TENSOR_LANES;
+    const int64_t from_stride = tile->from_stride, to_stride = tile->to_stride;
+    const tensor_lane *from = (const tensor_lane *)tile->from;
+    tensor_lane *to = (tensor_lane *)tile->to;
+    TENSOR_UNROLL_ALL
+    for (int row = 0; row < rows; row++) {
+        if (!TENSOR_LIKELY(row < height)) break;
+        tensor_vector *sum = &sums[(ptrdiff_t)row * vectors];
+        if (from) {
+            TENSOR_UNROLL_ALL
+            for (int64_t v = 0; v < vectors; v++) {
+                const tensor_lane *place = from + row * from_stride + v * TENSOR_LANES;
+                sum[v] += v < whole ? tensor_v_load(place) : tensor_v_load_part(place, rest);
+            }
+        }
+        TENSOR_UNROLL_ALL
+        for (int64_t v = 0; v < whole; v++)
+            tensor_v_store(to + row * to_stride + v * TENSOR_LANES, sum[v]);
+        if (whole < vectors)
+            tensor_v_store_part(to + row * to_stride + (int64_t)whole * TENSOR_LANES, sum[whole], rest);
+    }
+}
+
+/* The counts are constants, so the inner loops vanish. A tile with fewer rows computes its first again. */
 TENSOR_INLINE void TENSOR_NAME(tensor_tile_sum)(const tensor_product_tile *tile, int rows, int vectors,
                                                 int whole, bool in_pairs) {
     const int64_t rest = tile->columns - (int64_t)whole * TENSOR_LANES;
@@ -45,26 +70,7 @@ TENSOR_INLINE void TENSOR_NAME(tensor_tile_sum)(const tensor_product_tile *tile,
         }
     }
 
-    const int64_t height = tile->rows, from_stride = tile->from_stride, to_stride = tile->to_stride;
-    const tensor_lane *from = (const tensor_lane *)tile->from;
-    tensor_lane *to = (tensor_lane *)tile->to;
-    TENSOR_UNROLL_ALL
-    for (int row = 0; row < rows; row++) {
-        if (!TENSOR_LIKELY(row < height)) break;
-        tensor_vector *sum = &sums[(ptrdiff_t)row * vectors];
-        if (from) {
-            TENSOR_UNROLL_ALL
-            for (int64_t v = 0; v < vectors; v++) {
-                const tensor_lane *place = from + row * from_stride + v * TENSOR_LANES;
-                sum[v] += v < whole ? tensor_v_load(place) : tensor_v_load_part(place, rest);
-            }
-        }
-        TENSOR_UNROLL_ALL
-        for (int64_t v = 0; v < whole; v++)
-            tensor_v_store(to + row * to_stride + v * TENSOR_LANES, sum[v]);
-        if (whole < vectors)
-            tensor_v_store_part(to + row * to_stride + (int64_t)whole * TENSOR_LANES, sum[whole], rest);
-    }
+    TENSOR_NAME(tensor_tile_store)(tile, sums, tile->rows, rows, vectors, whole);
 }
 
 /* Narrow tiles wait for their own sums, so fewer rows would save them little. */
@@ -86,6 +92,6 @@ TENSOR_INLINE void TENSOR_NAME(tensor_tile_sum_any)(const tensor_product_tile *t
         TENSOR_NAME(tensor_tile_sum)(tile, 6, 1, 0, in_pairs);
 }
 
-static void TENSOR_NAME(tensor_gemm_tile)(const tensor_product_tile *tile) {
+TENSOR_OUTLINED void TENSOR_NAME(tensor_any_tile)(const tensor_product_tile *tile) {
     TENSOR_NAME(tensor_tile_sum_any)(tile, false);
 }
