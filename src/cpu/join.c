@@ -39,7 +39,7 @@ static void tensor_join_bytes(void *context, int64_t begin, int64_t end) {
             if (bytes <= 0) continue;
             const char *from = piece->data + row * piece->row_bytes + (first - start);
             if (streams && tensor_pieces_can_stream(task->result + first, 0, bytes))
-                tensor_stream_bytes(task->result + first, from, bytes);
+                tensor_stream_run_of_bytes(task->result + first, from, bytes);
             else
                 memcpy(task->result + first, from, (size_t)bytes);
         }

@@ -127,6 +127,19 @@ void tensor_stream_bytes(char *to, const char *from, int64_t bytes) {
     if (tail) memcpy(to + bytes - tail, from + bytes - tail, (size_t)tail);
 }
 
+void tensor_stream_run_of_bytes(char *to, const char *from, int64_t bytes) {
+    if (!tensor_machine_caches().bypass_is_slow) {
+        tensor_stream_bytes(to, from, bytes);
+        return;
+    }
+    for (int64_t at = 0; at < bytes; at += TENSOR_STREAM_BLOCK_BYTES) {
+        int64_t size = tensor_lesser(bytes - at, TENSOR_STREAM_BLOCK_BYTES);
+        tensor_fetch_for_streaming(from + at, TENSOR_STREAM_FETCH_BYTES, size);
+        tensor_fetch_for_streaming(to + at, TENSOR_STREAM_FETCH_BYTES, size);
+        memcpy(to + at, from + at, (size_t)size);
+    }
+}
+
 void tensor_finish_streaming(void) {
 #ifdef TENSOR_X86_KERNELS
     _mm_sfence();

@@ -4,6 +4,11 @@
 
 #include "base/platform.h"
 
+/* Of the widest operand: little, so that the loads of a block overlap the stores of the last. */
+#define TENSOR_STREAM_BLOCK_BYTES 1024
+/* How far ahead of a long run its bytes are asked for. */
+#define TENSOR_STREAM_FETCH_BYTES 8192
+
 /* Strides are in bytes, and the source's may be 0. */
 TENSOR_PRIVATE void tensor_move_elements(void *to, int64_t to_stride, const void *from, int64_t from_stride,
                                          int64_t count, int bytes);
@@ -18,6 +23,8 @@ TENSOR_PRIVATE bool tensor_pieces_can_stream(const char *to, int64_t stride, int
 /* Copies past the cache. A thread ends its share of the work with tensor_finish_streaming. */
 TENSOR_PRIVATE void tensor_stream_bytes(char *to, const char *from, int64_t bytes);
 TENSOR_PRIVATE void tensor_finish_streaming(void);
+/* The same for a result that is written in order, where some machines are faster through the cache. */
+TENSOR_PRIVATE void tensor_stream_run_of_bytes(char *to, const char *from, int64_t bytes);
 /* Asks for bytes from `ahead` of `base` on, which need not exist, for the second-level cache. That keeps the
  * loads going while a thread streams. */
 TENSOR_PRIVATE void tensor_fetch_for_streaming(const char *base, int64_t ahead, int64_t bytes);

@@ -1,14 +1,11 @@
 /* Collects the results of consecutive runs in a buffer, which goes out in whole cache lines. */
 #include "cpu/stream.h"
 
+#include "base/machine.h"
 #include "base/pool.h"
 #include "cpu/move.h"
 
-/* Of the widest operand: little, so that the loads of a block overlap the stores of the last. */
-#define TENSOR_STREAM_BLOCK_BYTES 1024
-/* Inputs are asked for this far ahead, if their elements are close enough for all of their lines to be
- * needed. */
-#define TENSOR_STREAM_FETCH_BYTES 8192
+/* An operand is asked for ahead if its elements are this close, so that all of its lines are needed. */
 #define TENSOR_STREAM_FETCHED_STRIDE 16
 
 typedef struct {
@@ -16,6 +13,7 @@ typedef struct {
     tensor_run_fn *run;
     void *context;
     int64_t capacity; /* of a buffer, in bytes */
+    bool is_buffered; /* or else the result is fetched ahead like the inputs, and written in place */
 } tensor_stream_job;
 
 /* Bytes `begin` to `end` of the buffer belong just before `next`, and lie alike within their cache lines. */
@@ -50,11 +48,18 @@ static void tensor_stream_flush(tensor_stream_writer *writer, char *next) {
     writer->begin = writer->end = (int64_t)((uintptr_t)next % TENSOR_CACHE_LINE);
 }
 
+/* Points at an operand's next block, and asks for a later one. */
+TENSOR_INLINE char *tensor_stream_block(char *run, int64_t stride, int64_t done, int64_t size) {
+    if (stride <= TENSOR_STREAM_FETCHED_STRIDE)
+        tensor_fetch_for_streaming(run + done * stride, TENSOR_STREAM_FETCH_BYTES, size * stride);
+    return run + done * stride;
+}
+
 static void tensor_stream_run(void *context, char *const *data, const int64_t *strides, int64_t count) {
     tensor_stream_writer *writer = (tensor_stream_writer *)context;
     const tensor_stream_job *job = writer->job;
     if (!job->run) {
-        tensor_stream_bytes(data[0], data[1], count * strides[0]);
+        tensor_stream_run_of_bytes(data[0], data[1], count * strides[0]);
         return;
     }
     if (writer->next != data[0]) tensor_stream_flush(writer, data[0]);
@@ -62,12 +67,10 @@ static void tensor_stream_run(void *context, char *const *data, const int64_t *s
     for (int64_t done = 0, size = 0; done < count; done += size) {
         size = tensor_lesser(count - done, (job->capacity - writer->end) / strides[0]);
         pointers[0] = (char *)writer->buffer + writer->end;
-        for (int k = 1; k < job->plan->operands; k++) {
-            pointers[k] = data[k] + done * strides[k];
-            if (strides[k] <= TENSOR_STREAM_FETCHED_STRIDE)
-                tensor_fetch_for_streaming(pointers[k], TENSOR_STREAM_FETCH_BYTES, size * strides[k]);
-        }
+        for (int k = job->is_buffered; k < job->plan->operands; k++)
+            pointers[k] = tensor_stream_block(data[k], strides[k], done, size);
         job->run(job->context, pointers, strides, size);
+        if (!job->is_buffered) continue;
         writer->next += size * strides[0];
         writer->end += size * strides[0];
         if (writer->end == job->capacity) tensor_stream_flush(writer, writer->next);
@@ -88,6 +91,7 @@ void tensor_plan_stream(const tensor_plan *plan, int64_t grain, tensor_run_fn *r
     int64_t widest = 1;
     for (int k = 0; k < plan->operands; k++)
         widest = tensor_greater(widest, tensor_dtype_bytes(plan->dtypes[k]));
-    tensor_stream_job job = {plan, run, context, TENSOR_STREAM_BLOCK_BYTES / widest * plan->strides[0][0]};
+    tensor_stream_job job = {plan, run, context, TENSOR_STREAM_BLOCK_BYTES / widest * plan->strides[0][0],
+                             !tensor_machine_caches().bypass_is_slow};
     tensor_parallel_for(plan->count, grain, tensor_stream_range, &job);
 }
