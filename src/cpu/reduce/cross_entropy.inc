@@ -15,7 +15,7 @@ static void TENSOR_NAME(tensor_cross_entropy_gradient)(void *context, int64_t be
             tensor_fetch(result + i, TENSOR_FETCH_AHEAD);
             tensor_vector x = left >= TENSOR_LANES ? tensor_v_load(logarithms + i)
                                                    : tensor_v_load_part(logarithms + i, left);
-            x = tensor_v_exp_of_negative(x) * tensor_v_splat(grad);
+            x = tensor_v_exp_for_softmax(x) * tensor_v_splat(grad);
             if (TENSOR_LIKELY(left >= TENSOR_LANES))
                 tensor_v_store(result + i, x);
             else

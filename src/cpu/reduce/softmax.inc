@@ -60,7 +60,7 @@ static void TENSOR_NAME(tensor_softmax_forward)(const tensor_softmax_strip *give
         tensor_fetch((const tensor_lane *)strip.source + i * strip.step, strip.next);
         tensor_fetch((const tensor_lane *)strip.result + i * strip.step, strip.next);
         tensor_vector power =
-            tensor_v_exp_of_negative(tensor_strip_load(&strip, strip.source, i, -INFINITY) - greatest);
+            tensor_v_exp_for_softmax(tensor_strip_load(&strip, strip.source, i, -INFINITY) - greatest);
         tensor_strip_add(sums, i, power);
         if (!strip.logarithmic) tensor_strip_store(&strip, i, power);
     }

@@ -79,6 +79,10 @@ TENSOR_INLINE tensor_vector tensor_v_evens(tensor_vector a, tensor_vector b) {
 }
 
 #if TENSOR_LANE_BITS == 32
+TENSOR_INLINE tensor_vector tensor_v_look_up(const float *table, tensor_vector_bits places) {
+    return _mm256_permutevar8x32_ps(_mm256_loadu_ps(table), (__m256i)places);
+}
+
 TENSOR_INLINE tensor_vector tensor_v_thirds(tensor_vector a, tensor_vector b, tensor_vector c) {
     __m256i places = _mm256_setr_epi32(0, 3, 6, 1, 4, 7, 2, 5);
     return _mm256_permutevar8x32_ps(_mm256_blend_ps(_mm256_blend_ps(a, b, 0x92), c, 0x24), places);

@@ -49,6 +49,26 @@ TENSOR_INLINE tensor_vector tensor_v_scale(tensor_vector x, tensor_vector n) {
     return TENSOR_X86(scalef)(x, n);
 }
 
+TENSOR_INLINE tensor_vector tensor_v_limit(tensor_vector x, tensor_lane bound) {
+    enum { lesser_size_with_first_sign = 2 };
+    return TENSOR_BY_LANE(_mm512_range_ps(x, _mm512_set1_ps(bound), lesser_size_with_first_sign),
+                          _mm512_range_pd(x, _mm512_set1_pd(bound), lesser_size_with_first_sign));
+}
+
+TENSOR_INLINE tensor_vector tensor_v_exponent(tensor_vector x) {
+    return TENSOR_BY_LANE(_mm512_getexp_ps(x), _mm512_getexp_pd(x));
+}
+
+TENSOR_INLINE tensor_vector tensor_v_mantissa(tensor_vector x) {
+    return TENSOR_BY_LANE(_mm512_getmant_ps(x, _MM_MANT_NORM_1_2, _MM_MANT_SIGN_nan),
+                          _mm512_getmant_pd(x, _MM_MANT_NORM_1_2, _MM_MANT_SIGN_nan));
+}
+
+TENSOR_INLINE tensor_vector tensor_v_look_up(const tensor_lane *table, tensor_vector_bits places) {
+    return TENSOR_X86(permutex2var)(TENSOR_X86(loadu)(table), (__m512i)places,
+                                    TENSOR_X86(loadu)(table + TENSOR_LANES));
+}
+
 /* Transposes the 128-bit blocks of four vectors that are `step` apart. */
 TENSOR_INLINE void TENSOR_NAME(tensor_v_transpose_blocks)(tensor_vector *rows, ptrdiff_t step) {
     __m512 even_ab = _mm512_shuffle_f32x4((__m512)rows[0], (__m512)rows[step], 0x88);
@@ -80,11 +100,6 @@ TENSOR_INLINE tensor_vector tensor_v_dot_pairs(tensor_vector a, tensor_vector b,
     (void)b;
 #endif
     return sum;
-}
-
-TENSOR_INLINE tensor_vector tensor_v_look_up(const float *table, tensor_vector_bits places) {
-    return _mm512_permutex2var_ps(_mm512_loadu_ps(table), (__m512i)places,
-                                  _mm512_loadu_ps(table + TENSOR_LANES));
 }
 
 TENSOR_INLINE tensor_vector tensor_v_thirds(tensor_vector a, tensor_vector b, tensor_vector c) {

@@ -42,15 +42,27 @@ TENSOR_INLINE tensor_vector tensor_v_log_special(tensor_vector x, tensor_vector 
     return tensor_v_select(is_ordinary, result, tensor_v_select(tensor_v_eq(x, zero), -infinity, special));
 }
 
+#if TENSOR_VECTOR_BITS == 512
+/* By cpu/vector/log_pieces.h instead. Zero, infinity and subnormals come right through their exponents. */
+TENSOR_INLINE tensor_vector tensor_v_log(tensor_vector x) {
+    tensor_vector mantissa = tensor_v_mantissa(x);
+    tensor_vector_bits piece = tensor_v_to_bits(mantissa) >> (TENSOR_FRACTION_BITS - TENSOR_BY_LANE(5, 4));
+    tensor_vector inverse =
+        tensor_v_look_up(TENSOR_BY_LANE(tensor_log_inverses32, tensor_log_inverses64), piece);
+    tensor_vector start = tensor_v_look_up(TENSOR_BY_LANE(tensor_log_starts32, tensor_log_starts64), piece);
+    tensor_vector r = tensor_v_fma(mantissa, inverse, tensor_v_splat(-1));
+    return tensor_v_fma(tensor_v_exponent(x), TENSOR_HIGH_PART(TENSOR_LN2), start) +
+           tensor_v_fma(r * r, TENSOR_POLYNOMIAL(log_piece, r), r);
+}
+#else
 TENSOR_INLINE tensor_vector TENSOR_NAME(tensor_v_log_of_parts)(tensor_vector f, tensor_vector k) {
 #if TENSOR_LANE_BITS == 32
-    /* So few digits come sooner without the division. */
-    tensor_vector rest =
-        tensor_v_fma(f * f, TENSOR_POLYNOMIAL(log_direct, f), k * TENSOR_LOW_PART(TENSOR_LN2));
+    /* So few digits come sooner without the division, and log(2) all but fits a float32. */
+    tensor_vector rest = tensor_v_fma(f * f, TENSOR_POLYNOMIAL(log_direct, f), f);
 #else
-    tensor_vector rest = tensor_v_fma(k, TENSOR_LOW_PART(TENSOR_LN2), tensor_v_log_tail(f));
+    tensor_vector rest = f + tensor_v_fma(k, TENSOR_LOW_PART(TENSOR_LN2), tensor_v_log_tail(f));
 #endif
-    return tensor_v_fma(k, TENSOR_HIGH_PART(TENSOR_LN2), f + rest);
+    return tensor_v_fma(k, TENSOR_HIGH_PART(TENSOR_LN2), rest);
 }
 
 TENSOR_OUTLINED tensor_vector TENSOR_NAME(tensor_v_log_of_any)(tensor_vector x) {
@@ -66,6 +78,7 @@ TENSOR_INLINE tensor_vector tensor_v_log(tensor_vector x) {
     tensor_vector k, f = TENSOR_NAME(tensor_v_log_split_normal)(x, tensor_v_splat(0), &k);
     return TENSOR_NAME(tensor_v_log_of_parts)(f, k);
 }
+#endif
 
 TENSOR_OUTLINED tensor_vector tensor_v_log1p(tensor_vector x) {
     tensor_vector_pair sum = tensor_v_sum_exactly(tensor_v_splat(1), x);

@@ -5,6 +5,7 @@
 #define TENSOR_CPU_VECTOR_MATHS_H
 
 #include "core/constants.h"
+#include "cpu/vector/log_pieces.h"
 #include "cpu/vector/pieces.h"
 #include "cpu/vector/polynomials.h"
 #include "cpu/vector/vector.h"
@@ -26,8 +27,10 @@
 #define tensor_v_pow TENSOR_NAME(tensor_v_pow)
 /* Its error is within 2 ulp of 1, rather than of the result. */
 #define tensor_v_normal_cdf TENSOR_NAME(tensor_v_normal_cdf)
-/* A little faster, where no lane is above zero, as in a softmax. */
+/* Where no lane is above zero. The second is the faster. The first errs less just above a power of two, where
+ * the error would count double in a slightly smaller result. */
 #define tensor_v_exp_of_negative TENSOR_NAME(tensor_v_exp_of_negative)
+#define tensor_v_exp_for_softmax TENSOR_NAME(tensor_v_exp_for_softmax)
 
 /* The rest serves the templates below. */
 
@@ -52,6 +55,8 @@
 
 /* Beyond it, on either side, exp is 0 or infinite. */
 #define TENSOR_EXP_BOUND TENSOR_BY_LANE(105, 750)
+/* The size of exp's table is 2 to this power. Only float32 on x86 has one. */
+#define TENSOR_EXP_STEP_BITS (TENSOR_LANE_BITS == 64 ? 0 : TENSOR_LANES == 16 ? 5 : TENSOR_LANES == 8 ? 3 : 0)
 
 #define TENSOR_WIDEN TENSOR_FLOAT64_NAME(tensor_v_widen)
 #define TENSOR_NARROW TENSOR_FLOAT64_NAME(tensor_v_narrow)
@@ -61,8 +66,10 @@
 
 #define tensor_v_polynomial TENSOR_NAME(tensor_v_polynomial)
 #define tensor_v_clamp_exponent TENSOR_NAME(tensor_v_clamp_exponent)
-#define tensor_v_exp_reduced TENSOR_NAME(tensor_v_exp_reduced)
-#define tensor_v_exp_in_range TENSOR_NAME(tensor_v_exp_in_range)
+#define tensor_v_exp_excess TENSOR_NAME(tensor_v_exp_excess)
+#define tensor_v_exp_terms TENSOR_NAME(tensor_v_exp_terms)
+#define tensor_exp_terms TENSOR_NAME(tensor_exp_terms)
+#define tensor_v_exp_in_steps TENSOR_NAME(tensor_v_exp_in_steps)
 #define tensor_v_exp_parts TENSOR_NAME(tensor_v_exp_parts)
 #define tensor_v_log_split TENSOR_NAME(tensor_v_log_split)
 #define tensor_v_log_tail TENSOR_NAME(tensor_v_log_tail)

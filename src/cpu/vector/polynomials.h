@@ -17,6 +17,17 @@ TENSOR_CONSTANT double tensor_exp_terms64[] = {
     0.0001984126974286334, 2.480150445220966e-05, 2.7557385434945854e-06, 2.7626330283992166e-07,
     2.506098658729711e-08};
 
+/* 2^(i / 8) and 2^(i / 32), and for each table the same quotient within half of its step. The first fit is good
+ * to half an ulp. */
+TENSOR_CONSTANT float tensor_exp_powers8[] = {
+    1.0f, 1.0905077f, 1.1892071f, 1.2968396f, 1.4142135f, 1.5422108f, 1.6817929f, 1.8340081f};
+TENSOR_CONSTANT float tensor_exp_powers32[] = {
+    1.0f, 1.0218972f, 1.0442737f, 1.0671405f, 1.0905077f, 1.1143868f, 1.1387886f, 1.1637249f, 1.1892071f,
+    1.2152474f, 1.2418578f, 1.269051f, 1.2968396f, 1.3252367f, 1.3542556f, 1.38391f, 1.4142135f, 1.4451808f,
+    1.4768262f, 1.5091645f, 1.5422108f, 1.5759809f, 1.6104903f, 1.6457555f, 1.6817929f, 1.7186193f,
+    1.7562522f, 1.7947091f, 1.8340081f, 1.8741677f, 1.9152066f, 1.9571441f};
+TENSOR_CONSTANT float tensor_exp_step_terms[2][2] = {{0.5000646f, 0.1666687f}, {0.50000405f, 0.16666707f}};
+
 /* (tanh(x) - x) / x^3 in x^2, for |x| <= 0.625. */
 TENSOR_CONSTANT float tensor_tanh_terms32[] = {
     -0.3333328f, 0.13331416f, -0.05373794f, 0.020634117f, -0.0057000867f};

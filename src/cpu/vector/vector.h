@@ -149,10 +149,19 @@
 #define tensor_v_zip_low TENSOR_NAME(tensor_v_zip_low)
 #define tensor_v_zip_high TENSOR_NAME(tensor_v_zip_high)
 #define tensor_v_evens TENSOR_NAME(tensor_v_evens)
-/* The same for float32 alone: thirds(a, b, c) has every third lane of the three. On AVX-512 alone,
- * look_up(table, places) takes each lane from a table of 32. */
+/* The same for float32 alone: thirds(a, b, c) has every third lane of the three. */
 #define tensor_v_thirds TENSOR_NAME(tensor_v_thirds)
+
+/* look_up(table, places) takes each lane from a table, by the low bits of its place. The table is two vectors
+ * on AVX-512, and one of float32 on AVX2. */
 #define tensor_v_look_up TENSOR_NAME(tensor_v_look_up)
+
+/* On AVX-512 alone. limit(x, bound) is no larger in size than the bound, and a number even for NaN.
+ * exponent(x) is floor(log2(|x|)). mantissa(x) is from 1 to under 2 in size, but NaN for NaN and below zero.
+ */
+#define tensor_v_limit TENSOR_NAME(tensor_v_limit)
+#define tensor_v_exponent TENSOR_NAME(tensor_v_exponent)
+#define tensor_v_mantissa TENSOR_NAME(tensor_v_mantissa)
 /* For float32 on AVX-512, and only with TENSOR_FEATURE_BF16: dot_pairs(a, b, sum) takes each lane of a and b
  * as two of bfloat16, and adds their dot product. Subnormals count as zero. */
 #define tensor_v_dot_pairs TENSOR_NAME(tensor_v_dot_pairs)
