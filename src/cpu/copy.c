@@ -5,6 +5,7 @@
 #include "base/pool.h"
 #include "core/number.h"
 #include "cpu/convert.h"
+#include "cpu/fetch.h"
 #include "cpu/kernels.h"
 #include "cpu/move.h"
 #include "cpu/stream.h"
@@ -18,7 +19,7 @@
 typedef struct {
     const tensor_plan *plan;
     int row_axis;
-    bool streams;
+    bool streams, fetches;
     int64_t sides[TENSOR_MAX_DIMS]; /* of a tile: 1, except along axis 0 and row_axis */
 } tensor_copy_tiling;
 
@@ -66,8 +67,8 @@ static void tensor_copy_through_buffer(const tensor_copy_tile *tile) {
     TENSOR_ALIGNED(TENSOR_CACHE_LINE) tensor_element buffer[TENSOR_COPY_TILE_AREA];
     int64_t bytes = tensor_dtype_bytes(tile->to.dtype);
     tensor_copy_side dense = {(char *)buffer, tile->to.dtype, bytes, bytes * tile->rows};
-    tensor_copy_tile inward = {dense, tile->from, tile->rows, tile->columns};
-    tensor_copy_tile outward = {tile->to, dense, tile->rows, tile->columns};
+    tensor_copy_tile inward = {dense, tile->from, tile->rows, tile->columns, false};
+    tensor_copy_tile outward = {tile->to, dense, tile->rows, tile->columns, false};
     if (tensor_copy_columns_join(tile)) {
         inward.rows *= inward.columns;
         inward.columns = 1;
@@ -123,7 +124,8 @@ static void tensor_copy_tiles(void *context, int64_t begin, int64_t end) {
         tensor_copy_tile tile = {{plan->data[0], plan->dtypes[0], row_strides[0], column_strides[0]},
                                  {plan->data[1], plan->dtypes[1], row_strides[1], column_strides[1]},
                                  0,
-                                 0};
+                                 0,
+                                 tiling->fetches};
         int64_t rest = number;
         for (int axis = 0; axis < plan->axes; axis++) {
             int64_t side = tiling->sides[axis], tiles = tensor_divide_up(plan->sizes[axis], side);
@@ -152,16 +154,19 @@ static int tensor_copy_row_axis(const tensor_plan *plan) {
 }
 
 static void tensor_copy_tiled(const tensor_plan *plan, int row_axis, int64_t grain) {
-    tensor_copy_tiling tiling = {plan, row_axis, false, {0}};
+    tensor_copy_tiling tiling = {plan, row_axis, false, false, {0}};
     int64_t tiles = 1;
     /* Where one axis is short, the tile grows along the other. */
     int64_t columns = tensor_lesser(plan->sizes[0], TENSOR_COPY_TILE_SIDE);
     int64_t rows = tensor_lesser(plan->sizes[row_axis], TENSOR_COPY_TILE_AREA / columns);
     columns = tensor_lesser(plan->sizes[0],
                             tensor_greater(columns, TENSOR_COPY_TILE_SIDE / rows * TENSOR_COPY_TILE_SIDE));
+    const tensor_cache_traits caches = tensor_machine_caches();
+    /* Long rows are written nearly in order. */
     tiling.streams =
-        tensor_plan_should_stream(plan) &&
+        tensor_plan_should_stream(plan) && !(caches.bypass_is_slow && columns > TENSOR_COPY_TILE_SIDE) &&
         tensor_pieces_can_stream(plan->data[0], plan->strides[row_axis][0], columns * plan->strides[0][0]);
+    tiling.fetches = !tiling.streams && plan->count * tensor_dtype_bytes(plan->dtypes[0]) > caches.core_bytes;
     for (int axis = 0; axis < plan->axes; axis++) {
         tiling.sides[axis] = axis == 0 ? columns : axis == row_axis ? rows : 1;
         tiles *= tensor_divide_up(plan->sizes[axis], tiling.sides[axis]);

@@ -18,6 +18,7 @@ typedef struct {
 typedef struct {
     tensor_copy_side to, from;
     int64_t rows, columns;
+    bool fetches_next; /* the tile of the following columns, which is unlikely to be in a near cache */
 } tensor_copy_tile;
 
 TENSOR_PRIVATE void tensor_copy_one_tile(const tensor_copy_tile *tile);

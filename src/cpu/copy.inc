@@ -49,6 +49,10 @@ static bool TENSOR_NAME(tensor_transpose_tile)(const tensor_copy_tile *tile) {
             int64_t column = tensor_lesser(by_rows ? inner : outer, columns - side);
             const char *from = tile->from.data + column * from_stride + row * bytes;
             char *to = tile->to.data + row * to_stride + column * bytes;
+            for (int64_t line = 0; tile->fetches_next && line < side; line++) {
+                tensor_fetch(to, columns * bytes + line * to_stride);
+                tensor_fetch(from, (columns + line) * from_stride);
+            }
             if (!paired) TENSOR_NAME(tensor_copy_square)(to, to_stride, from, from_stride, false, false);
             for (int odd = 0; paired && odd < 2; odd++)
                 TENSOR_NAME(tensor_copy_square)(to, to_stride, from, from_stride, true, odd);

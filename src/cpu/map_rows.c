@@ -188,7 +188,8 @@ static void tensor_map_turned_rows(void *context, char *const *data, const int64
             tensor_copy_tile tile = {{(char *)buffer, plan->dtypes[turned], width * bytes, bytes},
                                      {corner, plan->dtypes[turned], bytes, plan->strides[0][turned]},
                                      tensor_lesser(TENSOR_MAP_TURNED_ROWS, count - top),
-                                     tensor_lesser(width, plan->sizes[0] - left)};
+                                     tensor_lesser(width, plan->sizes[0] - left),
+                                     false};
             tensor_copy_one_tile(&tile);
             for (int64_t row = 0; row < tile.rows; row++) {
                 for (int k = 0; k < plan->operands; k++)
