@@ -6,6 +6,8 @@
 
 /* How far ahead a stream is fetched, in bytes: what one core draws while a request is under way. */
 #define TENSOR_FETCH_AHEAD 4096
+/* The same for each of several streams that go side by side. */
+#define TENSOR_FETCH_AHEAD_EACH 1024
 
 /* The cache line that is `ahead` bytes from `base`. It need not exist. */
 TENSOR_INLINE void tensor_fetch(const void *base, int64_t ahead) {

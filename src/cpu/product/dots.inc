@@ -4,12 +4,15 @@
 TENSOR_INLINE void TENSOR_NAME(tensor_dots_of_vectors)(tensor_vector *sums, const char *a, int64_t row_stride,
                                                        const tensor_lane *b, int64_t depth,
                                                        tensor_dtype dtype) {
+    const int64_t bytes = dtype == TENSOR_LANE_DTYPE ? sizeof(tensor_lane) : sizeof(uint16_t);
     for (int64_t at = 0; at < depth; at += TENSOR_LANES) {
         tensor_vector right = tensor_v_load(b + at);
         TENSOR_UNROLL(4)
-        for (int row = 0; row < TENSOR_DOT_ROWS; row++)
-            sums[row] = tensor_v_fma(TENSOR_NAME(tensor_load_factor)(a, row * row_stride + at, dtype), right,
-                                     sums[row]);
+        for (int row = 0; row < TENSOR_DOT_ROWS; row++) {
+            const int64_t place = row * row_stride + at;
+            if (TENSOR_LANES > 1) tensor_fetch(a + place * bytes, TENSOR_FETCH_AHEAD_EACH);
+            sums[row] = tensor_v_fma(TENSOR_NAME(tensor_load_factor)(a, place, dtype), right, sums[row]);
+        }
     }
 }
 

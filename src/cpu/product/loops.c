@@ -2,6 +2,7 @@
 #include "cpu/product/loops.h"
 
 #include "core/number.h"
+#include "cpu/fetch.h"
 #include "cpu/vector/vector.h"
 
 /* A compiler that has the header of an instruction can also assemble it. */

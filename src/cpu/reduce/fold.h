@@ -20,8 +20,9 @@ typedef struct {
     bool divides; /* interleaved sums end with this block, and are divided while the next are on their way */
     bool streams; /* they also begin with it, and are stored past the cache */
     void *totals;
-    void *indices;       /* of the extremes, or NULL; padded to whole vectors */
-    const void *centers; /* for TENSOR_FOLD_SQUARES; padded too */
+    void *indices;             /* of the extremes, or NULL; padded to whole vectors */
+    const void *final_indices; /* where the caller will put those, as int64; only to be prefetched */
+    const void *centers;       /* for TENSOR_FOLD_SQUARES; padded too */
 } tensor_fold_block;
 
 typedef void tensor_fold_loop(const tensor_fold_block *block);

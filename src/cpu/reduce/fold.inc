@@ -171,6 +171,12 @@ TENSOR_INLINE void TENSOR_NAME(tensor_fold_merge)(tensor_fold_kind fold, bool tr
                                                   tensor_vector total, tensor_vector best) {
     tensor_lane *totals = (tensor_lane *)block->totals + line;
     tensor_lane *indices = tracks ? (tensor_lane *)block->indices + line : NULL;
+    if (tracks && block->first == 0) {
+        /* Over a short axis, the results are as many bytes as the source. */
+        tensor_fetch(totals, TENSOR_FETCH_AHEAD_EACH);
+        tensor_fetch_bytes(block->final_indices, line * (int64_t)sizeof(int64_t),
+                           TENSOR_LANES * sizeof(int64_t));
+    }
     if (block->first > 0) {
         tensor_vector before =
             part == TENSOR_LANES ? tensor_v_load(totals) : tensor_v_load_part(totals, part);
@@ -218,6 +224,9 @@ TENSOR_INLINE void tensor_fold_columns(tensor_fold_kind fold, bool halves, bool 
                 tensor_vector x = tensor_fold_load(
                     halves, block, line + row * block->stride + i * TENSOR_LANES, part, width > 0);
                 tensor_vector term = tensor_fold_term(fold, x, operand);
+                if (tracks)
+                    tensor_fetch((const tensor_lane *)block->data + line + row * block->stride,
+                                 TENSOR_FETCH_AHEAD_EACH);
                 if (tracks) best = TENSOR_NAME(tensor_better_place)(totals[i], best, term, place);
                 totals[i] = tensor_fold_pair(fold, totals[i], term);
             }

@@ -93,6 +93,7 @@ static void tensor_fold_run(void *context, char *const *data, const int64_t *str
         char *results = data[1] + line * strides[1];
         block.count = tensor_lesser(job->width, count - line);
         if (job->totals_in_place) block.totals = results;
+        if (block.indices) block.final_indices = data[2] + line * strides[2];
         if (squares && has_extras)
             tensor_cpu_convert(extras, dtype, bytes, data[2] + line * strides[2], plan->dtypes[2], strides[2],
                                block.count);
