@@ -66,6 +66,20 @@ static void tensor_fold_tile_across(const tensor_fold_job *job, tensor_fold_bloc
     }
 }
 
+/* The loops count in the `dtype` of their totals. AVX2 has no vectors from float32 to int64, but has them by
+ * way of int32. */
+static void tensor_deliver_indices(char *to, int64_t stride, const tensor_fold_block *block,
+                                   tensor_dtype dtype, void *staging) {
+    const void *from = block->indices;
+    const int64_t bytes = tensor_dtype_bytes(dtype);
+    if (dtype == TENSOR_FLOAT32) {
+        tensor_cpu_convert(staging, TENSOR_INT32, bytes, from, dtype, bytes, block->count);
+        from = staging;
+        dtype = TENSOR_INT32;
+    }
+    tensor_cpu_convert(to, TENSOR_INT64, stride, from, dtype, bytes, block->count);
+}
+
 static void tensor_fold_run(void *context, char *const *data, const int64_t *strides, int64_t count) {
     const tensor_fold_job *job = (const tensor_fold_job *)context;
     const tensor_reduce_task *task = job->task;
@@ -105,8 +119,7 @@ static void tensor_fold_run(void *context, char *const *data, const int64_t *str
         if (!job->totals_in_place)
             tensor_cpu_convert(results, plan->dtypes[1], strides[1], totals, dtype, bytes, block.count);
         if (block.indices)
-            tensor_cpu_convert(data[2] + line * strides[2], plan->dtypes[2], strides[2], extras, dtype, bytes,
-                               block.count);
+            tensor_deliver_indices(data[2] + line * strides[2], strides[2], &block, dtype, staging);
     }
     if (block.streams) tensor_finish_streaming();
 }
