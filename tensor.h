@@ -5601,11 +5601,24 @@ TENSOR_PRIVATE tensor_isa tensor_machine_isa(void);
  * whole process, so ask it only when there is work for the tiles. */
 TENSOR_PRIVATE bool tensor_machine_has(tensor_feature feature);
 
+/* How a processor differs from others with the same instructions. */
+typedef struct {
+    int32_t cache_bytes; /* the size of one core's L2 cache */
+    /* It prefetches dozens of rows at once, even if they share a set of the L1 cache. */
+    bool follows_crowded_rows;
+    bool wide_division_is_slow; /* 512 bits take longer than twice 256 */
+    bool bypass_is_slow;        /* stores in order take longer past the caches than through them */
+} tensor_cpu_traits;
+
+TENSOR_PRIVATE tensor_cpu_traits tensor_machine_traits(void);
+
 /* ==== base/machine.c ==================================================================================== */
 /* Asks the CPU and the system which instructions may run. The answer is a rung of one ladder: first the
  * instruction sets, then the features. */
 
 #define TENSOR_FEATURE_RUNG(feature) ((int)TENSOR_ISA_COUNT + (int)(feature))
+/* The smallest L2 cache of any recent core, which stands in where the CPU does not tell. */
+#define TENSOR_LEAST_CACHE_BYTES (256 << 10)
 
 #ifdef TENSOR_X86_KERNELS
 #include <cpuid.h>
@@ -5654,6 +5667,30 @@ static int tensor_detect_rung(void) {
 #endif
     if (!tensor_has_all(tensor_read_cpu_leaf(7, 1).eax, bit_AVX512BF16)) return TENSOR_ISA_AVX512;
     return TENSOR_FEATURE_RUNG(tensor_has_tiles(saved) ? TENSOR_FEATURE_AMX : TENSOR_FEATURE_BF16);
+}
+
+/* Intel describes each cache in a part of leaf 4, which AMD leaves empty. */
+static int tensor_intel_core_cache_bytes(void) {
+    const unsigned most_parts = 8;
+    for (unsigned part = 0; part < most_parts; part++) {
+        tensor_cpu_leaf cache = tensor_read_cpu_leaf(4, part);
+        unsigned level = cache.eax >> 5 & 7, ways = (cache.ebx >> 22) + 1, sets = cache.ecx + 1;
+        if (level == 2) return (int)(ways * sets * TENSOR_CACHE_LINE);
+    }
+    return 0;
+}
+
+/* What the traits follow from, in one word for atomic steps: the cache's size, with these in its low bits. */
+enum { TENSOR_MADE_BY_INTEL = 1, TENSOR_SKYLAKE_SERVER = 2 };
+
+/* Both makers have the extended leaf, but there Skylake's servers claim a quarter of their size. Cascade Lake
+ * and Cooper Lake share their model number. */
+static TENSOR_COLD int tensor_identify_cpu(void) {
+    const unsigned family_and_model = 0x0fff0ff0, skylake_server = 0x00050650;
+    int bytes = tensor_intel_core_cache_bytes(), kind = bytes ? TENSOR_MADE_BY_INTEL : 0;
+    if (!bytes) bytes = (int)(tensor_read_cpu_leaf(0x80000006u, 0).ecx >> 16 << 10);
+    if ((tensor_read_cpu_leaf(1, 0).eax & family_and_model) == skylake_server) kind |= TENSOR_SKYLAKE_SERVER;
+    return (int)tensor_greater(bytes, TENSOR_LEAST_CACHE_BYTES) | kind;
 }
 #elif defined(TENSOR_NEON_KERNELS)
 static const char *const tensor_rung_names[] = {"generic", "neon"};
@@ -5714,6 +5751,20 @@ bool tensor_machine_has(tensor_feature feature) {
     if (feature != TENSOR_FEATURE_AMX) return true;
     if (TENSOR_ATOMIC_LOAD(&tiles_granted) < 0) TENSOR_ATOMIC_STORE(&tiles_granted, tensor_request_tiles());
     return TENSOR_ATOMIC_LOAD(&tiles_granted) != 0;
+}
+
+tensor_cpu_traits tensor_machine_traits(void) {
+    tensor_cpu_traits traits = {TENSOR_LEAST_CACHE_BYTES, false, false, false};
+#ifdef TENSOR_X86_KERNELS
+    /* Asking takes microseconds in a virtual machine. Threads that race store the same answer. */
+    static int known;
+    if (TENSOR_ATOMIC_LOAD(&known) == 0) TENSOR_ATOMIC_STORE(&known, tensor_identify_cpu());
+    int word = TENSOR_ATOMIC_LOAD(&known);
+    traits.cache_bytes = word & -TENSOR_CACHE_LINE;
+    traits.follows_crowded_rows = traits.wide_division_is_slow = (word & TENSOR_MADE_BY_INTEL) != 0;
+    traits.bypass_is_slow = (word & TENSOR_SKYLAKE_SERVER) != 0;
+#endif
+    return traits;
 }
 
 const char *tensor_cpu_capability(void) {
@@ -8757,6 +8808,11 @@ tensor_array tensor_image_part(const tensor_array *image, const tensor_box *box,
 /* ==== cpu/move.h ======================================================================================== */
 /* Moves elements without changing a bit, so that only their size matters. Safe on any thread. */
 
+/* Of the widest operand: little, so that the loads of a block overlap the stores of the last. */
+#define TENSOR_STREAM_BLOCK_BYTES 1024
+/* How far ahead of a long run its bytes are asked for. */
+#define TENSOR_STREAM_FETCH_BYTES 8192
+
 /* Strides are in bytes, and the source's may be 0. */
 TENSOR_PRIVATE void tensor_move_elements(void *to, int64_t to_stride, const void *from, int64_t from_stride,
                                          int64_t count, int bytes);
@@ -8771,6 +8827,8 @@ TENSOR_PRIVATE bool tensor_pieces_can_stream(const char *to, int64_t stride, int
 /* Copies past the cache. A thread ends its share of the work with tensor_finish_streaming. */
 TENSOR_PRIVATE void tensor_stream_bytes(char *to, const char *from, int64_t bytes);
 TENSOR_PRIVATE void tensor_finish_streaming(void);
+/* The same for a result that is written in order, where some machines are faster through the cache. */
+TENSOR_PRIVATE void tensor_stream_run_of_bytes(char *to, const char *from, int64_t bytes);
 /* Asks for bytes from `ahead` of `base` on, which need not exist, for the second-level cache. That keeps the
  * loads going while a thread streams. */
 TENSOR_PRIVATE void tensor_fetch_for_streaming(const char *base, int64_t ahead, int64_t bytes);
@@ -9012,10 +9070,19 @@ TENSOR_KERNELS_END
 #define tensor_v_zip_low TENSOR_NAME(tensor_v_zip_low)
 #define tensor_v_zip_high TENSOR_NAME(tensor_v_zip_high)
 #define tensor_v_evens TENSOR_NAME(tensor_v_evens)
-/* The same for float32 alone: thirds(a, b, c) has every third lane of the three. On AVX-512 alone,
- * look_up(table, places) takes each lane from a table of 32. */
+/* The same for float32 alone: thirds(a, b, c) has every third lane of the three. */
 #define tensor_v_thirds TENSOR_NAME(tensor_v_thirds)
+
+/* look_up(table, places) takes each lane from a table, by the low bits of its place. The table is two vectors
+ * on AVX-512, and one of float32 on AVX2. */
 #define tensor_v_look_up TENSOR_NAME(tensor_v_look_up)
+
+/* On AVX-512 alone. limit(x, bound) is no larger in size than the bound, and a number even for NaN.
+ * exponent(x) is floor(log2(|x|)). mantissa(x) is from 1 to under 2 in size, but NaN for NaN and below zero.
+ */
+#define tensor_v_limit TENSOR_NAME(tensor_v_limit)
+#define tensor_v_exponent TENSOR_NAME(tensor_v_exponent)
+#define tensor_v_mantissa TENSOR_NAME(tensor_v_mantissa)
 /* For float32 on AVX-512, and only with TENSOR_FEATURE_BF16: dot_pairs(a, b, sum) takes each lane of a and b
  * as two of bfloat16, and adds their dot product. Subnormals count as zero. */
 #define tensor_v_dot_pairs TENSOR_NAME(tensor_v_dot_pairs)
@@ -9490,6 +9557,10 @@ TENSOR_INLINE tensor_vector tensor_v_evens(tensor_vector a, tensor_vector b) {
 }
 
 #if TENSOR_LANE_BITS == 32
+TENSOR_INLINE tensor_vector tensor_v_look_up(const float *table, tensor_vector_bits places) {
+    return _mm256_permutevar8x32_ps(_mm256_loadu_ps(table), (__m256i)places);
+}
+
 TENSOR_INLINE tensor_vector tensor_v_thirds(tensor_vector a, tensor_vector b, tensor_vector c) {
     __m256i places = _mm256_setr_epi32(0, 3, 6, 1, 4, 7, 2, 5);
     return _mm256_permutevar8x32_ps(_mm256_blend_ps(_mm256_blend_ps(a, b, 0x92), c, 0x24), places);
@@ -9593,6 +9664,26 @@ TENSOR_INLINE tensor_vector tensor_v_scale(tensor_vector x, tensor_vector n) {
     return TENSOR_X86(scalef)(x, n);
 }
 
+TENSOR_INLINE tensor_vector tensor_v_limit(tensor_vector x, tensor_lane bound) {
+    enum { lesser_size_with_first_sign = 2 };
+    return TENSOR_BY_LANE(_mm512_range_ps(x, _mm512_set1_ps(bound), lesser_size_with_first_sign),
+                          _mm512_range_pd(x, _mm512_set1_pd(bound), lesser_size_with_first_sign));
+}
+
+TENSOR_INLINE tensor_vector tensor_v_exponent(tensor_vector x) {
+    return TENSOR_BY_LANE(_mm512_getexp_ps(x), _mm512_getexp_pd(x));
+}
+
+TENSOR_INLINE tensor_vector tensor_v_mantissa(tensor_vector x) {
+    return TENSOR_BY_LANE(_mm512_getmant_ps(x, _MM_MANT_NORM_1_2, _MM_MANT_SIGN_nan),
+                          _mm512_getmant_pd(x, _MM_MANT_NORM_1_2, _MM_MANT_SIGN_nan));
+}
+
+TENSOR_INLINE tensor_vector tensor_v_look_up(const tensor_lane *table, tensor_vector_bits places) {
+    return TENSOR_X86(permutex2var)(TENSOR_X86(loadu)(table), (__m512i)places,
+                                    TENSOR_X86(loadu)(table + TENSOR_LANES));
+}
+
 /* Transposes the 128-bit blocks of four vectors that are `step` apart. */
 TENSOR_INLINE void TENSOR_NAME(tensor_v_transpose_blocks)(tensor_vector *rows, ptrdiff_t step) {
     __m512 even_ab = _mm512_shuffle_f32x4((__m512)rows[0], (__m512)rows[step], 0x88);
@@ -9624,11 +9715,6 @@ TENSOR_INLINE tensor_vector tensor_v_dot_pairs(tensor_vector a, tensor_vector b,
     (void)b;
 #endif
     return sum;
-}
-
-TENSOR_INLINE tensor_vector tensor_v_look_up(const float *table, tensor_vector_bits places) {
-    return _mm512_permutex2var_ps(_mm512_loadu_ps(table), (__m512i)places,
-                                  _mm512_loadu_ps(table + TENSOR_LANES));
 }
 
 TENSOR_INLINE tensor_vector tensor_v_thirds(tensor_vector a, tensor_vector b, tensor_vector c) {
@@ -10386,6 +10472,10 @@ TENSOR_INLINE tensor_vector tensor_v_evens(tensor_vector a, tensor_vector b) {
 }
 
 #if TENSOR_LANE_BITS == 32
+TENSOR_INLINE tensor_vector tensor_v_look_up(const float *table, tensor_vector_bits places) {
+    return _mm256_permutevar8x32_ps(_mm256_loadu_ps(table), (__m256i)places);
+}
+
 TENSOR_INLINE tensor_vector tensor_v_thirds(tensor_vector a, tensor_vector b, tensor_vector c) {
     __m256i places = _mm256_setr_epi32(0, 3, 6, 1, 4, 7, 2, 5);
     return _mm256_permutevar8x32_ps(_mm256_blend_ps(_mm256_blend_ps(a, b, 0x92), c, 0x24), places);
@@ -10489,6 +10579,26 @@ TENSOR_INLINE tensor_vector tensor_v_scale(tensor_vector x, tensor_vector n) {
     return TENSOR_X86(scalef)(x, n);
 }
 
+TENSOR_INLINE tensor_vector tensor_v_limit(tensor_vector x, tensor_lane bound) {
+    enum { lesser_size_with_first_sign = 2 };
+    return TENSOR_BY_LANE(_mm512_range_ps(x, _mm512_set1_ps(bound), lesser_size_with_first_sign),
+                          _mm512_range_pd(x, _mm512_set1_pd(bound), lesser_size_with_first_sign));
+}
+
+TENSOR_INLINE tensor_vector tensor_v_exponent(tensor_vector x) {
+    return TENSOR_BY_LANE(_mm512_getexp_ps(x), _mm512_getexp_pd(x));
+}
+
+TENSOR_INLINE tensor_vector tensor_v_mantissa(tensor_vector x) {
+    return TENSOR_BY_LANE(_mm512_getmant_ps(x, _MM_MANT_NORM_1_2, _MM_MANT_SIGN_nan),
+                          _mm512_getmant_pd(x, _MM_MANT_NORM_1_2, _MM_MANT_SIGN_nan));
+}
+
+TENSOR_INLINE tensor_vector tensor_v_look_up(const tensor_lane *table, tensor_vector_bits places) {
+    return TENSOR_X86(permutex2var)(TENSOR_X86(loadu)(table), (__m512i)places,
+                                    TENSOR_X86(loadu)(table + TENSOR_LANES));
+}
+
 /* Transposes the 128-bit blocks of four vectors that are `step` apart. */
 TENSOR_INLINE void TENSOR_NAME(tensor_v_transpose_blocks)(tensor_vector *rows, ptrdiff_t step) {
     __m512 even_ab = _mm512_shuffle_f32x4((__m512)rows[0], (__m512)rows[step], 0x88);
@@ -10520,11 +10630,6 @@ TENSOR_INLINE tensor_vector tensor_v_dot_pairs(tensor_vector a, tensor_vector b,
     (void)b;
 #endif
     return sum;
-}
-
-TENSOR_INLINE tensor_vector tensor_v_look_up(const float *table, tensor_vector_bits places) {
-    return _mm512_permutex2var_ps(_mm512_loadu_ps(table), (__m512i)places,
-                                  _mm512_loadu_ps(table + TENSOR_LANES));
 }
 
 TENSOR_INLINE tensor_vector tensor_v_thirds(tensor_vector a, tensor_vector b, tensor_vector c) {
@@ -11278,6 +11383,10 @@ TENSOR_INLINE tensor_vector tensor_v_evens(tensor_vector a, tensor_vector b) {
 }
 
 #if TENSOR_LANE_BITS == 32
+TENSOR_INLINE tensor_vector tensor_v_look_up(const float *table, tensor_vector_bits places) {
+    return _mm256_permutevar8x32_ps(_mm256_loadu_ps(table), (__m256i)places);
+}
+
 TENSOR_INLINE tensor_vector tensor_v_thirds(tensor_vector a, tensor_vector b, tensor_vector c) {
     __m256i places = _mm256_setr_epi32(0, 3, 6, 1, 4, 7, 2, 5);
     return _mm256_permutevar8x32_ps(_mm256_blend_ps(_mm256_blend_ps(a, b, 0x92), c, 0x24), places);
@@ -11381,6 +11490,26 @@ TENSOR_INLINE tensor_vector tensor_v_scale(tensor_vector x, tensor_vector n) {
     return TENSOR_X86(scalef)(x, n);
 }
 
+TENSOR_INLINE tensor_vector tensor_v_limit(tensor_vector x, tensor_lane bound) {
+    enum { lesser_size_with_first_sign = 2 };
+    return TENSOR_BY_LANE(_mm512_range_ps(x, _mm512_set1_ps(bound), lesser_size_with_first_sign),
+                          _mm512_range_pd(x, _mm512_set1_pd(bound), lesser_size_with_first_sign));
+}
+
+TENSOR_INLINE tensor_vector tensor_v_exponent(tensor_vector x) {
+    return TENSOR_BY_LANE(_mm512_getexp_ps(x), _mm512_getexp_pd(x));
+}
+
+TENSOR_INLINE tensor_vector tensor_v_mantissa(tensor_vector x) {
+    return TENSOR_BY_LANE(_mm512_getmant_ps(x, _MM_MANT_NORM_1_2, _MM_MANT_SIGN_nan),
+                          _mm512_getmant_pd(x, _MM_MANT_NORM_1_2, _MM_MANT_SIGN_nan));
+}
+
+TENSOR_INLINE tensor_vector tensor_v_look_up(const tensor_lane *table, tensor_vector_bits places) {
+    return TENSOR_X86(permutex2var)(TENSOR_X86(loadu)(table), (__m512i)places,
+                                    TENSOR_X86(loadu)(table + TENSOR_LANES));
+}
+
 /* Transposes the 128-bit blocks of four vectors that are `step` apart. */
 TENSOR_INLINE void TENSOR_NAME(tensor_v_transpose_blocks)(tensor_vector *rows, ptrdiff_t step) {
     __m512 even_ab = _mm512_shuffle_f32x4((__m512)rows[0], (__m512)rows[step], 0x88);
@@ -11412,11 +11541,6 @@ TENSOR_INLINE tensor_vector tensor_v_dot_pairs(tensor_vector a, tensor_vector b,
     (void)b;
 #endif
     return sum;
-}
-
-TENSOR_INLINE tensor_vector tensor_v_look_up(const float *table, tensor_vector_bits places) {
-    return _mm512_permutex2var_ps(_mm512_loadu_ps(table), (__m512i)places,
-                                  _mm512_loadu_ps(table + TENSOR_LANES));
 }
 
 TENSOR_INLINE tensor_vector tensor_v_thirds(tensor_vector a, tensor_vector b, tensor_vector c) {
@@ -12176,6 +12300,10 @@ TENSOR_INLINE tensor_vector tensor_v_evens(tensor_vector a, tensor_vector b) {
 }
 
 #if TENSOR_LANE_BITS == 32
+TENSOR_INLINE tensor_vector tensor_v_look_up(const float *table, tensor_vector_bits places) {
+    return _mm256_permutevar8x32_ps(_mm256_loadu_ps(table), (__m256i)places);
+}
+
 TENSOR_INLINE tensor_vector tensor_v_thirds(tensor_vector a, tensor_vector b, tensor_vector c) {
     __m256i places = _mm256_setr_epi32(0, 3, 6, 1, 4, 7, 2, 5);
     return _mm256_permutevar8x32_ps(_mm256_blend_ps(_mm256_blend_ps(a, b, 0x92), c, 0x24), places);
@@ -12279,6 +12407,26 @@ TENSOR_INLINE tensor_vector tensor_v_scale(tensor_vector x, tensor_vector n) {
     return TENSOR_X86(scalef)(x, n);
 }
 
+TENSOR_INLINE tensor_vector tensor_v_limit(tensor_vector x, tensor_lane bound) {
+    enum { lesser_size_with_first_sign = 2 };
+    return TENSOR_BY_LANE(_mm512_range_ps(x, _mm512_set1_ps(bound), lesser_size_with_first_sign),
+                          _mm512_range_pd(x, _mm512_set1_pd(bound), lesser_size_with_first_sign));
+}
+
+TENSOR_INLINE tensor_vector tensor_v_exponent(tensor_vector x) {
+    return TENSOR_BY_LANE(_mm512_getexp_ps(x), _mm512_getexp_pd(x));
+}
+
+TENSOR_INLINE tensor_vector tensor_v_mantissa(tensor_vector x) {
+    return TENSOR_BY_LANE(_mm512_getmant_ps(x, _MM_MANT_NORM_1_2, _MM_MANT_SIGN_nan),
+                          _mm512_getmant_pd(x, _MM_MANT_NORM_1_2, _MM_MANT_SIGN_nan));
+}
+
+TENSOR_INLINE tensor_vector tensor_v_look_up(const tensor_lane *table, tensor_vector_bits places) {
+    return TENSOR_X86(permutex2var)(TENSOR_X86(loadu)(table), (__m512i)places,
+                                    TENSOR_X86(loadu)(table + TENSOR_LANES));
+}
+
 /* Transposes the 128-bit blocks of four vectors that are `step` apart. */
 TENSOR_INLINE void TENSOR_NAME(tensor_v_transpose_blocks)(tensor_vector *rows, ptrdiff_t step) {
     __m512 even_ab = _mm512_shuffle_f32x4((__m512)rows[0], (__m512)rows[step], 0x88);
@@ -12310,11 +12458,6 @@ TENSOR_INLINE tensor_vector tensor_v_dot_pairs(tensor_vector a, tensor_vector b,
     (void)b;
 #endif
     return sum;
-}
-
-TENSOR_INLINE tensor_vector tensor_v_look_up(const float *table, tensor_vector_bits places) {
-    return _mm512_permutex2var_ps(_mm512_loadu_ps(table), (__m512i)places,
-                                  _mm512_loadu_ps(table + TENSOR_LANES));
 }
 
 TENSOR_INLINE tensor_vector tensor_v_thirds(tensor_vector a, tensor_vector b, tensor_vector c) {
@@ -13072,6 +13215,10 @@ TENSOR_INLINE tensor_vector tensor_v_evens(tensor_vector a, tensor_vector b) {
 }
 
 #if TENSOR_LANE_BITS == 32
+TENSOR_INLINE tensor_vector tensor_v_look_up(const float *table, tensor_vector_bits places) {
+    return _mm256_permutevar8x32_ps(_mm256_loadu_ps(table), (__m256i)places);
+}
+
 TENSOR_INLINE tensor_vector tensor_v_thirds(tensor_vector a, tensor_vector b, tensor_vector c) {
     __m256i places = _mm256_setr_epi32(0, 3, 6, 1, 4, 7, 2, 5);
     return _mm256_permutevar8x32_ps(_mm256_blend_ps(_mm256_blend_ps(a, b, 0x92), c, 0x24), places);
@@ -13175,6 +13322,26 @@ TENSOR_INLINE tensor_vector tensor_v_scale(tensor_vector x, tensor_vector n) {
     return TENSOR_X86(scalef)(x, n);
 }
 
+TENSOR_INLINE tensor_vector tensor_v_limit(tensor_vector x, tensor_lane bound) {
+    enum { lesser_size_with_first_sign = 2 };
+    return TENSOR_BY_LANE(_mm512_range_ps(x, _mm512_set1_ps(bound), lesser_size_with_first_sign),
+                          _mm512_range_pd(x, _mm512_set1_pd(bound), lesser_size_with_first_sign));
+}
+
+TENSOR_INLINE tensor_vector tensor_v_exponent(tensor_vector x) {
+    return TENSOR_BY_LANE(_mm512_getexp_ps(x), _mm512_getexp_pd(x));
+}
+
+TENSOR_INLINE tensor_vector tensor_v_mantissa(tensor_vector x) {
+    return TENSOR_BY_LANE(_mm512_getmant_ps(x, _MM_MANT_NORM_1_2, _MM_MANT_SIGN_nan),
+                          _mm512_getmant_pd(x, _MM_MANT_NORM_1_2, _MM_MANT_SIGN_nan));
+}
+
+TENSOR_INLINE tensor_vector tensor_v_look_up(const tensor_lane *table, tensor_vector_bits places) {
+    return TENSOR_X86(permutex2var)(TENSOR_X86(loadu)(table), (__m512i)places,
+                                    TENSOR_X86(loadu)(table + TENSOR_LANES));
+}
+
 /* Transposes the 128-bit blocks of four vectors that are `step` apart. */
 TENSOR_INLINE void TENSOR_NAME(tensor_v_transpose_blocks)(tensor_vector *rows, ptrdiff_t step) {
     __m512 even_ab = _mm512_shuffle_f32x4((__m512)rows[0], (__m512)rows[step], 0x88);
@@ -13206,11 +13373,6 @@ TENSOR_INLINE tensor_vector tensor_v_dot_pairs(tensor_vector a, tensor_vector b,
     (void)b;
 #endif
     return sum;
-}
-
-TENSOR_INLINE tensor_vector tensor_v_look_up(const float *table, tensor_vector_bits places) {
-    return _mm512_permutex2var_ps(_mm512_loadu_ps(table), (__m512i)places,
-                                  _mm512_loadu_ps(table + TENSOR_LANES));
 }
 
 TENSOR_INLINE tensor_vector tensor_v_thirds(tensor_vector a, tensor_vector b, tensor_vector c) {
@@ -13964,6 +14126,10 @@ TENSOR_INLINE tensor_vector tensor_v_evens(tensor_vector a, tensor_vector b) {
 }
 
 #if TENSOR_LANE_BITS == 32
+TENSOR_INLINE tensor_vector tensor_v_look_up(const float *table, tensor_vector_bits places) {
+    return _mm256_permutevar8x32_ps(_mm256_loadu_ps(table), (__m256i)places);
+}
+
 TENSOR_INLINE tensor_vector tensor_v_thirds(tensor_vector a, tensor_vector b, tensor_vector c) {
     __m256i places = _mm256_setr_epi32(0, 3, 6, 1, 4, 7, 2, 5);
     return _mm256_permutevar8x32_ps(_mm256_blend_ps(_mm256_blend_ps(a, b, 0x92), c, 0x24), places);
@@ -14067,6 +14233,26 @@ TENSOR_INLINE tensor_vector tensor_v_scale(tensor_vector x, tensor_vector n) {
     return TENSOR_X86(scalef)(x, n);
 }
 
+TENSOR_INLINE tensor_vector tensor_v_limit(tensor_vector x, tensor_lane bound) {
+    enum { lesser_size_with_first_sign = 2 };
+    return TENSOR_BY_LANE(_mm512_range_ps(x, _mm512_set1_ps(bound), lesser_size_with_first_sign),
+                          _mm512_range_pd(x, _mm512_set1_pd(bound), lesser_size_with_first_sign));
+}
+
+TENSOR_INLINE tensor_vector tensor_v_exponent(tensor_vector x) {
+    return TENSOR_BY_LANE(_mm512_getexp_ps(x), _mm512_getexp_pd(x));
+}
+
+TENSOR_INLINE tensor_vector tensor_v_mantissa(tensor_vector x) {
+    return TENSOR_BY_LANE(_mm512_getmant_ps(x, _MM_MANT_NORM_1_2, _MM_MANT_SIGN_nan),
+                          _mm512_getmant_pd(x, _MM_MANT_NORM_1_2, _MM_MANT_SIGN_nan));
+}
+
+TENSOR_INLINE tensor_vector tensor_v_look_up(const tensor_lane *table, tensor_vector_bits places) {
+    return TENSOR_X86(permutex2var)(TENSOR_X86(loadu)(table), (__m512i)places,
+                                    TENSOR_X86(loadu)(table + TENSOR_LANES));
+}
+
 /* Transposes the 128-bit blocks of four vectors that are `step` apart. */
 TENSOR_INLINE void TENSOR_NAME(tensor_v_transpose_blocks)(tensor_vector *rows, ptrdiff_t step) {
     __m512 even_ab = _mm512_shuffle_f32x4((__m512)rows[0], (__m512)rows[step], 0x88);
@@ -14098,11 +14284,6 @@ TENSOR_INLINE tensor_vector tensor_v_dot_pairs(tensor_vector a, tensor_vector b,
     (void)b;
 #endif
     return sum;
-}
-
-TENSOR_INLINE tensor_vector tensor_v_look_up(const float *table, tensor_vector_bits places) {
-    return _mm512_permutex2var_ps(_mm512_loadu_ps(table), (__m512i)places,
-                                  _mm512_loadu_ps(table + TENSOR_LANES));
 }
 
 TENSOR_INLINE tensor_vector tensor_v_thirds(tensor_vector a, tensor_vector b, tensor_vector c) {
@@ -14760,6 +14941,19 @@ void tensor_stream_bytes(char *to, const char *from, int64_t bytes) {
     if (tail) memcpy(to + bytes - tail, from + bytes - tail, (size_t)tail);
 }
 
+void tensor_stream_run_of_bytes(char *to, const char *from, int64_t bytes) {
+    if (!tensor_machine_traits().bypass_is_slow) {
+        tensor_stream_bytes(to, from, bytes);
+        return;
+    }
+    for (int64_t at = 0; at < bytes; at += TENSOR_STREAM_BLOCK_BYTES) {
+        int64_t size = tensor_lesser(bytes - at, TENSOR_STREAM_BLOCK_BYTES);
+        tensor_fetch_for_streaming(from + at, TENSOR_STREAM_FETCH_BYTES, size);
+        tensor_fetch_for_streaming(to + at, TENSOR_STREAM_FETCH_BYTES, size);
+        memcpy(to + at, from + at, (size_t)size);
+    }
+}
+
 void tensor_finish_streaming(void) {
 #ifdef TENSOR_X86_KERNELS
     _mm_sfence();
@@ -14789,11 +14983,7 @@ TENSOR_PRIVATE void tensor_plan_stream(const tensor_plan *plan, int64_t grain, t
 /* ==== cpu/stream.c ====================================================================================== */
 /* Collects the results of consecutive runs in a buffer, which goes out in whole cache lines. */
 
-/* Of the widest operand: little, so that the loads of a block overlap the stores of the last. */
-#define TENSOR_STREAM_BLOCK_BYTES 1024
-/* Inputs are asked for this far ahead, if their elements are close enough for all of their lines to be
- * needed. */
-#define TENSOR_STREAM_FETCH_BYTES 8192
+/* An operand is asked for ahead if its elements are this close, so that all of its lines are needed. */
 #define TENSOR_STREAM_FETCHED_STRIDE 16
 
 typedef struct {
@@ -14801,6 +14991,7 @@ typedef struct {
     tensor_run_fn *run;
     void *context;
     int64_t capacity; /* of a buffer, in bytes */
+    bool is_buffered; /* or else the result is fetched ahead like the inputs, and written in place */
 } tensor_stream_job;
 
 /* Bytes `begin` to `end` of the buffer belong just before `next`, and lie alike within their cache lines. */
@@ -14835,11 +15026,18 @@ static void tensor_stream_flush(tensor_stream_writer *writer, char *next) {
     writer->begin = writer->end = (int64_t)((uintptr_t)next % TENSOR_CACHE_LINE);
 }
 
+/* Points at an operand's next block, and asks for a later one. */
+TENSOR_INLINE char *tensor_stream_block(char *run, int64_t stride, int64_t done, int64_t size) {
+    if (stride <= TENSOR_STREAM_FETCHED_STRIDE)
+        tensor_fetch_for_streaming(run + done * stride, TENSOR_STREAM_FETCH_BYTES, size * stride);
+    return run + done * stride;
+}
+
 static void tensor_stream_run(void *context, char *const *data, const int64_t *strides, int64_t count) {
     tensor_stream_writer *writer = (tensor_stream_writer *)context;
     const tensor_stream_job *job = writer->job;
     if (!job->run) {
-        tensor_stream_bytes(data[0], data[1], count * strides[0]);
+        tensor_stream_run_of_bytes(data[0], data[1], count * strides[0]);
         return;
     }
     if (writer->next != data[0]) tensor_stream_flush(writer, data[0]);
@@ -14847,12 +15045,10 @@ static void tensor_stream_run(void *context, char *const *data, const int64_t *s
     for (int64_t done = 0, size = 0; done < count; done += size) {
         size = tensor_lesser(count - done, (job->capacity - writer->end) / strides[0]);
         pointers[0] = (char *)writer->buffer + writer->end;
-        for (int k = 1; k < job->plan->operands; k++) {
-            pointers[k] = data[k] + done * strides[k];
-            if (strides[k] <= TENSOR_STREAM_FETCHED_STRIDE)
-                tensor_fetch_for_streaming(pointers[k], TENSOR_STREAM_FETCH_BYTES, size * strides[k]);
-        }
+        for (int k = job->is_buffered; k < job->plan->operands; k++)
+            pointers[k] = tensor_stream_block(data[k], strides[k], done, size);
         job->run(job->context, pointers, strides, size);
+        if (!job->is_buffered) continue;
         writer->next += size * strides[0];
         writer->end += size * strides[0];
         if (writer->end == job->capacity) tensor_stream_flush(writer, writer->next);
@@ -14873,7 +15069,8 @@ void tensor_plan_stream(const tensor_plan *plan, int64_t grain, tensor_run_fn *r
     int64_t widest = 1;
     for (int k = 0; k < plan->operands; k++)
         widest = tensor_greater(widest, tensor_dtype_bytes(plan->dtypes[k]));
-    tensor_stream_job job = {plan, run, context, TENSOR_STREAM_BLOCK_BYTES / widest * plan->strides[0][0]};
+    tensor_stream_job job = {plan, run, context, TENSOR_STREAM_BLOCK_BYTES / widest * plan->strides[0][0],
+                             !tensor_machine_traits().bypass_is_slow};
     tensor_parallel_for(plan->count, grain, tensor_stream_range, &job);
 }
 
@@ -15396,9 +15593,41 @@ typedef struct {
 typedef struct {
     tensor_copy_side to, from;
     int64_t rows, columns;
+    bool fetches_next; /* the tile of the following columns, which is unlikely to be in a near cache */
 } tensor_copy_tile;
 
 TENSOR_PRIVATE void tensor_copy_one_tile(const tensor_copy_tile *tile);
+
+/* ==== cpu/fetch.h ======================================================================================= */
+/* Asks for memory before it is needed, where the hardware would not foresee that, or not soon enough. */
+
+/* How far ahead a stream is fetched, in bytes: what one core draws while a request is under way. */
+#define TENSOR_FETCH_AHEAD 4096
+/* The same for each of several streams that go side by side. */
+#define TENSOR_FETCH_AHEAD_EACH 1024
+
+/* The cache line that is `ahead` bytes from `base`. It need not exist. */
+TENSOR_INLINE void tensor_fetch(const void *base, int64_t ahead) {
+    TENSOR_PREFETCH(
+        (const void *)((uintptr_t)base + (uintptr_t)ahead)); /* NOLINT(performance-no-int-to-ptr) */
+}
+
+/* A constant number of bytes from there on. */
+TENSOR_INLINE void tensor_fetch_bytes(const void *base, int64_t ahead, size_t bytes) {
+    TENSOR_UNROLL_ALL
+    for (size_t at = 0; at < bytes; at += TENSOR_CACHE_LINE)
+        tensor_fetch(base, ahead + (int64_t)at);
+}
+
+/* Rows this close together, when read a column at a time, look like no stream to the hardware. */
+#define TENSOR_SHORT_ROW_BYTES 1024
+
+/* For a group of such rows, fetches as much further on. */
+TENSOR_INLINE void tensor_fetch_short_rows(const void *first, int64_t row_bytes, int64_t rows) {
+    for (int64_t at = 0; row_bytes <= TENSOR_SHORT_ROW_BYTES && at < rows * row_bytes;
+         at += TENSOR_CACHE_LINE)
+        tensor_fetch(first, tensor_greater(TENSOR_FETCH_AHEAD, rows * row_bytes) + at);
+}
 
 /* ==== cpu/kernels.h ===================================================================================== */
 /* The CPU's kernels: tensor_cpu_<name> for each entry of the op list. */
@@ -15422,7 +15651,7 @@ TENSOR_PRIVATE bool tensor_cpu_map(const tensor_map_task *task);
 typedef struct {
     const tensor_plan *plan;
     int row_axis;
-    bool streams;
+    bool streams, fetches;
     int64_t sides[TENSOR_MAX_DIMS]; /* of a tile: 1, except along axis 0 and row_axis */
 } tensor_copy_tiling;
 
@@ -15489,6 +15718,10 @@ static bool TENSOR_NAME(tensor_transpose_tile)(const tensor_copy_tile *tile) {
             int64_t column = tensor_lesser(by_rows ? inner : outer, columns - side);
             const char *from = tile->from.data + column * from_stride + row * bytes;
             char *to = tile->to.data + row * to_stride + column * bytes;
+            for (int64_t line = 0; tile->fetches_next && line < side; line++) {
+                tensor_fetch(to, columns * bytes + line * to_stride);
+                tensor_fetch(from, (columns + line) * from_stride);
+            }
             if (!paired) TENSOR_NAME(tensor_copy_square)(to, to_stride, from, from_stride, false, false);
             for (int odd = 0; paired && odd < 2; odd++)
                 TENSOR_NAME(tensor_copy_square)(to, to_stride, from, from_stride, true, odd);
@@ -15564,6 +15797,10 @@ static bool TENSOR_NAME(tensor_transpose_tile)(const tensor_copy_tile *tile) {
             int64_t column = tensor_lesser(by_rows ? inner : outer, columns - side);
             const char *from = tile->from.data + column * from_stride + row * bytes;
             char *to = tile->to.data + row * to_stride + column * bytes;
+            for (int64_t line = 0; tile->fetches_next && line < side; line++) {
+                tensor_fetch(to, columns * bytes + line * to_stride);
+                tensor_fetch(from, (columns + line) * from_stride);
+            }
             if (!paired) TENSOR_NAME(tensor_copy_square)(to, to_stride, from, from_stride, false, false);
             for (int odd = 0; paired && odd < 2; odd++)
                 TENSOR_NAME(tensor_copy_square)(to, to_stride, from, from_stride, true, odd);
@@ -15635,6 +15872,10 @@ static bool TENSOR_NAME(tensor_transpose_tile)(const tensor_copy_tile *tile) {
             int64_t column = tensor_lesser(by_rows ? inner : outer, columns - side);
             const char *from = tile->from.data + column * from_stride + row * bytes;
             char *to = tile->to.data + row * to_stride + column * bytes;
+            for (int64_t line = 0; tile->fetches_next && line < side; line++) {
+                tensor_fetch(to, columns * bytes + line * to_stride);
+                tensor_fetch(from, (columns + line) * from_stride);
+            }
             if (!paired) TENSOR_NAME(tensor_copy_square)(to, to_stride, from, from_stride, false, false);
             for (int odd = 0; paired && odd < 2; odd++)
                 TENSOR_NAME(tensor_copy_square)(to, to_stride, from, from_stride, true, odd);
@@ -15712,6 +15953,10 @@ static bool TENSOR_NAME(tensor_transpose_tile)(const tensor_copy_tile *tile) {
             int64_t column = tensor_lesser(by_rows ? inner : outer, columns - side);
             const char *from = tile->from.data + column * from_stride + row * bytes;
             char *to = tile->to.data + row * to_stride + column * bytes;
+            for (int64_t line = 0; tile->fetches_next && line < side; line++) {
+                tensor_fetch(to, columns * bytes + line * to_stride);
+                tensor_fetch(from, (columns + line) * from_stride);
+            }
             if (!paired) TENSOR_NAME(tensor_copy_square)(to, to_stride, from, from_stride, false, false);
             for (int odd = 0; paired && odd < 2; odd++)
                 TENSOR_NAME(tensor_copy_square)(to, to_stride, from, from_stride, true, odd);
@@ -15787,6 +16032,10 @@ static bool TENSOR_NAME(tensor_transpose_tile)(const tensor_copy_tile *tile) {
             int64_t column = tensor_lesser(by_rows ? inner : outer, columns - side);
             const char *from = tile->from.data + column * from_stride + row * bytes;
             char *to = tile->to.data + row * to_stride + column * bytes;
+            for (int64_t line = 0; tile->fetches_next && line < side; line++) {
+                tensor_fetch(to, columns * bytes + line * to_stride);
+                tensor_fetch(from, (columns + line) * from_stride);
+            }
             if (!paired) TENSOR_NAME(tensor_copy_square)(to, to_stride, from, from_stride, false, false);
             for (int odd = 0; paired && odd < 2; odd++)
                 TENSOR_NAME(tensor_copy_square)(to, to_stride, from, from_stride, true, odd);
@@ -15858,6 +16107,10 @@ static bool TENSOR_NAME(tensor_transpose_tile)(const tensor_copy_tile *tile) {
             int64_t column = tensor_lesser(by_rows ? inner : outer, columns - side);
             const char *from = tile->from.data + column * from_stride + row * bytes;
             char *to = tile->to.data + row * to_stride + column * bytes;
+            for (int64_t line = 0; tile->fetches_next && line < side; line++) {
+                tensor_fetch(to, columns * bytes + line * to_stride);
+                tensor_fetch(from, (columns + line) * from_stride);
+            }
             if (!paired) TENSOR_NAME(tensor_copy_square)(to, to_stride, from, from_stride, false, false);
             for (int odd = 0; paired && odd < 2; odd++)
                 TENSOR_NAME(tensor_copy_square)(to, to_stride, from, from_stride, true, odd);
@@ -15917,8 +16170,8 @@ static void tensor_copy_through_buffer(const tensor_copy_tile *tile) {
     TENSOR_ALIGNED(TENSOR_CACHE_LINE) tensor_element buffer[TENSOR_COPY_TILE_AREA];
     int64_t bytes = tensor_dtype_bytes(tile->to.dtype);
     tensor_copy_side dense = {(char *)buffer, tile->to.dtype, bytes, bytes * tile->rows};
-    tensor_copy_tile inward = {dense, tile->from, tile->rows, tile->columns};
-    tensor_copy_tile outward = {tile->to, dense, tile->rows, tile->columns};
+    tensor_copy_tile inward = {dense, tile->from, tile->rows, tile->columns, false};
+    tensor_copy_tile outward = {tile->to, dense, tile->rows, tile->columns, false};
     if (tensor_copy_columns_join(tile)) {
         inward.rows *= inward.columns;
         inward.columns = 1;
@@ -15974,7 +16227,8 @@ static void tensor_copy_tiles(void *context, int64_t begin, int64_t end) {
         tensor_copy_tile tile = {{plan->data[0], plan->dtypes[0], row_strides[0], column_strides[0]},
                                  {plan->data[1], plan->dtypes[1], row_strides[1], column_strides[1]},
                                  0,
-                                 0};
+                                 0,
+                                 tiling->fetches};
         int64_t rest = number;
         for (int axis = 0; axis < plan->axes; axis++) {
             int64_t side = tiling->sides[axis], tiles = tensor_divide_up(plan->sizes[axis], side);
@@ -16003,16 +16257,20 @@ static int tensor_copy_row_axis(const tensor_plan *plan) {
 }
 
 static void tensor_copy_tiled(const tensor_plan *plan, int row_axis, int64_t grain) {
-    tensor_copy_tiling tiling = {plan, row_axis, false, {0}};
+    tensor_copy_tiling tiling = {plan, row_axis, false, false, {0}};
     int64_t tiles = 1;
     /* Where one axis is short, the tile grows along the other. */
     int64_t columns = tensor_lesser(plan->sizes[0], TENSOR_COPY_TILE_SIDE);
     int64_t rows = tensor_lesser(plan->sizes[row_axis], TENSOR_COPY_TILE_AREA / columns);
     columns = tensor_lesser(plan->sizes[0],
                             tensor_greater(columns, TENSOR_COPY_TILE_SIDE / rows * TENSOR_COPY_TILE_SIDE));
+    const tensor_cpu_traits traits = tensor_machine_traits();
+    /* Long rows are written nearly in order. */
     tiling.streams =
-        tensor_plan_should_stream(plan) &&
+        tensor_plan_should_stream(plan) && !(traits.bypass_is_slow && columns > TENSOR_COPY_TILE_SIDE) &&
         tensor_pieces_can_stream(plan->data[0], plan->strides[row_axis][0], columns * plan->strides[0][0]);
+    tiling.fetches =
+        !tiling.streams && plan->count * tensor_dtype_bytes(plan->dtypes[0]) > traits.cache_bytes;
     for (int axis = 0; axis < plan->axes; axis++) {
         tiling.sides[axis] = axis == 0 ? columns : axis == row_axis ? rows : 1;
         tiles *= tensor_divide_up(plan->sizes[axis], tiling.sides[axis]);
@@ -16076,7 +16334,7 @@ static void tensor_join_bytes(void *context, int64_t begin, int64_t end) {
             if (bytes <= 0) continue;
             const char *from = piece->data + row * piece->row_bytes + (first - start);
             if (streams && tensor_pieces_can_stream(task->result + first, 0, bytes))
-                tensor_stream_bytes(task->result + first, from, bytes);
+                tensor_stream_run_of_bytes(task->result + first, from, bytes);
             else
                 memcpy(task->result + first, from, (size_t)bytes);
         }
@@ -16117,6 +16375,8 @@ typedef struct {
 TENSOR_PRIVATE void tensor_find_map_loop(tensor_map_loop *loop, tensor_map op, tensor_dtype dtype);
 /* Replaces it, if there is one that takes operands that all have this 16-bit float dtype as they are. */
 TENSOR_PRIVATE void tensor_prefer_half_loop(tensor_map_loop *loop, tensor_dtype dtype);
+/* Replaces a division's with that for AVX2, where that is the faster. */
+TENSOR_PRIVATE void tensor_prefer_narrow_division(tensor_map_loop *loop);
 
 /* For contiguous rows of a group or more, where the second input has one number for each row. */
 typedef void tensor_column_loop_fn(char *const *data, const int64_t *row_strides, int64_t rows,
@@ -16167,6 +16427,43 @@ TENSOR_HELPER tensor_dtype tensor_formula_dtype(tensor_float_formula kind, bool 
 /* The tanh form of GELU is x * sigmoid(LINEAR * x + CUBIC * x^3). */
 #define TENSOR_GELU_LINEAR (4 * TENSOR_NORMAL_PEAK)
 #define TENSOR_GELU_CUBIC (0.044715 * TENSOR_GELU_LINEAR)
+
+/* ==== cpu/vector/log_pieces.h =========================================================================== */
+/* The tables of log on AVX-512, for cpu/vector/logarithms.inc.
+ *
+ * Mantissas m from 1 to 2 are cut into equal pieces, two for each lane. A piece has an inverse v, so that
+ * r = m v - 1 is small, and a start, -log(v). Then log(m) is the start plus log(1 + r). Each v is the one, of
+ * 3000 around the inverse of the centre, whose start comes closest to fitting a lane. The end pieces have 1
+ * and 1/2, so that nothing cancels near 1. From sqrt(2) on, the starts share the rounding error of log(2),
+ * which an exponent of -1 then takes away again.
+ *
+ * The terms are those of (log(1 + r) - r) / r^2, fitted as in cpu/vector/polynomials.h. */
+
+TENSOR_CONSTANT float tensor_log_inverses32[] = {
+    1.0f, 0.9552043f, 0.9275087f, 0.9014549f, 0.87665135f, 0.8534205f, 0.8311185f, 0.8100589f, 0.79019904f,
+    0.77099913f, 0.7529552f, 0.7356564f, 0.719033f, 0.7033847f, 0.6881256f, 0.673645f, 0.65981084f,
+    0.6464965f, 0.6337178f, 0.62136817f, 0.6095559f, 0.59804624f, 0.5871239f, 0.5765402f, 0.56638825f,
+    0.55659145f, 0.5469388f, 0.5378209f, 0.52901006f, 0.5202723f, 0.51201665f, 0.5f};
+TENSOR_CONSTANT float tensor_log_starts32[] = {
+    0.0f, 0.045830026f, 0.07525309f, 0.10374524f, 0.13164592f, 0.15850289f, 0.18498287f, 0.21064833f,
+    0.23547041f, 0.26006803f, 0.28374955f, 0.30699214f, 0.32984802f, 0.3518513f, 0.3737839f, 0.395052f,
+    0.4158021f, 0.43618754f, 0.45615157f, 0.4758315f, 0.49502462f, 0.5140872f, 0.53251946f, 0.55071026f,
+    0.5684755f, 0.5859238f, 0.6034184f, 0.6202297f, 0.63674784f, 0.6534029f, 0.6693981f, 0.6931472f};
+TENSOR_CONSTANT float tensor_log_piece_terms32[] = {
+    -0.50000125f, 0.33336523f, -0.24389738f};
+
+TENSOR_CONSTANT double tensor_log_inverses64[] = {
+    1.0, 0.9142857142857144, 0.8648648648648651, 0.8205128205129868, 0.780487804878049, 0.7441860465117942,
+    0.7111111111111114, 0.6808510638296207, 0.6530612244897951, 0.6274509803921572, 0.6037735849056614,
+    0.581818181818016, 0.5614035087717663, 0.542372881355767, 0.5245901639342601, 0.5};
+TENSOR_CONSTANT double tensor_log_starts64[] = {
+    0.0, 0.08961215868968704, 0.14518200984449758, 0.19782574332971722, 0.24783616390458094,
+    0.2954642128936124, 0.34092658697059286, 0.38441169891057664, 0.4260843953109013, 0.4660897299245987,
+    0.5045560107523936, 0.5415972824330293, 0.5773153650351149, 0.6118015411062975, 0.6451379613739014,
+    0.6931471805599453};
+TENSOR_CONSTANT double tensor_log_piece_terms64[] = {
+    -0.5000000000000003, 0.33333333333347576, -0.2499999999981166, 0.19999999927187204, -0.1666666623786819,
+    0.14285821447460864, -0.12501839086388636, 0.11070388145023431, -0.08737807125848121};
 
 /* ==== cpu/vector/pieces.h =============================================================================== */
 /* Odd functions of float32 as polynomials in pieces, for cpu/vector/pieces.inc.
@@ -16259,6 +16556,17 @@ TENSOR_CONSTANT double tensor_exp_terms64[] = {
     0.5000000000000006, 0.16666666666666605, 0.04166666666657369, 0.008333333333379041, 0.0013888888932362042,
     0.0001984126974286334, 2.480150445220966e-05, 2.7557385434945854e-06, 2.7626330283992166e-07,
     2.506098658729711e-08};
+
+/* 2^(i / 8) and 2^(i / 32), and for each table the same quotient within half of its step. The first fit is good
+ * to half an ulp. */
+TENSOR_CONSTANT float tensor_exp_powers8[] = {
+    1.0f, 1.0905077f, 1.1892071f, 1.2968396f, 1.4142135f, 1.5422108f, 1.6817929f, 1.8340081f};
+TENSOR_CONSTANT float tensor_exp_powers32[] = {
+    1.0f, 1.0218972f, 1.0442737f, 1.0671405f, 1.0905077f, 1.1143868f, 1.1387886f, 1.1637249f, 1.1892071f,
+    1.2152474f, 1.2418578f, 1.269051f, 1.2968396f, 1.3252367f, 1.3542556f, 1.38391f, 1.4142135f, 1.4451808f,
+    1.4768262f, 1.5091645f, 1.5422108f, 1.5759809f, 1.6104903f, 1.6457555f, 1.6817929f, 1.7186193f,
+    1.7562522f, 1.7947091f, 1.8340081f, 1.8741677f, 1.9152066f, 1.9571441f};
+TENSOR_CONSTANT float tensor_exp_step_terms[2][2] = {{0.5000646f, 0.1666687f}, {0.50000405f, 0.16666707f}};
 
 /* (tanh(x) - x) / x^3 in x^2, for |x| <= 0.625. */
 TENSOR_CONSTANT float tensor_tanh_terms32[] = {
@@ -16378,8 +16686,10 @@ TENSOR_CONSTANT double tensor_short_erfc_terms64[] = {
 #define tensor_v_pow TENSOR_NAME(tensor_v_pow)
 /* Its error is within 2 ulp of 1, rather than of the result. */
 #define tensor_v_normal_cdf TENSOR_NAME(tensor_v_normal_cdf)
-/* A little faster, where no lane is above zero, as in a softmax. */
+/* Where no lane is above zero. The second is the faster. The first errs less just above a power of two, where
+ * the error would count double in a slightly smaller result. */
 #define tensor_v_exp_of_negative TENSOR_NAME(tensor_v_exp_of_negative)
+#define tensor_v_exp_for_softmax TENSOR_NAME(tensor_v_exp_for_softmax)
 
 /* The rest serves the templates below. */
 
@@ -16404,6 +16714,8 @@ TENSOR_CONSTANT double tensor_short_erfc_terms64[] = {
 
 /* Beyond it, on either side, exp is 0 or infinite. */
 #define TENSOR_EXP_BOUND TENSOR_BY_LANE(105, 750)
+/* The size of exp's table is 2 to this power. Only float32 on x86 has one. */
+#define TENSOR_EXP_STEP_BITS (TENSOR_LANE_BITS == 64 ? 0 : TENSOR_LANES == 16 ? 5 : TENSOR_LANES == 8 ? 3 : 0)
 
 #define TENSOR_WIDEN TENSOR_FLOAT64_NAME(tensor_v_widen)
 #define TENSOR_NARROW TENSOR_FLOAT64_NAME(tensor_v_narrow)
@@ -16413,8 +16725,10 @@ TENSOR_CONSTANT double tensor_short_erfc_terms64[] = {
 
 #define tensor_v_polynomial TENSOR_NAME(tensor_v_polynomial)
 #define tensor_v_clamp_exponent TENSOR_NAME(tensor_v_clamp_exponent)
-#define tensor_v_exp_reduced TENSOR_NAME(tensor_v_exp_reduced)
-#define tensor_v_exp_in_range TENSOR_NAME(tensor_v_exp_in_range)
+#define tensor_v_exp_excess TENSOR_NAME(tensor_v_exp_excess)
+#define tensor_v_exp_terms TENSOR_NAME(tensor_v_exp_terms)
+#define tensor_exp_terms TENSOR_NAME(tensor_exp_terms)
+#define tensor_v_exp_in_steps TENSOR_NAME(tensor_v_exp_in_steps)
 #define tensor_v_exp_parts TENSOR_NAME(tensor_v_exp_parts)
 #define tensor_v_log_split TENSOR_NAME(tensor_v_log_split)
 #define tensor_v_log_tail TENSOR_NAME(tensor_v_log_tail)
@@ -16513,6 +16827,10 @@ TENSOR_INLINE tensor_vector tensor_v_erf(tensor_vector x) {
     return TENSOR_LIBM(erf)(x);
 }
 
+TENSOR_INLINE tensor_vector tensor_v_exp_for_softmax(tensor_vector x) {
+    return tensor_v_exp(x);
+}
+
 TENSOR_INLINE tensor_vector tensor_v_exp_of_negative(tensor_vector x) {
     return tensor_v_exp(x);
 }
@@ -16544,42 +16862,91 @@ TENSOR_INLINE tensor_vector tensor_v_clamp_exponent(tensor_vector x) {
     return tensor_v_min(bound, tensor_v_max(-bound, x));
 }
 
-TENSOR_INLINE tensor_vector tensor_v_exp_reduced(tensor_vector r, tensor_vector n) {
-    return tensor_v_scale(tensor_v_splat(1) + tensor_v_fma(r * r, TENSOR_POLYNOMIAL(exp, r), r), n);
+/* exp(r) - 1 */
+TENSOR_INLINE tensor_vector tensor_v_exp_excess(tensor_vector r) {
+    return tensor_v_fma(r * r, TENSOR_POLYNOMIAL(exp, r), r);
 }
 
-TENSOR_INLINE tensor_vector tensor_v_exp_in_range(tensor_vector x) {
-    tensor_vector n = tensor_v_round(x * TENSOR_HIGH_PART(TENSOR_LOG2_E));
-    tensor_vector r = tensor_v_fma(n, -TENSOR_HIGH_PART(TENSOR_LN2), x);
-    return tensor_v_exp_reduced(tensor_v_fma(n, -TENSOR_LOW_PART(TENSOR_LN2), r), n);
-}
+/* exp(x) is 2^floor(n) (power + power * excess). `steps` ends in the bits of n + bias. */
+typedef struct {
+    tensor_vector n, power, excess;
+    tensor_vector_bits steps;
+} tensor_exp_terms;
 
-TENSOR_INLINE tensor_vector tensor_v_exp(tensor_vector x) {
-    return tensor_v_exp_in_range(tensor_v_clamp_exponent(x));
-}
-
-TENSOR_INLINE tensor_vector tensor_v_exp_of_negative(tensor_vector x) {
-    x = tensor_v_max(tensor_v_splat(-TENSOR_EXP_BOUND), x);
-#if TENSOR_VECTOR_BITS == 512
-    return tensor_v_exp_in_range(x);
-#else
-    /* With n never above 0, 2^(n + 64) is a normal number, and rounding n leaves its exponent in the low
-     * bits. */
-    tensor_vector rounder = tensor_v_splat(TENSOR_ROUNDER + TENSOR_EXPONENT_BIAS + 64);
+/* `step_bits`, which n has after its point, is 0 or TENSOR_EXP_STEP_BITS. Then a table has the powers, which
+ * shortens the polynomial and the wait for it. */
+TENSOR_INLINE tensor_exp_terms tensor_v_exp_terms(tensor_vector x, tensor_lane bias, int step_bits) {
+    tensor_vector rounder = tensor_v_splat(TENSOR_ROUNDER / (tensor_lane)(1 << step_bits) + bias);
     tensor_vector rounded = tensor_v_fma(x, TENSOR_HIGH_PART(TENSOR_LOG2_E), rounder), n = rounded - rounder;
     tensor_vector r =
         tensor_v_fma(n, -TENSOR_LOW_PART(TENSOR_LN2), tensor_v_fma(n, -TENSOR_HIGH_PART(TENSOR_LN2), x));
-    tensor_vector power = tensor_v_from_bits(tensor_v_to_bits(rounded) << TENSOR_FRACTION_BITS);
-    tensor_vector unit = tensor_v_splat(0x1p-64f);
-    return tensor_v_fma(tensor_v_fma(r * r, TENSOR_POLYNOMIAL(exp, r), r), unit, unit) * power;
+#if TENSOR_VECTOR_BITS == 512
+    r = tensor_v_limit(r, 0.5f); /* so that an x too large for the split needs no clamp, and n decides */
 #endif
+    tensor_exp_terms terms = {n, tensor_v_splat(1), r, tensor_v_to_bits(rounded)};
+#if TENSOR_EXP_STEP_BITS
+    if (step_bits) {
+        terms.power =
+            tensor_v_look_up(TENSOR_LANES > 8 ? tensor_exp_powers32 : tensor_exp_powers8, terms.steps);
+        terms.excess =
+            tensor_v_fma(r * r, TENSOR_POLYNOMIAL_OF(tensor_exp_step_terms[TENSOR_LANES > 8], r), r);
+        return terms;
+    }
+#endif
+    terms.excess = tensor_v_exp_excess(r);
+    return terms;
+}
+
+#if TENSOR_VECTOR_BITS == 512
+TENSOR_INLINE tensor_vector tensor_v_exp_in_steps(tensor_vector x, int step_bits) {
+    tensor_exp_terms terms = tensor_v_exp_terms(x, 0, step_bits);
+    return tensor_v_scale(tensor_v_fma(terms.power, terms.excess, terms.power), terms.n);
+}
+
+TENSOR_INLINE tensor_vector tensor_v_exp(tensor_vector x) {
+    return tensor_v_exp_in_steps(x, TENSOR_EXP_STEP_BITS);
+}
+#else
+/* exp(x) 2^bias, which must be a normal number. */
+TENSOR_INLINE tensor_vector TENSOR_NAME(tensor_v_exp_biased)(tensor_vector x, tensor_lane bias,
+                                                             int step_bits) {
+    tensor_exp_terms terms = tensor_v_exp_terms(x, bias, step_bits);
+    tensor_vector_bits exponent = terms.steps >> step_bits << TENSOR_FRACTION_BITS;
+    tensor_vector scaled = tensor_v_from_bits(tensor_v_to_bits(terms.power) + exponent);
+    return tensor_v_fma(scaled, terms.excess, scaled);
+}
+
+/* For an x that is not positive. It has no branch, since a softmax often meets -inf. */
+TENSOR_INLINE tensor_vector tensor_v_exp_in_steps(tensor_vector x, int step_bits) {
+    x = tensor_v_max(tensor_v_splat(-TENSOR_EXP_BOUND), x);
+    return TENSOR_NAME(tensor_v_exp_biased)(x, 64, step_bits) * tensor_v_splat(0x1p-64f);
+}
+
+TENSOR_OUTLINED tensor_vector TENSOR_NAME(tensor_v_exp_of_any)(tensor_vector x) {
+    tensor_exp_terms terms = tensor_v_exp_terms(tensor_v_clamp_exponent(x), 0, TENSOR_EXP_STEP_BITS);
+    return tensor_v_scale(tensor_v_fma(terms.power, terms.excess, terms.power), tensor_v_floor(terms.n));
+}
+
+TENSOR_INLINE tensor_vector tensor_v_exp(tensor_vector x) {
+    tensor_vector_mask is_normal = tensor_v_lt(tensor_v_abs(x), tensor_v_splat(TENSOR_BY_LANE(86, 707)));
+    if (!TENSOR_LIKELY(tensor_v_all(is_normal))) return TENSOR_NAME(tensor_v_exp_of_any)(x);
+    return TENSOR_NAME(tensor_v_exp_biased)(x, 0, TENSOR_EXP_STEP_BITS);
+}
+#endif
+
+TENSOR_INLINE tensor_vector tensor_v_exp_of_negative(tensor_vector x) {
+    return tensor_v_exp_in_steps(x, 0);
+}
+
+TENSOR_INLINE tensor_vector tensor_v_exp_for_softmax(tensor_vector x) {
+    return tensor_v_exp_in_steps(x, TENSOR_EXP_STEP_BITS);
 }
 
 TENSOR_OUTLINED tensor_vector tensor_v_exp2(tensor_vector x) {
     tensor_vector bound = tensor_v_splat(TENSOR_BY_LANE(152, 1080));
     x = tensor_v_min(bound, tensor_v_max(-bound, x));
     tensor_vector n = tensor_v_round(x);
-    return tensor_v_exp_reduced((x - n) * TENSOR_HIGH_PART(TENSOR_LN2), n);
+    return tensor_v_scale(tensor_v_splat(1) + tensor_v_exp_excess((x - n) * TENSOR_HIGH_PART(TENSOR_LN2)), n);
 }
 
 /* Gives exp(r) - 1 as a pair, and n, for an x in range plus a tiny `extra`. */
@@ -16606,7 +16973,7 @@ TENSOR_OUTLINED tensor_vector tensor_v_erf(tensor_vector x) {
     tensor_vector inner = tensor_v_fma(size, TENSOR_POLYNOMIAL(erf, x * x), size);
     /* Where the tail's polynomial ends, erf has reached 1. */
     tensor_vector beyond = tensor_v_min(tensor_v_splat(TENSOR_BY_LANE(3, 5)), size - one);
-    tensor_vector outer = one - tensor_v_exp_in_range(TENSOR_POLYNOMIAL(erf_tail, beyond));
+    tensor_vector outer = one - tensor_v_exp_of_negative(TENSOR_POLYNOMIAL(erf_tail, beyond));
     return tensor_v_copysign(tensor_v_select(tensor_v_lt(size, one), inner, outer), x);
 }
 
@@ -16672,15 +17039,27 @@ TENSOR_INLINE tensor_vector tensor_v_log_special(tensor_vector x, tensor_vector 
     return tensor_v_select(is_ordinary, result, tensor_v_select(tensor_v_eq(x, zero), -infinity, special));
 }
 
+#if TENSOR_VECTOR_BITS == 512
+/* By cpu/vector/log_pieces.h instead. Zero, infinity and subnormals come right through their exponents. */
+TENSOR_INLINE tensor_vector tensor_v_log(tensor_vector x) {
+    tensor_vector mantissa = tensor_v_mantissa(x);
+    tensor_vector_bits piece = tensor_v_to_bits(mantissa) >> (TENSOR_FRACTION_BITS - TENSOR_BY_LANE(5, 4));
+    tensor_vector inverse =
+        tensor_v_look_up(TENSOR_BY_LANE(tensor_log_inverses32, tensor_log_inverses64), piece);
+    tensor_vector start = tensor_v_look_up(TENSOR_BY_LANE(tensor_log_starts32, tensor_log_starts64), piece);
+    tensor_vector r = tensor_v_fma(mantissa, inverse, tensor_v_splat(-1));
+    return tensor_v_fma(tensor_v_exponent(x), TENSOR_HIGH_PART(TENSOR_LN2), start) +
+           tensor_v_fma(r * r, TENSOR_POLYNOMIAL(log_piece, r), r);
+}
+#else
 TENSOR_INLINE tensor_vector TENSOR_NAME(tensor_v_log_of_parts)(tensor_vector f, tensor_vector k) {
 #if TENSOR_LANE_BITS == 32
-    /* So few digits come sooner without the division. */
-    tensor_vector rest =
-        tensor_v_fma(f * f, TENSOR_POLYNOMIAL(log_direct, f), k * TENSOR_LOW_PART(TENSOR_LN2));
+    /* So few digits come sooner without the division, and log(2) all but fits a float32. */
+    tensor_vector rest = tensor_v_fma(f * f, TENSOR_POLYNOMIAL(log_direct, f), f);
 #else
-    tensor_vector rest = tensor_v_fma(k, TENSOR_LOW_PART(TENSOR_LN2), tensor_v_log_tail(f));
+    tensor_vector rest = f + tensor_v_fma(k, TENSOR_LOW_PART(TENSOR_LN2), tensor_v_log_tail(f));
 #endif
-    return tensor_v_fma(k, TENSOR_HIGH_PART(TENSOR_LN2), f + rest);
+    return tensor_v_fma(k, TENSOR_HIGH_PART(TENSOR_LN2), rest);
 }
 
 TENSOR_OUTLINED tensor_vector TENSOR_NAME(tensor_v_log_of_any)(tensor_vector x) {
@@ -16696,6 +17075,7 @@ TENSOR_INLINE tensor_vector tensor_v_log(tensor_vector x) {
     tensor_vector k, f = TENSOR_NAME(tensor_v_log_split_normal)(x, tensor_v_splat(0), &k);
     return TENSOR_NAME(tensor_v_log_of_parts)(f, k);
 }
+#endif
 
 TENSOR_OUTLINED tensor_vector tensor_v_log1p(tensor_vector x) {
     tensor_vector_pair sum = tensor_v_sum_exactly(tensor_v_splat(1), x);
@@ -16961,6 +17341,10 @@ TENSOR_INLINE tensor_vector tensor_v_erf(tensor_vector x) {
     return TENSOR_LIBM(erf)(x);
 }
 
+TENSOR_INLINE tensor_vector tensor_v_exp_for_softmax(tensor_vector x) {
+    return tensor_v_exp(x);
+}
+
 TENSOR_INLINE tensor_vector tensor_v_exp_of_negative(tensor_vector x) {
     return tensor_v_exp(x);
 }
@@ -16992,42 +17376,91 @@ TENSOR_INLINE tensor_vector tensor_v_clamp_exponent(tensor_vector x) {
     return tensor_v_min(bound, tensor_v_max(-bound, x));
 }
 
-TENSOR_INLINE tensor_vector tensor_v_exp_reduced(tensor_vector r, tensor_vector n) {
-    return tensor_v_scale(tensor_v_splat(1) + tensor_v_fma(r * r, TENSOR_POLYNOMIAL(exp, r), r), n);
+/* exp(r) - 1 */
+TENSOR_INLINE tensor_vector tensor_v_exp_excess(tensor_vector r) {
+    return tensor_v_fma(r * r, TENSOR_POLYNOMIAL(exp, r), r);
 }
 
-TENSOR_INLINE tensor_vector tensor_v_exp_in_range(tensor_vector x) {
-    tensor_vector n = tensor_v_round(x * TENSOR_HIGH_PART(TENSOR_LOG2_E));
-    tensor_vector r = tensor_v_fma(n, -TENSOR_HIGH_PART(TENSOR_LN2), x);
-    return tensor_v_exp_reduced(tensor_v_fma(n, -TENSOR_LOW_PART(TENSOR_LN2), r), n);
-}
+/* exp(x) is 2^floor(n) (power + power * excess). `steps` ends in the bits of n + bias. */
+typedef struct {
+    tensor_vector n, power, excess;
+    tensor_vector_bits steps;
+} tensor_exp_terms;
 
-TENSOR_INLINE tensor_vector tensor_v_exp(tensor_vector x) {
-    return tensor_v_exp_in_range(tensor_v_clamp_exponent(x));
-}
-
-TENSOR_INLINE tensor_vector tensor_v_exp_of_negative(tensor_vector x) {
-    x = tensor_v_max(tensor_v_splat(-TENSOR_EXP_BOUND), x);
-#if TENSOR_VECTOR_BITS == 512
-    return tensor_v_exp_in_range(x);
-#else
-    /* With n never above 0, 2^(n + 64) is a normal number, and rounding n leaves its exponent in the low
-     * bits. */
-    tensor_vector rounder = tensor_v_splat(TENSOR_ROUNDER + TENSOR_EXPONENT_BIAS + 64);
+/* `step_bits`, which n has after its point, is 0 or TENSOR_EXP_STEP_BITS. Then a table has the powers, which
+ * shortens the polynomial and the wait for it. */
+TENSOR_INLINE tensor_exp_terms tensor_v_exp_terms(tensor_vector x, tensor_lane bias, int step_bits) {
+    tensor_vector rounder = tensor_v_splat(TENSOR_ROUNDER / (tensor_lane)(1 << step_bits) + bias);
     tensor_vector rounded = tensor_v_fma(x, TENSOR_HIGH_PART(TENSOR_LOG2_E), rounder), n = rounded - rounder;
     tensor_vector r =
         tensor_v_fma(n, -TENSOR_LOW_PART(TENSOR_LN2), tensor_v_fma(n, -TENSOR_HIGH_PART(TENSOR_LN2), x));
-    tensor_vector power = tensor_v_from_bits(tensor_v_to_bits(rounded) << TENSOR_FRACTION_BITS);
-    tensor_vector unit = tensor_v_splat(0x1p-64f);
-    return tensor_v_fma(tensor_v_fma(r * r, TENSOR_POLYNOMIAL(exp, r), r), unit, unit) * power;
+#if TENSOR_VECTOR_BITS == 512
+    r = tensor_v_limit(r, 0.5f); /* so that an x too large for the split needs no clamp, and n decides */
 #endif
+    tensor_exp_terms terms = {n, tensor_v_splat(1), r, tensor_v_to_bits(rounded)};
+#if TENSOR_EXP_STEP_BITS
+    if (step_bits) {
+        terms.power =
+            tensor_v_look_up(TENSOR_LANES > 8 ? tensor_exp_powers32 : tensor_exp_powers8, terms.steps);
+        terms.excess =
+            tensor_v_fma(r * r, TENSOR_POLYNOMIAL_OF(tensor_exp_step_terms[TENSOR_LANES > 8], r), r);
+        return terms;
+    }
+#endif
+    terms.excess = tensor_v_exp_excess(r);
+    return terms;
+}
+
+#if TENSOR_VECTOR_BITS == 512
+TENSOR_INLINE tensor_vector tensor_v_exp_in_steps(tensor_vector x, int step_bits) {
+    tensor_exp_terms terms = tensor_v_exp_terms(x, 0, step_bits);
+    return tensor_v_scale(tensor_v_fma(terms.power, terms.excess, terms.power), terms.n);
+}
+
+TENSOR_INLINE tensor_vector tensor_v_exp(tensor_vector x) {
+    return tensor_v_exp_in_steps(x, TENSOR_EXP_STEP_BITS);
+}
+#else
+/* exp(x) 2^bias, which must be a normal number. */
+TENSOR_INLINE tensor_vector TENSOR_NAME(tensor_v_exp_biased)(tensor_vector x, tensor_lane bias,
+                                                             int step_bits) {
+    tensor_exp_terms terms = tensor_v_exp_terms(x, bias, step_bits);
+    tensor_vector_bits exponent = terms.steps >> step_bits << TENSOR_FRACTION_BITS;
+    tensor_vector scaled = tensor_v_from_bits(tensor_v_to_bits(terms.power) + exponent);
+    return tensor_v_fma(scaled, terms.excess, scaled);
+}
+
+/* For an x that is not positive. It has no branch, since a softmax often meets -inf. */
+TENSOR_INLINE tensor_vector tensor_v_exp_in_steps(tensor_vector x, int step_bits) {
+    x = tensor_v_max(tensor_v_splat(-TENSOR_EXP_BOUND), x);
+    return TENSOR_NAME(tensor_v_exp_biased)(x, 64, step_bits) * tensor_v_splat(0x1p-64f);
+}
+
+TENSOR_OUTLINED tensor_vector TENSOR_NAME(tensor_v_exp_of_any)(tensor_vector x) {
+    tensor_exp_terms terms = tensor_v_exp_terms(tensor_v_clamp_exponent(x), 0, TENSOR_EXP_STEP_BITS);
+    return tensor_v_scale(tensor_v_fma(terms.power, terms.excess, terms.power), tensor_v_floor(terms.n));
+}
+
+TENSOR_INLINE tensor_vector tensor_v_exp(tensor_vector x) {
+    tensor_vector_mask is_normal = tensor_v_lt(tensor_v_abs(x), tensor_v_splat(TENSOR_BY_LANE(86, 707)));
+    if (!TENSOR_LIKELY(tensor_v_all(is_normal))) return TENSOR_NAME(tensor_v_exp_of_any)(x);
+    return TENSOR_NAME(tensor_v_exp_biased)(x, 0, TENSOR_EXP_STEP_BITS);
+}
+#endif
+
+TENSOR_INLINE tensor_vector tensor_v_exp_of_negative(tensor_vector x) {
+    return tensor_v_exp_in_steps(x, 0);
+}
+
+TENSOR_INLINE tensor_vector tensor_v_exp_for_softmax(tensor_vector x) {
+    return tensor_v_exp_in_steps(x, TENSOR_EXP_STEP_BITS);
 }
 
 TENSOR_OUTLINED tensor_vector tensor_v_exp2(tensor_vector x) {
     tensor_vector bound = tensor_v_splat(TENSOR_BY_LANE(152, 1080));
     x = tensor_v_min(bound, tensor_v_max(-bound, x));
     tensor_vector n = tensor_v_round(x);
-    return tensor_v_exp_reduced((x - n) * TENSOR_HIGH_PART(TENSOR_LN2), n);
+    return tensor_v_scale(tensor_v_splat(1) + tensor_v_exp_excess((x - n) * TENSOR_HIGH_PART(TENSOR_LN2)), n);
 }
 
 /* Gives exp(r) - 1 as a pair, and n, for an x in range plus a tiny `extra`. */
@@ -17054,7 +17487,7 @@ TENSOR_OUTLINED tensor_vector tensor_v_erf(tensor_vector x) {
     tensor_vector inner = tensor_v_fma(size, TENSOR_POLYNOMIAL(erf, x * x), size);
     /* Where the tail's polynomial ends, erf has reached 1. */
     tensor_vector beyond = tensor_v_min(tensor_v_splat(TENSOR_BY_LANE(3, 5)), size - one);
-    tensor_vector outer = one - tensor_v_exp_in_range(TENSOR_POLYNOMIAL(erf_tail, beyond));
+    tensor_vector outer = one - tensor_v_exp_of_negative(TENSOR_POLYNOMIAL(erf_tail, beyond));
     return tensor_v_copysign(tensor_v_select(tensor_v_lt(size, one), inner, outer), x);
 }
 
@@ -17120,15 +17553,27 @@ TENSOR_INLINE tensor_vector tensor_v_log_special(tensor_vector x, tensor_vector 
     return tensor_v_select(is_ordinary, result, tensor_v_select(tensor_v_eq(x, zero), -infinity, special));
 }
 
+#if TENSOR_VECTOR_BITS == 512
+/* By cpu/vector/log_pieces.h instead. Zero, infinity and subnormals come right through their exponents. */
+TENSOR_INLINE tensor_vector tensor_v_log(tensor_vector x) {
+    tensor_vector mantissa = tensor_v_mantissa(x);
+    tensor_vector_bits piece = tensor_v_to_bits(mantissa) >> (TENSOR_FRACTION_BITS - TENSOR_BY_LANE(5, 4));
+    tensor_vector inverse =
+        tensor_v_look_up(TENSOR_BY_LANE(tensor_log_inverses32, tensor_log_inverses64), piece);
+    tensor_vector start = tensor_v_look_up(TENSOR_BY_LANE(tensor_log_starts32, tensor_log_starts64), piece);
+    tensor_vector r = tensor_v_fma(mantissa, inverse, tensor_v_splat(-1));
+    return tensor_v_fma(tensor_v_exponent(x), TENSOR_HIGH_PART(TENSOR_LN2), start) +
+           tensor_v_fma(r * r, TENSOR_POLYNOMIAL(log_piece, r), r);
+}
+#else
 TENSOR_INLINE tensor_vector TENSOR_NAME(tensor_v_log_of_parts)(tensor_vector f, tensor_vector k) {
 #if TENSOR_LANE_BITS == 32
-    /* So few digits come sooner without the division. */
-    tensor_vector rest =
-        tensor_v_fma(f * f, TENSOR_POLYNOMIAL(log_direct, f), k * TENSOR_LOW_PART(TENSOR_LN2));
+    /* So few digits come sooner without the division, and log(2) all but fits a float32. */
+    tensor_vector rest = tensor_v_fma(f * f, TENSOR_POLYNOMIAL(log_direct, f), f);
 #else
-    tensor_vector rest = tensor_v_fma(k, TENSOR_LOW_PART(TENSOR_LN2), tensor_v_log_tail(f));
+    tensor_vector rest = f + tensor_v_fma(k, TENSOR_LOW_PART(TENSOR_LN2), tensor_v_log_tail(f));
 #endif
-    return tensor_v_fma(k, TENSOR_HIGH_PART(TENSOR_LN2), f + rest);
+    return tensor_v_fma(k, TENSOR_HIGH_PART(TENSOR_LN2), rest);
 }
 
 TENSOR_OUTLINED tensor_vector TENSOR_NAME(tensor_v_log_of_any)(tensor_vector x) {
@@ -17144,6 +17589,7 @@ TENSOR_INLINE tensor_vector tensor_v_log(tensor_vector x) {
     tensor_vector k, f = TENSOR_NAME(tensor_v_log_split_normal)(x, tensor_v_splat(0), &k);
     return TENSOR_NAME(tensor_v_log_of_parts)(f, k);
 }
+#endif
 
 TENSOR_OUTLINED tensor_vector tensor_v_log1p(tensor_vector x) {
     tensor_vector_pair sum = tensor_v_sum_exactly(tensor_v_splat(1), x);
@@ -17405,6 +17851,10 @@ TENSOR_INLINE tensor_vector tensor_v_erf(tensor_vector x) {
     return TENSOR_LIBM(erf)(x);
 }
 
+TENSOR_INLINE tensor_vector tensor_v_exp_for_softmax(tensor_vector x) {
+    return tensor_v_exp(x);
+}
+
 TENSOR_INLINE tensor_vector tensor_v_exp_of_negative(tensor_vector x) {
     return tensor_v_exp(x);
 }
@@ -17436,42 +17886,91 @@ TENSOR_INLINE tensor_vector tensor_v_clamp_exponent(tensor_vector x) {
     return tensor_v_min(bound, tensor_v_max(-bound, x));
 }
 
-TENSOR_INLINE tensor_vector tensor_v_exp_reduced(tensor_vector r, tensor_vector n) {
-    return tensor_v_scale(tensor_v_splat(1) + tensor_v_fma(r * r, TENSOR_POLYNOMIAL(exp, r), r), n);
+/* exp(r) - 1 */
+TENSOR_INLINE tensor_vector tensor_v_exp_excess(tensor_vector r) {
+    return tensor_v_fma(r * r, TENSOR_POLYNOMIAL(exp, r), r);
 }
 
-TENSOR_INLINE tensor_vector tensor_v_exp_in_range(tensor_vector x) {
-    tensor_vector n = tensor_v_round(x * TENSOR_HIGH_PART(TENSOR_LOG2_E));
-    tensor_vector r = tensor_v_fma(n, -TENSOR_HIGH_PART(TENSOR_LN2), x);
-    return tensor_v_exp_reduced(tensor_v_fma(n, -TENSOR_LOW_PART(TENSOR_LN2), r), n);
-}
+/* exp(x) is 2^floor(n) (power + power * excess). `steps` ends in the bits of n + bias. */
+typedef struct {
+    tensor_vector n, power, excess;
+    tensor_vector_bits steps;
+} tensor_exp_terms;
 
-TENSOR_INLINE tensor_vector tensor_v_exp(tensor_vector x) {
-    return tensor_v_exp_in_range(tensor_v_clamp_exponent(x));
-}
-
-TENSOR_INLINE tensor_vector tensor_v_exp_of_negative(tensor_vector x) {
-    x = tensor_v_max(tensor_v_splat(-TENSOR_EXP_BOUND), x);
-#if TENSOR_VECTOR_BITS == 512
-    return tensor_v_exp_in_range(x);
-#else
-    /* With n never above 0, 2^(n + 64) is a normal number, and rounding n leaves its exponent in the low
-     * bits. */
-    tensor_vector rounder = tensor_v_splat(TENSOR_ROUNDER + TENSOR_EXPONENT_BIAS + 64);
+/* `step_bits`, which n has after its point, is 0 or TENSOR_EXP_STEP_BITS. Then a table has the powers, which
+ * shortens the polynomial and the wait for it. */
+TENSOR_INLINE tensor_exp_terms tensor_v_exp_terms(tensor_vector x, tensor_lane bias, int step_bits) {
+    tensor_vector rounder = tensor_v_splat(TENSOR_ROUNDER / (tensor_lane)(1 << step_bits) + bias);
     tensor_vector rounded = tensor_v_fma(x, TENSOR_HIGH_PART(TENSOR_LOG2_E), rounder), n = rounded - rounder;
     tensor_vector r =
         tensor_v_fma(n, -TENSOR_LOW_PART(TENSOR_LN2), tensor_v_fma(n, -TENSOR_HIGH_PART(TENSOR_LN2), x));
-    tensor_vector power = tensor_v_from_bits(tensor_v_to_bits(rounded) << TENSOR_FRACTION_BITS);
-    tensor_vector unit = tensor_v_splat(0x1p-64f);
-    return tensor_v_fma(tensor_v_fma(r * r, TENSOR_POLYNOMIAL(exp, r), r), unit, unit) * power;
+#if TENSOR_VECTOR_BITS == 512
+    r = tensor_v_limit(r, 0.5f); /* so that an x too large for the split needs no clamp, and n decides */
 #endif
+    tensor_exp_terms terms = {n, tensor_v_splat(1), r, tensor_v_to_bits(rounded)};
+#if TENSOR_EXP_STEP_BITS
+    if (step_bits) {
+        terms.power =
+            tensor_v_look_up(TENSOR_LANES > 8 ? tensor_exp_powers32 : tensor_exp_powers8, terms.steps);
+        terms.excess =
+            tensor_v_fma(r * r, TENSOR_POLYNOMIAL_OF(tensor_exp_step_terms[TENSOR_LANES > 8], r), r);
+        return terms;
+    }
+#endif
+    terms.excess = tensor_v_exp_excess(r);
+    return terms;
+}
+
+#if TENSOR_VECTOR_BITS == 512
+TENSOR_INLINE tensor_vector tensor_v_exp_in_steps(tensor_vector x, int step_bits) {
+    tensor_exp_terms terms = tensor_v_exp_terms(x, 0, step_bits);
+    return tensor_v_scale(tensor_v_fma(terms.power, terms.excess, terms.power), terms.n);
+}
+
+TENSOR_INLINE tensor_vector tensor_v_exp(tensor_vector x) {
+    return tensor_v_exp_in_steps(x, TENSOR_EXP_STEP_BITS);
+}
+#else
+/* exp(x) 2^bias, which must be a normal number. */
+TENSOR_INLINE tensor_vector TENSOR_NAME(tensor_v_exp_biased)(tensor_vector x, tensor_lane bias,
+                                                             int step_bits) {
+    tensor_exp_terms terms = tensor_v_exp_terms(x, bias, step_bits);
+    tensor_vector_bits exponent = terms.steps >> step_bits << TENSOR_FRACTION_BITS;
+    tensor_vector scaled = tensor_v_from_bits(tensor_v_to_bits(terms.power) + exponent);
+    return tensor_v_fma(scaled, terms.excess, scaled);
+}
+
+/* For an x that is not positive. It has no branch, since a softmax often meets -inf. */
+TENSOR_INLINE tensor_vector tensor_v_exp_in_steps(tensor_vector x, int step_bits) {
+    x = tensor_v_max(tensor_v_splat(-TENSOR_EXP_BOUND), x);
+    return TENSOR_NAME(tensor_v_exp_biased)(x, 64, step_bits) * tensor_v_splat(0x1p-64f);
+}
+
+TENSOR_OUTLINED tensor_vector TENSOR_NAME(tensor_v_exp_of_any)(tensor_vector x) {
+    tensor_exp_terms terms = tensor_v_exp_terms(tensor_v_clamp_exponent(x), 0, TENSOR_EXP_STEP_BITS);
+    return tensor_v_scale(tensor_v_fma(terms.power, terms.excess, terms.power), tensor_v_floor(terms.n));
+}
+
+TENSOR_INLINE tensor_vector tensor_v_exp(tensor_vector x) {
+    tensor_vector_mask is_normal = tensor_v_lt(tensor_v_abs(x), tensor_v_splat(TENSOR_BY_LANE(86, 707)));
+    if (!TENSOR_LIKELY(tensor_v_all(is_normal))) return TENSOR_NAME(tensor_v_exp_of_any)(x);
+    return TENSOR_NAME(tensor_v_exp_biased)(x, 0, TENSOR_EXP_STEP_BITS);
+}
+#endif
+
+TENSOR_INLINE tensor_vector tensor_v_exp_of_negative(tensor_vector x) {
+    return tensor_v_exp_in_steps(x, 0);
+}
+
+TENSOR_INLINE tensor_vector tensor_v_exp_for_softmax(tensor_vector x) {
+    return tensor_v_exp_in_steps(x, TENSOR_EXP_STEP_BITS);
 }
 
 TENSOR_OUTLINED tensor_vector tensor_v_exp2(tensor_vector x) {
     tensor_vector bound = tensor_v_splat(TENSOR_BY_LANE(152, 1080));
     x = tensor_v_min(bound, tensor_v_max(-bound, x));
     tensor_vector n = tensor_v_round(x);
-    return tensor_v_exp_reduced((x - n) * TENSOR_HIGH_PART(TENSOR_LN2), n);
+    return tensor_v_scale(tensor_v_splat(1) + tensor_v_exp_excess((x - n) * TENSOR_HIGH_PART(TENSOR_LN2)), n);
 }
 
 /* Gives exp(r) - 1 as a pair, and n, for an x in range plus a tiny `extra`. */
@@ -17498,7 +17997,7 @@ TENSOR_OUTLINED tensor_vector tensor_v_erf(tensor_vector x) {
     tensor_vector inner = tensor_v_fma(size, TENSOR_POLYNOMIAL(erf, x * x), size);
     /* Where the tail's polynomial ends, erf has reached 1. */
     tensor_vector beyond = tensor_v_min(tensor_v_splat(TENSOR_BY_LANE(3, 5)), size - one);
-    tensor_vector outer = one - tensor_v_exp_in_range(TENSOR_POLYNOMIAL(erf_tail, beyond));
+    tensor_vector outer = one - tensor_v_exp_of_negative(TENSOR_POLYNOMIAL(erf_tail, beyond));
     return tensor_v_copysign(tensor_v_select(tensor_v_lt(size, one), inner, outer), x);
 }
 
@@ -17564,15 +18063,27 @@ TENSOR_INLINE tensor_vector tensor_v_log_special(tensor_vector x, tensor_vector 
     return tensor_v_select(is_ordinary, result, tensor_v_select(tensor_v_eq(x, zero), -infinity, special));
 }
 
+#if TENSOR_VECTOR_BITS == 512
+/* By cpu/vector/log_pieces.h instead. Zero, infinity and subnormals come right through their exponents. */
+TENSOR_INLINE tensor_vector tensor_v_log(tensor_vector x) {
+    tensor_vector mantissa = tensor_v_mantissa(x);
+    tensor_vector_bits piece = tensor_v_to_bits(mantissa) >> (TENSOR_FRACTION_BITS - TENSOR_BY_LANE(5, 4));
+    tensor_vector inverse =
+        tensor_v_look_up(TENSOR_BY_LANE(tensor_log_inverses32, tensor_log_inverses64), piece);
+    tensor_vector start = tensor_v_look_up(TENSOR_BY_LANE(tensor_log_starts32, tensor_log_starts64), piece);
+    tensor_vector r = tensor_v_fma(mantissa, inverse, tensor_v_splat(-1));
+    return tensor_v_fma(tensor_v_exponent(x), TENSOR_HIGH_PART(TENSOR_LN2), start) +
+           tensor_v_fma(r * r, TENSOR_POLYNOMIAL(log_piece, r), r);
+}
+#else
 TENSOR_INLINE tensor_vector TENSOR_NAME(tensor_v_log_of_parts)(tensor_vector f, tensor_vector k) {
 #if TENSOR_LANE_BITS == 32
-    /* So few digits come sooner without the division. */
-    tensor_vector rest =
-        tensor_v_fma(f * f, TENSOR_POLYNOMIAL(log_direct, f), k * TENSOR_LOW_PART(TENSOR_LN2));
+    /* So few digits come sooner without the division, and log(2) all but fits a float32. */
+    tensor_vector rest = tensor_v_fma(f * f, TENSOR_POLYNOMIAL(log_direct, f), f);
 #else
-    tensor_vector rest = tensor_v_fma(k, TENSOR_LOW_PART(TENSOR_LN2), tensor_v_log_tail(f));
+    tensor_vector rest = f + tensor_v_fma(k, TENSOR_LOW_PART(TENSOR_LN2), tensor_v_log_tail(f));
 #endif
-    return tensor_v_fma(k, TENSOR_HIGH_PART(TENSOR_LN2), f + rest);
+    return tensor_v_fma(k, TENSOR_HIGH_PART(TENSOR_LN2), rest);
 }
 
 TENSOR_OUTLINED tensor_vector TENSOR_NAME(tensor_v_log_of_any)(tensor_vector x) {
@@ -17588,6 +18099,7 @@ TENSOR_INLINE tensor_vector tensor_v_log(tensor_vector x) {
     tensor_vector k, f = TENSOR_NAME(tensor_v_log_split_normal)(x, tensor_v_splat(0), &k);
     return TENSOR_NAME(tensor_v_log_of_parts)(f, k);
 }
+#endif
 
 TENSOR_OUTLINED tensor_vector tensor_v_log1p(tensor_vector x) {
     tensor_vector_pair sum = tensor_v_sum_exactly(tensor_v_splat(1), x);
@@ -17855,6 +18367,10 @@ TENSOR_INLINE tensor_vector tensor_v_erf(tensor_vector x) {
     return TENSOR_LIBM(erf)(x);
 }
 
+TENSOR_INLINE tensor_vector tensor_v_exp_for_softmax(tensor_vector x) {
+    return tensor_v_exp(x);
+}
+
 TENSOR_INLINE tensor_vector tensor_v_exp_of_negative(tensor_vector x) {
     return tensor_v_exp(x);
 }
@@ -17886,42 +18402,91 @@ TENSOR_INLINE tensor_vector tensor_v_clamp_exponent(tensor_vector x) {
     return tensor_v_min(bound, tensor_v_max(-bound, x));
 }
 
-TENSOR_INLINE tensor_vector tensor_v_exp_reduced(tensor_vector r, tensor_vector n) {
-    return tensor_v_scale(tensor_v_splat(1) + tensor_v_fma(r * r, TENSOR_POLYNOMIAL(exp, r), r), n);
+/* exp(r) - 1 */
+TENSOR_INLINE tensor_vector tensor_v_exp_excess(tensor_vector r) {
+    return tensor_v_fma(r * r, TENSOR_POLYNOMIAL(exp, r), r);
 }
 
-TENSOR_INLINE tensor_vector tensor_v_exp_in_range(tensor_vector x) {
-    tensor_vector n = tensor_v_round(x * TENSOR_HIGH_PART(TENSOR_LOG2_E));
-    tensor_vector r = tensor_v_fma(n, -TENSOR_HIGH_PART(TENSOR_LN2), x);
-    return tensor_v_exp_reduced(tensor_v_fma(n, -TENSOR_LOW_PART(TENSOR_LN2), r), n);
-}
+/* exp(x) is 2^floor(n) (power + power * excess). `steps` ends in the bits of n + bias. */
+typedef struct {
+    tensor_vector n, power, excess;
+    tensor_vector_bits steps;
+} tensor_exp_terms;
 
-TENSOR_INLINE tensor_vector tensor_v_exp(tensor_vector x) {
-    return tensor_v_exp_in_range(tensor_v_clamp_exponent(x));
-}
-
-TENSOR_INLINE tensor_vector tensor_v_exp_of_negative(tensor_vector x) {
-    x = tensor_v_max(tensor_v_splat(-TENSOR_EXP_BOUND), x);
-#if TENSOR_VECTOR_BITS == 512
-    return tensor_v_exp_in_range(x);
-#else
-    /* With n never above 0, 2^(n + 64) is a normal number, and rounding n leaves its exponent in the low
-     * bits. */
-    tensor_vector rounder = tensor_v_splat(TENSOR_ROUNDER + TENSOR_EXPONENT_BIAS + 64);
+/* `step_bits`, which n has after its point, is 0 or TENSOR_EXP_STEP_BITS. Then a table has the powers, which
+ * shortens the polynomial and the wait for it. */
+TENSOR_INLINE tensor_exp_terms tensor_v_exp_terms(tensor_vector x, tensor_lane bias, int step_bits) {
+    tensor_vector rounder = tensor_v_splat(TENSOR_ROUNDER / (tensor_lane)(1 << step_bits) + bias);
     tensor_vector rounded = tensor_v_fma(x, TENSOR_HIGH_PART(TENSOR_LOG2_E), rounder), n = rounded - rounder;
     tensor_vector r =
         tensor_v_fma(n, -TENSOR_LOW_PART(TENSOR_LN2), tensor_v_fma(n, -TENSOR_HIGH_PART(TENSOR_LN2), x));
-    tensor_vector power = tensor_v_from_bits(tensor_v_to_bits(rounded) << TENSOR_FRACTION_BITS);
-    tensor_vector unit = tensor_v_splat(0x1p-64f);
-    return tensor_v_fma(tensor_v_fma(r * r, TENSOR_POLYNOMIAL(exp, r), r), unit, unit) * power;
+#if TENSOR_VECTOR_BITS == 512
+    r = tensor_v_limit(r, 0.5f); /* so that an x too large for the split needs no clamp, and n decides */
 #endif
+    tensor_exp_terms terms = {n, tensor_v_splat(1), r, tensor_v_to_bits(rounded)};
+#if TENSOR_EXP_STEP_BITS
+    if (step_bits) {
+        terms.power =
+            tensor_v_look_up(TENSOR_LANES > 8 ? tensor_exp_powers32 : tensor_exp_powers8, terms.steps);
+        terms.excess =
+            tensor_v_fma(r * r, TENSOR_POLYNOMIAL_OF(tensor_exp_step_terms[TENSOR_LANES > 8], r), r);
+        return terms;
+    }
+#endif
+    terms.excess = tensor_v_exp_excess(r);
+    return terms;
+}
+
+#if TENSOR_VECTOR_BITS == 512
+TENSOR_INLINE tensor_vector tensor_v_exp_in_steps(tensor_vector x, int step_bits) {
+    tensor_exp_terms terms = tensor_v_exp_terms(x, 0, step_bits);
+    return tensor_v_scale(tensor_v_fma(terms.power, terms.excess, terms.power), terms.n);
+}
+
+TENSOR_INLINE tensor_vector tensor_v_exp(tensor_vector x) {
+    return tensor_v_exp_in_steps(x, TENSOR_EXP_STEP_BITS);
+}
+#else
+/* exp(x) 2^bias, which must be a normal number. */
+TENSOR_INLINE tensor_vector TENSOR_NAME(tensor_v_exp_biased)(tensor_vector x, tensor_lane bias,
+                                                             int step_bits) {
+    tensor_exp_terms terms = tensor_v_exp_terms(x, bias, step_bits);
+    tensor_vector_bits exponent = terms.steps >> step_bits << TENSOR_FRACTION_BITS;
+    tensor_vector scaled = tensor_v_from_bits(tensor_v_to_bits(terms.power) + exponent);
+    return tensor_v_fma(scaled, terms.excess, scaled);
+}
+
+/* For an x that is not positive. It has no branch, since a softmax often meets -inf. */
+TENSOR_INLINE tensor_vector tensor_v_exp_in_steps(tensor_vector x, int step_bits) {
+    x = tensor_v_max(tensor_v_splat(-TENSOR_EXP_BOUND), x);
+    return TENSOR_NAME(tensor_v_exp_biased)(x, 64, step_bits) * tensor_v_splat(0x1p-64f);
+}
+
+TENSOR_OUTLINED tensor_vector TENSOR_NAME(tensor_v_exp_of_any)(tensor_vector x) {
+    tensor_exp_terms terms = tensor_v_exp_terms(tensor_v_clamp_exponent(x), 0, TENSOR_EXP_STEP_BITS);
+    return tensor_v_scale(tensor_v_fma(terms.power, terms.excess, terms.power), tensor_v_floor(terms.n));
+}
+
+TENSOR_INLINE tensor_vector tensor_v_exp(tensor_vector x) {
+    tensor_vector_mask is_normal = tensor_v_lt(tensor_v_abs(x), tensor_v_splat(TENSOR_BY_LANE(86, 707)));
+    if (!TENSOR_LIKELY(tensor_v_all(is_normal))) return TENSOR_NAME(tensor_v_exp_of_any)(x);
+    return TENSOR_NAME(tensor_v_exp_biased)(x, 0, TENSOR_EXP_STEP_BITS);
+}
+#endif
+
+TENSOR_INLINE tensor_vector tensor_v_exp_of_negative(tensor_vector x) {
+    return tensor_v_exp_in_steps(x, 0);
+}
+
+TENSOR_INLINE tensor_vector tensor_v_exp_for_softmax(tensor_vector x) {
+    return tensor_v_exp_in_steps(x, TENSOR_EXP_STEP_BITS);
 }
 
 TENSOR_OUTLINED tensor_vector tensor_v_exp2(tensor_vector x) {
     tensor_vector bound = tensor_v_splat(TENSOR_BY_LANE(152, 1080));
     x = tensor_v_min(bound, tensor_v_max(-bound, x));
     tensor_vector n = tensor_v_round(x);
-    return tensor_v_exp_reduced((x - n) * TENSOR_HIGH_PART(TENSOR_LN2), n);
+    return tensor_v_scale(tensor_v_splat(1) + tensor_v_exp_excess((x - n) * TENSOR_HIGH_PART(TENSOR_LN2)), n);
 }
 
 /* Gives exp(r) - 1 as a pair, and n, for an x in range plus a tiny `extra`. */
@@ -17948,7 +18513,7 @@ TENSOR_OUTLINED tensor_vector tensor_v_erf(tensor_vector x) {
     tensor_vector inner = tensor_v_fma(size, TENSOR_POLYNOMIAL(erf, x * x), size);
     /* Where the tail's polynomial ends, erf has reached 1. */
     tensor_vector beyond = tensor_v_min(tensor_v_splat(TENSOR_BY_LANE(3, 5)), size - one);
-    tensor_vector outer = one - tensor_v_exp_in_range(TENSOR_POLYNOMIAL(erf_tail, beyond));
+    tensor_vector outer = one - tensor_v_exp_of_negative(TENSOR_POLYNOMIAL(erf_tail, beyond));
     return tensor_v_copysign(tensor_v_select(tensor_v_lt(size, one), inner, outer), x);
 }
 
@@ -18014,15 +18579,27 @@ TENSOR_INLINE tensor_vector tensor_v_log_special(tensor_vector x, tensor_vector 
     return tensor_v_select(is_ordinary, result, tensor_v_select(tensor_v_eq(x, zero), -infinity, special));
 }
 
+#if TENSOR_VECTOR_BITS == 512
+/* By cpu/vector/log_pieces.h instead. Zero, infinity and subnormals come right through their exponents. */
+TENSOR_INLINE tensor_vector tensor_v_log(tensor_vector x) {
+    tensor_vector mantissa = tensor_v_mantissa(x);
+    tensor_vector_bits piece = tensor_v_to_bits(mantissa) >> (TENSOR_FRACTION_BITS - TENSOR_BY_LANE(5, 4));
+    tensor_vector inverse =
+        tensor_v_look_up(TENSOR_BY_LANE(tensor_log_inverses32, tensor_log_inverses64), piece);
+    tensor_vector start = tensor_v_look_up(TENSOR_BY_LANE(tensor_log_starts32, tensor_log_starts64), piece);
+    tensor_vector r = tensor_v_fma(mantissa, inverse, tensor_v_splat(-1));
+    return tensor_v_fma(tensor_v_exponent(x), TENSOR_HIGH_PART(TENSOR_LN2), start) +
+           tensor_v_fma(r * r, TENSOR_POLYNOMIAL(log_piece, r), r);
+}
+#else
 TENSOR_INLINE tensor_vector TENSOR_NAME(tensor_v_log_of_parts)(tensor_vector f, tensor_vector k) {
 #if TENSOR_LANE_BITS == 32
-    /* So few digits come sooner without the division. */
-    tensor_vector rest =
-        tensor_v_fma(f * f, TENSOR_POLYNOMIAL(log_direct, f), k * TENSOR_LOW_PART(TENSOR_LN2));
+    /* So few digits come sooner without the division, and log(2) all but fits a float32. */
+    tensor_vector rest = tensor_v_fma(f * f, TENSOR_POLYNOMIAL(log_direct, f), f);
 #else
-    tensor_vector rest = tensor_v_fma(k, TENSOR_LOW_PART(TENSOR_LN2), tensor_v_log_tail(f));
+    tensor_vector rest = f + tensor_v_fma(k, TENSOR_LOW_PART(TENSOR_LN2), tensor_v_log_tail(f));
 #endif
-    return tensor_v_fma(k, TENSOR_HIGH_PART(TENSOR_LN2), f + rest);
+    return tensor_v_fma(k, TENSOR_HIGH_PART(TENSOR_LN2), rest);
 }
 
 TENSOR_OUTLINED tensor_vector TENSOR_NAME(tensor_v_log_of_any)(tensor_vector x) {
@@ -18038,6 +18615,7 @@ TENSOR_INLINE tensor_vector tensor_v_log(tensor_vector x) {
     tensor_vector k, f = TENSOR_NAME(tensor_v_log_split_normal)(x, tensor_v_splat(0), &k);
     return TENSOR_NAME(tensor_v_log_of_parts)(f, k);
 }
+#endif
 
 TENSOR_OUTLINED tensor_vector tensor_v_log1p(tensor_vector x) {
     tensor_vector_pair sum = tensor_v_sum_exactly(tensor_v_splat(1), x);
@@ -18303,6 +18881,10 @@ TENSOR_INLINE tensor_vector tensor_v_erf(tensor_vector x) {
     return TENSOR_LIBM(erf)(x);
 }
 
+TENSOR_INLINE tensor_vector tensor_v_exp_for_softmax(tensor_vector x) {
+    return tensor_v_exp(x);
+}
+
 TENSOR_INLINE tensor_vector tensor_v_exp_of_negative(tensor_vector x) {
     return tensor_v_exp(x);
 }
@@ -18334,42 +18916,91 @@ TENSOR_INLINE tensor_vector tensor_v_clamp_exponent(tensor_vector x) {
     return tensor_v_min(bound, tensor_v_max(-bound, x));
 }
 
-TENSOR_INLINE tensor_vector tensor_v_exp_reduced(tensor_vector r, tensor_vector n) {
-    return tensor_v_scale(tensor_v_splat(1) + tensor_v_fma(r * r, TENSOR_POLYNOMIAL(exp, r), r), n);
+/* exp(r) - 1 */
+TENSOR_INLINE tensor_vector tensor_v_exp_excess(tensor_vector r) {
+    return tensor_v_fma(r * r, TENSOR_POLYNOMIAL(exp, r), r);
 }
 
-TENSOR_INLINE tensor_vector tensor_v_exp_in_range(tensor_vector x) {
-    tensor_vector n = tensor_v_round(x * TENSOR_HIGH_PART(TENSOR_LOG2_E));
-    tensor_vector r = tensor_v_fma(n, -TENSOR_HIGH_PART(TENSOR_LN2), x);
-    return tensor_v_exp_reduced(tensor_v_fma(n, -TENSOR_LOW_PART(TENSOR_LN2), r), n);
-}
+/* exp(x) is 2^floor(n) (power + power * excess). `steps` ends in the bits of n + bias. */
+typedef struct {
+    tensor_vector n, power, excess;
+    tensor_vector_bits steps;
+} tensor_exp_terms;
 
-TENSOR_INLINE tensor_vector tensor_v_exp(tensor_vector x) {
-    return tensor_v_exp_in_range(tensor_v_clamp_exponent(x));
-}
-
-TENSOR_INLINE tensor_vector tensor_v_exp_of_negative(tensor_vector x) {
-    x = tensor_v_max(tensor_v_splat(-TENSOR_EXP_BOUND), x);
-#if TENSOR_VECTOR_BITS == 512
-    return tensor_v_exp_in_range(x);
-#else
-    /* With n never above 0, 2^(n + 64) is a normal number, and rounding n leaves its exponent in the low
-     * bits. */
-    tensor_vector rounder = tensor_v_splat(TENSOR_ROUNDER + TENSOR_EXPONENT_BIAS + 64);
+/* `step_bits`, which n has after its point, is 0 or TENSOR_EXP_STEP_BITS. Then a table has the powers, which
+ * shortens the polynomial and the wait for it. */
+TENSOR_INLINE tensor_exp_terms tensor_v_exp_terms(tensor_vector x, tensor_lane bias, int step_bits) {
+    tensor_vector rounder = tensor_v_splat(TENSOR_ROUNDER / (tensor_lane)(1 << step_bits) + bias);
     tensor_vector rounded = tensor_v_fma(x, TENSOR_HIGH_PART(TENSOR_LOG2_E), rounder), n = rounded - rounder;
     tensor_vector r =
         tensor_v_fma(n, -TENSOR_LOW_PART(TENSOR_LN2), tensor_v_fma(n, -TENSOR_HIGH_PART(TENSOR_LN2), x));
-    tensor_vector power = tensor_v_from_bits(tensor_v_to_bits(rounded) << TENSOR_FRACTION_BITS);
-    tensor_vector unit = tensor_v_splat(0x1p-64f);
-    return tensor_v_fma(tensor_v_fma(r * r, TENSOR_POLYNOMIAL(exp, r), r), unit, unit) * power;
+#if TENSOR_VECTOR_BITS == 512
+    r = tensor_v_limit(r, 0.5f); /* so that an x too large for the split needs no clamp, and n decides */
 #endif
+    tensor_exp_terms terms = {n, tensor_v_splat(1), r, tensor_v_to_bits(rounded)};
+#if TENSOR_EXP_STEP_BITS
+    if (step_bits) {
+        terms.power =
+            tensor_v_look_up(TENSOR_LANES > 8 ? tensor_exp_powers32 : tensor_exp_powers8, terms.steps);
+        terms.excess =
+            tensor_v_fma(r * r, TENSOR_POLYNOMIAL_OF(tensor_exp_step_terms[TENSOR_LANES > 8], r), r);
+        return terms;
+    }
+#endif
+    terms.excess = tensor_v_exp_excess(r);
+    return terms;
+}
+
+#if TENSOR_VECTOR_BITS == 512
+TENSOR_INLINE tensor_vector tensor_v_exp_in_steps(tensor_vector x, int step_bits) {
+    tensor_exp_terms terms = tensor_v_exp_terms(x, 0, step_bits);
+    return tensor_v_scale(tensor_v_fma(terms.power, terms.excess, terms.power), terms.n);
+}
+
+TENSOR_INLINE tensor_vector tensor_v_exp(tensor_vector x) {
+    return tensor_v_exp_in_steps(x, TENSOR_EXP_STEP_BITS);
+}
+#else
+/* exp(x) 2^bias, which must be a normal number. */
+TENSOR_INLINE tensor_vector TENSOR_NAME(tensor_v_exp_biased)(tensor_vector x, tensor_lane bias,
+                                                             int step_bits) {
+    tensor_exp_terms terms = tensor_v_exp_terms(x, bias, step_bits);
+    tensor_vector_bits exponent = terms.steps >> step_bits << TENSOR_FRACTION_BITS;
+    tensor_vector scaled = tensor_v_from_bits(tensor_v_to_bits(terms.power) + exponent);
+    return tensor_v_fma(scaled, terms.excess, scaled);
+}
+
+/* For an x that is not positive. It has no branch, since a softmax often meets -inf. */
+TENSOR_INLINE tensor_vector tensor_v_exp_in_steps(tensor_vector x, int step_bits) {
+    x = tensor_v_max(tensor_v_splat(-TENSOR_EXP_BOUND), x);
+    return TENSOR_NAME(tensor_v_exp_biased)(x, 64, step_bits) * tensor_v_splat(0x1p-64f);
+}
+
+TENSOR_OUTLINED tensor_vector TENSOR_NAME(tensor_v_exp_of_any)(tensor_vector x) {
+    tensor_exp_terms terms = tensor_v_exp_terms(tensor_v_clamp_exponent(x), 0, TENSOR_EXP_STEP_BITS);
+    return tensor_v_scale(tensor_v_fma(terms.power, terms.excess, terms.power), tensor_v_floor(terms.n));
+}
+
+TENSOR_INLINE tensor_vector tensor_v_exp(tensor_vector x) {
+    tensor_vector_mask is_normal = tensor_v_lt(tensor_v_abs(x), tensor_v_splat(TENSOR_BY_LANE(86, 707)));
+    if (!TENSOR_LIKELY(tensor_v_all(is_normal))) return TENSOR_NAME(tensor_v_exp_of_any)(x);
+    return TENSOR_NAME(tensor_v_exp_biased)(x, 0, TENSOR_EXP_STEP_BITS);
+}
+#endif
+
+TENSOR_INLINE tensor_vector tensor_v_exp_of_negative(tensor_vector x) {
+    return tensor_v_exp_in_steps(x, 0);
+}
+
+TENSOR_INLINE tensor_vector tensor_v_exp_for_softmax(tensor_vector x) {
+    return tensor_v_exp_in_steps(x, TENSOR_EXP_STEP_BITS);
 }
 
 TENSOR_OUTLINED tensor_vector tensor_v_exp2(tensor_vector x) {
     tensor_vector bound = tensor_v_splat(TENSOR_BY_LANE(152, 1080));
     x = tensor_v_min(bound, tensor_v_max(-bound, x));
     tensor_vector n = tensor_v_round(x);
-    return tensor_v_exp_reduced((x - n) * TENSOR_HIGH_PART(TENSOR_LN2), n);
+    return tensor_v_scale(tensor_v_splat(1) + tensor_v_exp_excess((x - n) * TENSOR_HIGH_PART(TENSOR_LN2)), n);
 }
 
 /* Gives exp(r) - 1 as a pair, and n, for an x in range plus a tiny `extra`. */
@@ -18396,7 +19027,7 @@ TENSOR_OUTLINED tensor_vector tensor_v_erf(tensor_vector x) {
     tensor_vector inner = tensor_v_fma(size, TENSOR_POLYNOMIAL(erf, x * x), size);
     /* Where the tail's polynomial ends, erf has reached 1. */
     tensor_vector beyond = tensor_v_min(tensor_v_splat(TENSOR_BY_LANE(3, 5)), size - one);
-    tensor_vector outer = one - tensor_v_exp_in_range(TENSOR_POLYNOMIAL(erf_tail, beyond));
+    tensor_vector outer = one - tensor_v_exp_of_negative(TENSOR_POLYNOMIAL(erf_tail, beyond));
     return tensor_v_copysign(tensor_v_select(tensor_v_lt(size, one), inner, outer), x);
 }
 
@@ -18462,15 +19093,27 @@ TENSOR_INLINE tensor_vector tensor_v_log_special(tensor_vector x, tensor_vector 
     return tensor_v_select(is_ordinary, result, tensor_v_select(tensor_v_eq(x, zero), -infinity, special));
 }
 
+#if TENSOR_VECTOR_BITS == 512
+/* By cpu/vector/log_pieces.h instead. Zero, infinity and subnormals come right through their exponents. */
+TENSOR_INLINE tensor_vector tensor_v_log(tensor_vector x) {
+    tensor_vector mantissa = tensor_v_mantissa(x);
+    tensor_vector_bits piece = tensor_v_to_bits(mantissa) >> (TENSOR_FRACTION_BITS - TENSOR_BY_LANE(5, 4));
+    tensor_vector inverse =
+        tensor_v_look_up(TENSOR_BY_LANE(tensor_log_inverses32, tensor_log_inverses64), piece);
+    tensor_vector start = tensor_v_look_up(TENSOR_BY_LANE(tensor_log_starts32, tensor_log_starts64), piece);
+    tensor_vector r = tensor_v_fma(mantissa, inverse, tensor_v_splat(-1));
+    return tensor_v_fma(tensor_v_exponent(x), TENSOR_HIGH_PART(TENSOR_LN2), start) +
+           tensor_v_fma(r * r, TENSOR_POLYNOMIAL(log_piece, r), r);
+}
+#else
 TENSOR_INLINE tensor_vector TENSOR_NAME(tensor_v_log_of_parts)(tensor_vector f, tensor_vector k) {
 #if TENSOR_LANE_BITS == 32
-    /* So few digits come sooner without the division. */
-    tensor_vector rest =
-        tensor_v_fma(f * f, TENSOR_POLYNOMIAL(log_direct, f), k * TENSOR_LOW_PART(TENSOR_LN2));
+    /* So few digits come sooner without the division, and log(2) all but fits a float32. */
+    tensor_vector rest = tensor_v_fma(f * f, TENSOR_POLYNOMIAL(log_direct, f), f);
 #else
-    tensor_vector rest = tensor_v_fma(k, TENSOR_LOW_PART(TENSOR_LN2), tensor_v_log_tail(f));
+    tensor_vector rest = f + tensor_v_fma(k, TENSOR_LOW_PART(TENSOR_LN2), tensor_v_log_tail(f));
 #endif
-    return tensor_v_fma(k, TENSOR_HIGH_PART(TENSOR_LN2), f + rest);
+    return tensor_v_fma(k, TENSOR_HIGH_PART(TENSOR_LN2), rest);
 }
 
 TENSOR_OUTLINED tensor_vector TENSOR_NAME(tensor_v_log_of_any)(tensor_vector x) {
@@ -18486,6 +19129,7 @@ TENSOR_INLINE tensor_vector tensor_v_log(tensor_vector x) {
     tensor_vector k, f = TENSOR_NAME(tensor_v_log_split_normal)(x, tensor_v_splat(0), &k);
     return TENSOR_NAME(tensor_v_log_of_parts)(f, k);
 }
+#endif
 
 TENSOR_OUTLINED tensor_vector tensor_v_log1p(tensor_vector x) {
     tensor_vector_pair sum = tensor_v_sum_exactly(tensor_v_splat(1), x);
@@ -18747,6 +19391,10 @@ TENSOR_INLINE tensor_vector tensor_v_erf(tensor_vector x) {
     return TENSOR_LIBM(erf)(x);
 }
 
+TENSOR_INLINE tensor_vector tensor_v_exp_for_softmax(tensor_vector x) {
+    return tensor_v_exp(x);
+}
+
 TENSOR_INLINE tensor_vector tensor_v_exp_of_negative(tensor_vector x) {
     return tensor_v_exp(x);
 }
@@ -18778,42 +19426,91 @@ TENSOR_INLINE tensor_vector tensor_v_clamp_exponent(tensor_vector x) {
     return tensor_v_min(bound, tensor_v_max(-bound, x));
 }
 
-TENSOR_INLINE tensor_vector tensor_v_exp_reduced(tensor_vector r, tensor_vector n) {
-    return tensor_v_scale(tensor_v_splat(1) + tensor_v_fma(r * r, TENSOR_POLYNOMIAL(exp, r), r), n);
+/* exp(r) - 1 */
+TENSOR_INLINE tensor_vector tensor_v_exp_excess(tensor_vector r) {
+    return tensor_v_fma(r * r, TENSOR_POLYNOMIAL(exp, r), r);
 }
 
-TENSOR_INLINE tensor_vector tensor_v_exp_in_range(tensor_vector x) {
-    tensor_vector n = tensor_v_round(x * TENSOR_HIGH_PART(TENSOR_LOG2_E));
-    tensor_vector r = tensor_v_fma(n, -TENSOR_HIGH_PART(TENSOR_LN2), x);
-    return tensor_v_exp_reduced(tensor_v_fma(n, -TENSOR_LOW_PART(TENSOR_LN2), r), n);
-}
+/* exp(x) is 2^floor(n) (power + power * excess). `steps` ends in the bits of n + bias. */
+typedef struct {
+    tensor_vector n, power, excess;
+    tensor_vector_bits steps;
+} tensor_exp_terms;
 
-TENSOR_INLINE tensor_vector tensor_v_exp(tensor_vector x) {
-    return tensor_v_exp_in_range(tensor_v_clamp_exponent(x));
-}
-
-TENSOR_INLINE tensor_vector tensor_v_exp_of_negative(tensor_vector x) {
-    x = tensor_v_max(tensor_v_splat(-TENSOR_EXP_BOUND), x);
-#if TENSOR_VECTOR_BITS == 512
-    return tensor_v_exp_in_range(x);
-#else
-    /* With n never above 0, 2^(n + 64) is a normal number, and rounding n leaves its exponent in the low
-     * bits. */
-    tensor_vector rounder = tensor_v_splat(TENSOR_ROUNDER + TENSOR_EXPONENT_BIAS + 64);
+/* `step_bits`, which n has after its point, is 0 or TENSOR_EXP_STEP_BITS. Then a table has the powers, which
+ * shortens the polynomial and the wait for it. */
+TENSOR_INLINE tensor_exp_terms tensor_v_exp_terms(tensor_vector x, tensor_lane bias, int step_bits) {
+    tensor_vector rounder = tensor_v_splat(TENSOR_ROUNDER / (tensor_lane)(1 << step_bits) + bias);
     tensor_vector rounded = tensor_v_fma(x, TENSOR_HIGH_PART(TENSOR_LOG2_E), rounder), n = rounded - rounder;
     tensor_vector r =
         tensor_v_fma(n, -TENSOR_LOW_PART(TENSOR_LN2), tensor_v_fma(n, -TENSOR_HIGH_PART(TENSOR_LN2), x));
-    tensor_vector power = tensor_v_from_bits(tensor_v_to_bits(rounded) << TENSOR_FRACTION_BITS);
-    tensor_vector unit = tensor_v_splat(0x1p-64f);
-    return tensor_v_fma(tensor_v_fma(r * r, TENSOR_POLYNOMIAL(exp, r), r), unit, unit) * power;
+#if TENSOR_VECTOR_BITS == 512
+    r = tensor_v_limit(r, 0.5f); /* so that an x too large for the split needs no clamp, and n decides */
 #endif
+    tensor_exp_terms terms = {n, tensor_v_splat(1), r, tensor_v_to_bits(rounded)};
+#if TENSOR_EXP_STEP_BITS
+    if (step_bits) {
+        terms.power =
+            tensor_v_look_up(TENSOR_LANES > 8 ? tensor_exp_powers32 : tensor_exp_powers8, terms.steps);
+        terms.excess =
+            tensor_v_fma(r * r, TENSOR_POLYNOMIAL_OF(tensor_exp_step_terms[TENSOR_LANES > 8], r), r);
+        return terms;
+    }
+#endif
+    terms.excess = tensor_v_exp_excess(r);
+    return terms;
+}
+
+#if TENSOR_VECTOR_BITS == 512
+TENSOR_INLINE tensor_vector tensor_v_exp_in_steps(tensor_vector x, int step_bits) {
+    tensor_exp_terms terms = tensor_v_exp_terms(x, 0, step_bits);
+    return tensor_v_scale(tensor_v_fma(terms.power, terms.excess, terms.power), terms.n);
+}
+
+TENSOR_INLINE tensor_vector tensor_v_exp(tensor_vector x) {
+    return tensor_v_exp_in_steps(x, TENSOR_EXP_STEP_BITS);
+}
+#else
+/* exp(x) 2^bias, which must be a normal number. */
+TENSOR_INLINE tensor_vector TENSOR_NAME(tensor_v_exp_biased)(tensor_vector x, tensor_lane bias,
+                                                             int step_bits) {
+    tensor_exp_terms terms = tensor_v_exp_terms(x, bias, step_bits);
+    tensor_vector_bits exponent = terms.steps >> step_bits << TENSOR_FRACTION_BITS;
+    tensor_vector scaled = tensor_v_from_bits(tensor_v_to_bits(terms.power) + exponent);
+    return tensor_v_fma(scaled, terms.excess, scaled);
+}
+
+/* For an x that is not positive. It has no branch, since a softmax often meets -inf. */
+TENSOR_INLINE tensor_vector tensor_v_exp_in_steps(tensor_vector x, int step_bits) {
+    x = tensor_v_max(tensor_v_splat(-TENSOR_EXP_BOUND), x);
+    return TENSOR_NAME(tensor_v_exp_biased)(x, 64, step_bits) * tensor_v_splat(0x1p-64f);
+}
+
+TENSOR_OUTLINED tensor_vector TENSOR_NAME(tensor_v_exp_of_any)(tensor_vector x) {
+    tensor_exp_terms terms = tensor_v_exp_terms(tensor_v_clamp_exponent(x), 0, TENSOR_EXP_STEP_BITS);
+    return tensor_v_scale(tensor_v_fma(terms.power, terms.excess, terms.power), tensor_v_floor(terms.n));
+}
+
+TENSOR_INLINE tensor_vector tensor_v_exp(tensor_vector x) {
+    tensor_vector_mask is_normal = tensor_v_lt(tensor_v_abs(x), tensor_v_splat(TENSOR_BY_LANE(86, 707)));
+    if (!TENSOR_LIKELY(tensor_v_all(is_normal))) return TENSOR_NAME(tensor_v_exp_of_any)(x);
+    return TENSOR_NAME(tensor_v_exp_biased)(x, 0, TENSOR_EXP_STEP_BITS);
+}
+#endif
+
+TENSOR_INLINE tensor_vector tensor_v_exp_of_negative(tensor_vector x) {
+    return tensor_v_exp_in_steps(x, 0);
+}
+
+TENSOR_INLINE tensor_vector tensor_v_exp_for_softmax(tensor_vector x) {
+    return tensor_v_exp_in_steps(x, TENSOR_EXP_STEP_BITS);
 }
 
 TENSOR_OUTLINED tensor_vector tensor_v_exp2(tensor_vector x) {
     tensor_vector bound = tensor_v_splat(TENSOR_BY_LANE(152, 1080));
     x = tensor_v_min(bound, tensor_v_max(-bound, x));
     tensor_vector n = tensor_v_round(x);
-    return tensor_v_exp_reduced((x - n) * TENSOR_HIGH_PART(TENSOR_LN2), n);
+    return tensor_v_scale(tensor_v_splat(1) + tensor_v_exp_excess((x - n) * TENSOR_HIGH_PART(TENSOR_LN2)), n);
 }
 
 /* Gives exp(r) - 1 as a pair, and n, for an x in range plus a tiny `extra`. */
@@ -18840,7 +19537,7 @@ TENSOR_OUTLINED tensor_vector tensor_v_erf(tensor_vector x) {
     tensor_vector inner = tensor_v_fma(size, TENSOR_POLYNOMIAL(erf, x * x), size);
     /* Where the tail's polynomial ends, erf has reached 1. */
     tensor_vector beyond = tensor_v_min(tensor_v_splat(TENSOR_BY_LANE(3, 5)), size - one);
-    tensor_vector outer = one - tensor_v_exp_in_range(TENSOR_POLYNOMIAL(erf_tail, beyond));
+    tensor_vector outer = one - tensor_v_exp_of_negative(TENSOR_POLYNOMIAL(erf_tail, beyond));
     return tensor_v_copysign(tensor_v_select(tensor_v_lt(size, one), inner, outer), x);
 }
 
@@ -18906,15 +19603,27 @@ TENSOR_INLINE tensor_vector tensor_v_log_special(tensor_vector x, tensor_vector 
     return tensor_v_select(is_ordinary, result, tensor_v_select(tensor_v_eq(x, zero), -infinity, special));
 }
 
+#if TENSOR_VECTOR_BITS == 512
+/* By cpu/vector/log_pieces.h instead. Zero, infinity and subnormals come right through their exponents. */
+TENSOR_INLINE tensor_vector tensor_v_log(tensor_vector x) {
+    tensor_vector mantissa = tensor_v_mantissa(x);
+    tensor_vector_bits piece = tensor_v_to_bits(mantissa) >> (TENSOR_FRACTION_BITS - TENSOR_BY_LANE(5, 4));
+    tensor_vector inverse =
+        tensor_v_look_up(TENSOR_BY_LANE(tensor_log_inverses32, tensor_log_inverses64), piece);
+    tensor_vector start = tensor_v_look_up(TENSOR_BY_LANE(tensor_log_starts32, tensor_log_starts64), piece);
+    tensor_vector r = tensor_v_fma(mantissa, inverse, tensor_v_splat(-1));
+    return tensor_v_fma(tensor_v_exponent(x), TENSOR_HIGH_PART(TENSOR_LN2), start) +
+           tensor_v_fma(r * r, TENSOR_POLYNOMIAL(log_piece, r), r);
+}
+#else
 TENSOR_INLINE tensor_vector TENSOR_NAME(tensor_v_log_of_parts)(tensor_vector f, tensor_vector k) {
 #if TENSOR_LANE_BITS == 32
-    /* So few digits come sooner without the division. */
-    tensor_vector rest =
-        tensor_v_fma(f * f, TENSOR_POLYNOMIAL(log_direct, f), k * TENSOR_LOW_PART(TENSOR_LN2));
+    /* So few digits come sooner without the division, and log(2) all but fits a float32. */
+    tensor_vector rest = tensor_v_fma(f * f, TENSOR_POLYNOMIAL(log_direct, f), f);
 #else
-    tensor_vector rest = tensor_v_fma(k, TENSOR_LOW_PART(TENSOR_LN2), tensor_v_log_tail(f));
+    tensor_vector rest = f + tensor_v_fma(k, TENSOR_LOW_PART(TENSOR_LN2), tensor_v_log_tail(f));
 #endif
-    return tensor_v_fma(k, TENSOR_HIGH_PART(TENSOR_LN2), f + rest);
+    return tensor_v_fma(k, TENSOR_HIGH_PART(TENSOR_LN2), rest);
 }
 
 TENSOR_OUTLINED tensor_vector TENSOR_NAME(tensor_v_log_of_any)(tensor_vector x) {
@@ -18930,6 +19639,7 @@ TENSOR_INLINE tensor_vector tensor_v_log(tensor_vector x) {
     tensor_vector k, f = TENSOR_NAME(tensor_v_log_split_normal)(x, tensor_v_splat(0), &k);
     return TENSOR_NAME(tensor_v_log_of_parts)(f, k);
 }
+#endif
 
 TENSOR_OUTLINED tensor_vector tensor_v_log1p(tensor_vector x) {
     tensor_vector_pair sum = tensor_v_sum_exactly(tensor_v_splat(1), x);
@@ -22950,6 +23660,13 @@ void tensor_find_map_loop(tensor_map_loop *loop, tensor_map op, tensor_dtype dty
                                                     : TENSOR_PICK(vectors[loop->is_costly], compute);
 }
 
+void tensor_prefer_narrow_division(tensor_map_loop *loop) {
+    static tensor_map_loop_fn *const loops[TENSOR_ISA_COUNT][2] = TENSOR_FLOAT_TABLE(tensor_cheap_loops);
+    if (loop->op == TENSOR_MAP_DIV && loop->run == TENSOR_PICK(loops, loop->others) &&
+        tensor_machine_isa() == TENSOR_ISA_AVX512 && tensor_machine_traits().wide_division_is_slow)
+        loop->run = loops[TENSOR_ISA_AVX2][loop->others == TENSOR_FLOAT64];
+}
+
 void tensor_prefer_half_loop(tensor_map_loop *loop, tensor_dtype dtype) {
     static tensor_map_loop_fn *const halves[2][TENSOR_ISA_COUNT] = {TENSOR_ISA_TABLE(tensor_float16_loops),
                                                                     TENSOR_ISA_TABLE(tensor_bfloat16_loops)};
@@ -23310,7 +24027,8 @@ static void tensor_map_turned_rows(void *context, char *const *data, const int64
             tensor_copy_tile tile = {{(char *)buffer, plan->dtypes[turned], width * bytes, bytes},
                                      {corner, plan->dtypes[turned], bytes, plan->strides[0][turned]},
                                      tensor_lesser(TENSOR_MAP_TURNED_ROWS, count - top),
-                                     tensor_lesser(width, plan->sizes[0] - left)};
+                                     tensor_lesser(width, plan->sizes[0] - left),
+                                     false};
             tensor_copy_one_tile(&tile);
             for (int64_t row = 0; row < tile.rows; row++) {
                 for (int k = 0; k < plan->operands; k++)
@@ -23365,6 +24083,7 @@ static TENSOR_NO_INLINE void tensor_map_in_stages(const tensor_map_task *task, t
     for (int k = 0; k < plan->operands; k++)
         dtypes |= plan->dtypes[k];
     if (dtypes == TENSOR_FLOAT16 || dtypes == TENSOR_BFLOAT16) tensor_prefer_half_loop(loop, dtypes);
+    if (!task->custom) tensor_prefer_narrow_division(loop);
 
     tensor_map_job job;
     job.plan = plan;
@@ -24677,8 +25396,9 @@ typedef struct {
     bool divides; /* interleaved sums end with this block, and are divided while the next are on their way */
     bool streams; /* they also begin with it, and are stored past the cache */
     void *totals;
-    void *indices;       /* of the extremes, or NULL; padded to whole vectors */
-    const void *centers; /* for TENSOR_FOLD_SQUARES; padded too */
+    void *indices;             /* of the extremes, or NULL; padded to whole vectors */
+    const void *final_indices; /* where the caller will put those, as int64; only to be prefetched */
+    const void *centers;       /* for TENSOR_FOLD_SQUARES; padded too */
 } tensor_fold_block;
 
 typedef void tensor_fold_loop(const tensor_fold_block *block);
@@ -24695,35 +25415,6 @@ typedef struct {
 TENSOR_PRIVATE tensor_fold_loops tensor_float_fold_loops(const tensor_reduce_task *task);
 /* For an integer sum or product, and for the extremes of integers. */
 TENSOR_PRIVATE tensor_fold_loops tensor_integer_fold_loops(const tensor_reduce_task *task, bool interleaved);
-
-/* ==== cpu/fetch.h ======================================================================================= */
-/* Asks for memory before it is needed, where the hardware would not foresee that, or not soon enough. */
-
-/* How far ahead a stream is fetched, in bytes: what one core draws while a request is under way. */
-#define TENSOR_FETCH_AHEAD 4096
-
-/* The cache line that is `ahead` bytes from `base`. It need not exist. */
-TENSOR_INLINE void tensor_fetch(const void *base, int64_t ahead) {
-    TENSOR_PREFETCH(
-        (const void *)((uintptr_t)base + (uintptr_t)ahead)); /* NOLINT(performance-no-int-to-ptr) */
-}
-
-/* A constant number of bytes from there on. */
-TENSOR_INLINE void tensor_fetch_bytes(const void *base, int64_t ahead, size_t bytes) {
-    TENSOR_UNROLL_ALL
-    for (size_t at = 0; at < bytes; at += TENSOR_CACHE_LINE)
-        tensor_fetch(base, ahead + (int64_t)at);
-}
-
-/* Rows this close together, when read a column at a time, look like no stream to the hardware. */
-#define TENSOR_SHORT_ROW_BYTES 1024
-
-/* For a group of such rows, fetches as much further on. */
-TENSOR_INLINE void tensor_fetch_short_rows(const void *first, int64_t row_bytes, int64_t rows) {
-    for (int64_t at = 0; row_bytes <= TENSOR_SHORT_ROW_BYTES && at < rows * row_bytes;
-         at += TENSOR_CACHE_LINE)
-        tensor_fetch(first, tensor_greater(TENSOR_FETCH_AHEAD, rows * row_bytes) + at);
-}
 
 /* ==== cpu/reduce/fold.c ================================================================================= */
 /* Instantiates the folds of floats. */
@@ -24930,6 +25621,12 @@ TENSOR_INLINE void TENSOR_NAME(tensor_fold_merge)(tensor_fold_kind fold, bool tr
                                                   tensor_vector total, tensor_vector best) {
     tensor_lane *totals = (tensor_lane *)block->totals + line;
     tensor_lane *indices = tracks ? (tensor_lane *)block->indices + line : NULL;
+    if (tracks && block->first == 0) {
+        /* Over a short axis, the results are as many bytes as the source. */
+        tensor_fetch(totals, TENSOR_FETCH_AHEAD_EACH);
+        tensor_fetch_bytes(block->final_indices, line * (int64_t)sizeof(int64_t),
+                           TENSOR_LANES * sizeof(int64_t));
+    }
     if (block->first > 0) {
         tensor_vector before =
             part == TENSOR_LANES ? tensor_v_load(totals) : tensor_v_load_part(totals, part);
@@ -24977,6 +25674,9 @@ TENSOR_INLINE void tensor_fold_columns(tensor_fold_kind fold, bool halves, bool 
                 tensor_vector x = tensor_fold_load(
                     halves, block, line + row * block->stride + i * TENSOR_LANES, part, width > 0);
                 tensor_vector term = tensor_fold_term(fold, x, operand);
+                if (tracks)
+                    tensor_fetch((const tensor_lane *)block->data + line + row * block->stride,
+                                 TENSOR_FETCH_AHEAD_EACH);
                 if (tracks) best = TENSOR_NAME(tensor_better_place)(totals[i], best, term, place);
                 totals[i] = tensor_fold_pair(fold, totals[i], term);
             }
@@ -25259,6 +25959,12 @@ TENSOR_INLINE void TENSOR_NAME(tensor_fold_merge)(tensor_fold_kind fold, bool tr
                                                   tensor_vector total, tensor_vector best) {
     tensor_lane *totals = (tensor_lane *)block->totals + line;
     tensor_lane *indices = tracks ? (tensor_lane *)block->indices + line : NULL;
+    if (tracks && block->first == 0) {
+        /* Over a short axis, the results are as many bytes as the source. */
+        tensor_fetch(totals, TENSOR_FETCH_AHEAD_EACH);
+        tensor_fetch_bytes(block->final_indices, line * (int64_t)sizeof(int64_t),
+                           TENSOR_LANES * sizeof(int64_t));
+    }
     if (block->first > 0) {
         tensor_vector before =
             part == TENSOR_LANES ? tensor_v_load(totals) : tensor_v_load_part(totals, part);
@@ -25306,6 +26012,9 @@ TENSOR_INLINE void tensor_fold_columns(tensor_fold_kind fold, bool halves, bool 
                 tensor_vector x = tensor_fold_load(
                     halves, block, line + row * block->stride + i * TENSOR_LANES, part, width > 0);
                 tensor_vector term = tensor_fold_term(fold, x, operand);
+                if (tracks)
+                    tensor_fetch((const tensor_lane *)block->data + line + row * block->stride,
+                                 TENSOR_FETCH_AHEAD_EACH);
                 if (tracks) best = TENSOR_NAME(tensor_better_place)(totals[i], best, term, place);
                 totals[i] = tensor_fold_pair(fold, totals[i], term);
             }
@@ -25584,6 +26293,12 @@ TENSOR_INLINE void TENSOR_NAME(tensor_fold_merge)(tensor_fold_kind fold, bool tr
                                                   tensor_vector total, tensor_vector best) {
     tensor_lane *totals = (tensor_lane *)block->totals + line;
     tensor_lane *indices = tracks ? (tensor_lane *)block->indices + line : NULL;
+    if (tracks && block->first == 0) {
+        /* Over a short axis, the results are as many bytes as the source. */
+        tensor_fetch(totals, TENSOR_FETCH_AHEAD_EACH);
+        tensor_fetch_bytes(block->final_indices, line * (int64_t)sizeof(int64_t),
+                           TENSOR_LANES * sizeof(int64_t));
+    }
     if (block->first > 0) {
         tensor_vector before =
             part == TENSOR_LANES ? tensor_v_load(totals) : tensor_v_load_part(totals, part);
@@ -25631,6 +26346,9 @@ TENSOR_INLINE void tensor_fold_columns(tensor_fold_kind fold, bool halves, bool 
                 tensor_vector x = tensor_fold_load(
                     halves, block, line + row * block->stride + i * TENSOR_LANES, part, width > 0);
                 tensor_vector term = tensor_fold_term(fold, x, operand);
+                if (tracks)
+                    tensor_fetch((const tensor_lane *)block->data + line + row * block->stride,
+                                 TENSOR_FETCH_AHEAD_EACH);
                 if (tracks) best = TENSOR_NAME(tensor_better_place)(totals[i], best, term, place);
                 totals[i] = tensor_fold_pair(fold, totals[i], term);
             }
@@ -25915,6 +26633,12 @@ TENSOR_INLINE void TENSOR_NAME(tensor_fold_merge)(tensor_fold_kind fold, bool tr
                                                   tensor_vector total, tensor_vector best) {
     tensor_lane *totals = (tensor_lane *)block->totals + line;
     tensor_lane *indices = tracks ? (tensor_lane *)block->indices + line : NULL;
+    if (tracks && block->first == 0) {
+        /* Over a short axis, the results are as many bytes as the source. */
+        tensor_fetch(totals, TENSOR_FETCH_AHEAD_EACH);
+        tensor_fetch_bytes(block->final_indices, line * (int64_t)sizeof(int64_t),
+                           TENSOR_LANES * sizeof(int64_t));
+    }
     if (block->first > 0) {
         tensor_vector before =
             part == TENSOR_LANES ? tensor_v_load(totals) : tensor_v_load_part(totals, part);
@@ -25962,6 +26686,9 @@ TENSOR_INLINE void tensor_fold_columns(tensor_fold_kind fold, bool halves, bool 
                 tensor_vector x = tensor_fold_load(
                     halves, block, line + row * block->stride + i * TENSOR_LANES, part, width > 0);
                 tensor_vector term = tensor_fold_term(fold, x, operand);
+                if (tracks)
+                    tensor_fetch((const tensor_lane *)block->data + line + row * block->stride,
+                                 TENSOR_FETCH_AHEAD_EACH);
                 if (tracks) best = TENSOR_NAME(tensor_better_place)(totals[i], best, term, place);
                 totals[i] = tensor_fold_pair(fold, totals[i], term);
             }
@@ -26244,6 +26971,12 @@ TENSOR_INLINE void TENSOR_NAME(tensor_fold_merge)(tensor_fold_kind fold, bool tr
                                                   tensor_vector total, tensor_vector best) {
     tensor_lane *totals = (tensor_lane *)block->totals + line;
     tensor_lane *indices = tracks ? (tensor_lane *)block->indices + line : NULL;
+    if (tracks && block->first == 0) {
+        /* Over a short axis, the results are as many bytes as the source. */
+        tensor_fetch(totals, TENSOR_FETCH_AHEAD_EACH);
+        tensor_fetch_bytes(block->final_indices, line * (int64_t)sizeof(int64_t),
+                           TENSOR_LANES * sizeof(int64_t));
+    }
     if (block->first > 0) {
         tensor_vector before =
             part == TENSOR_LANES ? tensor_v_load(totals) : tensor_v_load_part(totals, part);
@@ -26291,6 +27024,9 @@ TENSOR_INLINE void tensor_fold_columns(tensor_fold_kind fold, bool halves, bool 
                 tensor_vector x = tensor_fold_load(
                     halves, block, line + row * block->stride + i * TENSOR_LANES, part, width > 0);
                 tensor_vector term = tensor_fold_term(fold, x, operand);
+                if (tracks)
+                    tensor_fetch((const tensor_lane *)block->data + line + row * block->stride,
+                                 TENSOR_FETCH_AHEAD_EACH);
                 if (tracks) best = TENSOR_NAME(tensor_better_place)(totals[i], best, term, place);
                 totals[i] = tensor_fold_pair(fold, totals[i], term);
             }
@@ -26569,6 +27305,12 @@ TENSOR_INLINE void TENSOR_NAME(tensor_fold_merge)(tensor_fold_kind fold, bool tr
                                                   tensor_vector total, tensor_vector best) {
     tensor_lane *totals = (tensor_lane *)block->totals + line;
     tensor_lane *indices = tracks ? (tensor_lane *)block->indices + line : NULL;
+    if (tracks && block->first == 0) {
+        /* Over a short axis, the results are as many bytes as the source. */
+        tensor_fetch(totals, TENSOR_FETCH_AHEAD_EACH);
+        tensor_fetch_bytes(block->final_indices, line * (int64_t)sizeof(int64_t),
+                           TENSOR_LANES * sizeof(int64_t));
+    }
     if (block->first > 0) {
         tensor_vector before =
             part == TENSOR_LANES ? tensor_v_load(totals) : tensor_v_load_part(totals, part);
@@ -26616,6 +27358,9 @@ TENSOR_INLINE void tensor_fold_columns(tensor_fold_kind fold, bool halves, bool 
                 tensor_vector x = tensor_fold_load(
                     halves, block, line + row * block->stride + i * TENSOR_LANES, part, width > 0);
                 tensor_vector term = tensor_fold_term(fold, x, operand);
+                if (tracks)
+                    tensor_fetch((const tensor_lane *)block->data + line + row * block->stride,
+                                 TENSOR_FETCH_AHEAD_EACH);
                 if (tracks) best = TENSOR_NAME(tensor_better_place)(totals[i], best, term, place);
                 totals[i] = tensor_fold_pair(fold, totals[i], term);
             }
@@ -28230,6 +28975,20 @@ static void tensor_fold_tile_across(const tensor_fold_job *job, tensor_fold_bloc
     }
 }
 
+/* The loops count in the `dtype` of their totals. AVX2 has no vectors from float32 to int64, but has them by
+ * way of int32. */
+static void tensor_deliver_indices(char *to, int64_t stride, const tensor_fold_block *block,
+                                   tensor_dtype dtype, void *staging) {
+    const void *from = block->indices;
+    const int64_t bytes = tensor_dtype_bytes(dtype);
+    if (dtype == TENSOR_FLOAT32) {
+        tensor_cpu_convert(staging, TENSOR_INT32, bytes, from, dtype, bytes, block->count);
+        from = staging;
+        dtype = TENSOR_INT32;
+    }
+    tensor_cpu_convert(to, TENSOR_INT64, stride, from, dtype, bytes, block->count);
+}
+
 static void tensor_fold_run(void *context, char *const *data, const int64_t *strides, int64_t count) {
     const tensor_fold_job *job = (const tensor_fold_job *)context;
     const tensor_reduce_task *task = job->task;
@@ -28257,6 +29016,7 @@ static void tensor_fold_run(void *context, char *const *data, const int64_t *str
         char *results = data[1] + line * strides[1];
         block.count = tensor_lesser(job->width, count - line);
         if (job->totals_in_place) block.totals = results;
+        if (block.indices) block.final_indices = data[2] + line * strides[2];
         if (squares && has_extras)
             tensor_cpu_convert(extras, dtype, bytes, data[2] + line * strides[2], plan->dtypes[2], strides[2],
                                block.count);
@@ -28268,8 +29028,7 @@ static void tensor_fold_run(void *context, char *const *data, const int64_t *str
         if (!job->totals_in_place)
             tensor_cpu_convert(results, plan->dtypes[1], strides[1], totals, dtype, bytes, block.count);
         if (block.indices)
-            tensor_cpu_convert(data[2] + line * strides[2], plan->dtypes[2], strides[2], extras, dtype, bytes,
-                               block.count);
+            tensor_deliver_indices(data[2] + line * strides[2], strides[2], &block, dtype, staging);
     }
     if (block.streams) tensor_finish_streaming();
 }
@@ -28774,7 +29533,7 @@ static void TENSOR_NAME(tensor_softmax_forward)(const tensor_softmax_strip *give
         tensor_fetch((const tensor_lane *)strip.source + i * strip.step, strip.next);
         tensor_fetch((const tensor_lane *)strip.result + i * strip.step, strip.next);
         tensor_vector power =
-            tensor_v_exp_of_negative(tensor_strip_load(&strip, strip.source, i, -INFINITY) - greatest);
+            tensor_v_exp_for_softmax(tensor_strip_load(&strip, strip.source, i, -INFINITY) - greatest);
         tensor_strip_add(sums, i, power);
         if (!strip.logarithmic) tensor_strip_store(&strip, i, power);
     }
@@ -28892,7 +29651,7 @@ static void TENSOR_NAME(tensor_softmax_forward)(const tensor_softmax_strip *give
         tensor_fetch((const tensor_lane *)strip.source + i * strip.step, strip.next);
         tensor_fetch((const tensor_lane *)strip.result + i * strip.step, strip.next);
         tensor_vector power =
-            tensor_v_exp_of_negative(tensor_strip_load(&strip, strip.source, i, -INFINITY) - greatest);
+            tensor_v_exp_for_softmax(tensor_strip_load(&strip, strip.source, i, -INFINITY) - greatest);
         tensor_strip_add(sums, i, power);
         if (!strip.logarithmic) tensor_strip_store(&strip, i, power);
     }
@@ -29006,7 +29765,7 @@ static void TENSOR_NAME(tensor_softmax_forward)(const tensor_softmax_strip *give
         tensor_fetch((const tensor_lane *)strip.source + i * strip.step, strip.next);
         tensor_fetch((const tensor_lane *)strip.result + i * strip.step, strip.next);
         tensor_vector power =
-            tensor_v_exp_of_negative(tensor_strip_load(&strip, strip.source, i, -INFINITY) - greatest);
+            tensor_v_exp_for_softmax(tensor_strip_load(&strip, strip.source, i, -INFINITY) - greatest);
         tensor_strip_add(sums, i, power);
         if (!strip.logarithmic) tensor_strip_store(&strip, i, power);
     }
@@ -29126,7 +29885,7 @@ static void TENSOR_NAME(tensor_softmax_forward)(const tensor_softmax_strip *give
         tensor_fetch((const tensor_lane *)strip.source + i * strip.step, strip.next);
         tensor_fetch((const tensor_lane *)strip.result + i * strip.step, strip.next);
         tensor_vector power =
-            tensor_v_exp_of_negative(tensor_strip_load(&strip, strip.source, i, -INFINITY) - greatest);
+            tensor_v_exp_for_softmax(tensor_strip_load(&strip, strip.source, i, -INFINITY) - greatest);
         tensor_strip_add(sums, i, power);
         if (!strip.logarithmic) tensor_strip_store(&strip, i, power);
     }
@@ -29244,7 +30003,7 @@ static void TENSOR_NAME(tensor_softmax_forward)(const tensor_softmax_strip *give
         tensor_fetch((const tensor_lane *)strip.source + i * strip.step, strip.next);
         tensor_fetch((const tensor_lane *)strip.result + i * strip.step, strip.next);
         tensor_vector power =
-            tensor_v_exp_of_negative(tensor_strip_load(&strip, strip.source, i, -INFINITY) - greatest);
+            tensor_v_exp_for_softmax(tensor_strip_load(&strip, strip.source, i, -INFINITY) - greatest);
         tensor_strip_add(sums, i, power);
         if (!strip.logarithmic) tensor_strip_store(&strip, i, power);
     }
@@ -29358,7 +30117,7 @@ static void TENSOR_NAME(tensor_softmax_forward)(const tensor_softmax_strip *give
         tensor_fetch((const tensor_lane *)strip.source + i * strip.step, strip.next);
         tensor_fetch((const tensor_lane *)strip.result + i * strip.step, strip.next);
         tensor_vector power =
-            tensor_v_exp_of_negative(tensor_strip_load(&strip, strip.source, i, -INFINITY) - greatest);
+            tensor_v_exp_for_softmax(tensor_strip_load(&strip, strip.source, i, -INFINITY) - greatest);
         tensor_strip_add(sums, i, power);
         if (!strip.logarithmic) tensor_strip_store(&strip, i, power);
     }
@@ -29543,7 +30302,7 @@ static void TENSOR_NAME(tensor_cross_entropy_gradient)(void *context, int64_t be
             tensor_fetch(result + i, TENSOR_FETCH_AHEAD);
             tensor_vector x = left >= TENSOR_LANES ? tensor_v_load(logarithms + i)
                                                    : tensor_v_load_part(logarithms + i, left);
-            x = tensor_v_exp_of_negative(x) * tensor_v_splat(grad);
+            x = tensor_v_exp_for_softmax(x) * tensor_v_splat(grad);
             if (TENSOR_LIKELY(left >= TENSOR_LANES))
                 tensor_v_store(result + i, x);
             else
@@ -29585,7 +30344,7 @@ static void TENSOR_NAME(tensor_cross_entropy_gradient)(void *context, int64_t be
             tensor_fetch(result + i, TENSOR_FETCH_AHEAD);
             tensor_vector x = left >= TENSOR_LANES ? tensor_v_load(logarithms + i)
                                                    : tensor_v_load_part(logarithms + i, left);
-            x = tensor_v_exp_of_negative(x) * tensor_v_splat(grad);
+            x = tensor_v_exp_for_softmax(x) * tensor_v_splat(grad);
             if (TENSOR_LIKELY(left >= TENSOR_LANES))
                 tensor_v_store(result + i, x);
             else
@@ -29623,7 +30382,7 @@ static void TENSOR_NAME(tensor_cross_entropy_gradient)(void *context, int64_t be
             tensor_fetch(result + i, TENSOR_FETCH_AHEAD);
             tensor_vector x = left >= TENSOR_LANES ? tensor_v_load(logarithms + i)
                                                    : tensor_v_load_part(logarithms + i, left);
-            x = tensor_v_exp_of_negative(x) * tensor_v_splat(grad);
+            x = tensor_v_exp_for_softmax(x) * tensor_v_splat(grad);
             if (TENSOR_LIKELY(left >= TENSOR_LANES))
                 tensor_v_store(result + i, x);
             else
@@ -29667,7 +30426,7 @@ static void TENSOR_NAME(tensor_cross_entropy_gradient)(void *context, int64_t be
             tensor_fetch(result + i, TENSOR_FETCH_AHEAD);
             tensor_vector x = left >= TENSOR_LANES ? tensor_v_load(logarithms + i)
                                                    : tensor_v_load_part(logarithms + i, left);
-            x = tensor_v_exp_of_negative(x) * tensor_v_splat(grad);
+            x = tensor_v_exp_for_softmax(x) * tensor_v_splat(grad);
             if (TENSOR_LIKELY(left >= TENSOR_LANES))
                 tensor_v_store(result + i, x);
             else
@@ -29709,7 +30468,7 @@ static void TENSOR_NAME(tensor_cross_entropy_gradient)(void *context, int64_t be
             tensor_fetch(result + i, TENSOR_FETCH_AHEAD);
             tensor_vector x = left >= TENSOR_LANES ? tensor_v_load(logarithms + i)
                                                    : tensor_v_load_part(logarithms + i, left);
-            x = tensor_v_exp_of_negative(x) * tensor_v_splat(grad);
+            x = tensor_v_exp_for_softmax(x) * tensor_v_splat(grad);
             if (TENSOR_LIKELY(left >= TENSOR_LANES))
                 tensor_v_store(result + i, x);
             else
@@ -29747,7 +30506,7 @@ static void TENSOR_NAME(tensor_cross_entropy_gradient)(void *context, int64_t be
             tensor_fetch(result + i, TENSOR_FETCH_AHEAD);
             tensor_vector x = left >= TENSOR_LANES ? tensor_v_load(logarithms + i)
                                                    : tensor_v_load_part(logarithms + i, left);
-            x = tensor_v_exp_of_negative(x) * tensor_v_splat(grad);
+            x = tensor_v_exp_for_softmax(x) * tensor_v_splat(grad);
             if (TENSOR_LIKELY(left >= TENSOR_LANES))
                 tensor_v_store(result + i, x);
             else
@@ -32968,9 +33727,6 @@ typedef struct {
 /* The fastest for a product of bfloat16s of this size, or NULL if it is better done in float32. */
 TENSOR_PRIVATE const tensor_pair_loops *tensor_pair_loops_for(const tensor_gemm *gemm);
 
-/* The size of one core's L2 cache. */
-TENSOR_PRIVATE int64_t tensor_gemm_cache_bytes(void);
-
 /* Copies [rows, columns] between any layouts. One side has the compute type. */
 TENSOR_PRIVATE void tensor_gemm_move(const tensor_gemm_loops *loops, tensor_matrix to, tensor_matrix from,
                                      int64_t rows, int64_t columns);
@@ -32984,10 +33740,6 @@ TENSOR_HELPER tensor_matrix tensor_matrix_from(tensor_matrix matrix, int64_t row
 
 /* ==== cpu/product/loops.c =============================================================================== */
 /* The inner loops of the matrix product: the floating ones for each instruction set, and one for integers. */
-
-#ifdef TENSOR_X86_KERNELS
-#include <cpuid.h>
-#endif
 
 /* A compiler that has the header of an instruction can also assemble it. */
 #ifdef TENSOR_PAIR_KERNELS
@@ -33005,6 +33757,9 @@ TENSOR_HELPER tensor_matrix tensor_matrix_from(tensor_matrix matrix, int64_t row
 
 /* Rows of `b` that a stream reads side by side. Fewer would visit the sums more often, for no gain. */
 #define TENSOR_STREAM_ROWS 4
+
+/* In a template: steps of the depth to a turn, which then has 48 multiply-adds. */
+#define TENSOR_TURN_STEPS (8 / TENSOR_TILE_VECTORS)
 
 /* ==== cpu/vector/each_float.inc ========================================================================= */
 /* Instantiates TENSOR_TEMPLATE for float32 and float64 on each instruction set. See cpu/vector/vector.h. */
@@ -33142,12 +33897,15 @@ TENSOR_OUTLINED void TENSOR_NAME(tensor_gemm_deliver)(const tensor_gemm *gemm, t
 TENSOR_INLINE void TENSOR_NAME(tensor_dots_of_vectors)(tensor_vector *sums, const char *a, int64_t row_stride,
                                                        const tensor_lane *b, int64_t depth,
                                                        tensor_dtype dtype) {
+    const int64_t bytes = dtype == TENSOR_LANE_DTYPE ? sizeof(tensor_lane) : sizeof(uint16_t);
     for (int64_t at = 0; at < depth; at += TENSOR_LANES) {
         tensor_vector right = tensor_v_load(b + at);
         TENSOR_UNROLL(4)
-        for (int row = 0; row < TENSOR_DOT_ROWS; row++)
-            sums[row] = tensor_v_fma(TENSOR_NAME(tensor_load_factor)(a, row * row_stride + at, dtype), right,
-                                     sums[row]);
+        for (int row = 0; row < TENSOR_DOT_ROWS; row++) {
+            const int64_t place = row * row_stride + at;
+            if (TENSOR_LANES > 1) tensor_fetch(a + place * bytes, TENSOR_FETCH_AHEAD_EACH);
+            sums[row] = tensor_v_fma(TENSOR_NAME(tensor_load_factor)(a, place, dtype), right, sums[row]);
+        }
     }
 }
 
@@ -33381,8 +34139,33 @@ TENSOR_INLINE tensor_vector TENSOR_NAME(tensor_tile_step)(tensor_vector down, te
     return tensor_v_fma(down, across, sum);
 }
 
-/* The counts are constants, so the inner loops vanish. A tile with fewer rows computes its first again. One
- * vector after the `whole` ones may be partial. */
+/* The first `height` of the rows of sums. One vector after the `whole` ones may be partial. */
+TENSOR_INLINE void TENSOR_NAME(tensor_tile_store)(const tensor_product_tile *tile, tensor_vector *sums,
+                                                  int64_t height, int rows, int vectors, int whole) {
+    const int64_t rest = tile->columns - (int64_t)whole * TENSOR_LANES;
+    const int64_t from_stride = tile->from_stride, to_stride = tile->to_stride;
+    const tensor_lane *from = (const tensor_lane *)tile->from;
+    tensor_lane *to = (tensor_lane *)tile->to;
+    TENSOR_UNROLL_ALL
+    for (int row = 0; row < rows; row++) {
+        if (!TENSOR_LIKELY(row < height)) break;
+        tensor_vector *sum = &sums[(ptrdiff_t)row * vectors];
+        if (from) {
+            TENSOR_UNROLL_ALL
+            for (int64_t v = 0; v < vectors; v++) {
+                const tensor_lane *place = from + row * from_stride + v * TENSOR_LANES;
+                sum[v] += v < whole ? tensor_v_load(place) : tensor_v_load_part(place, rest);
+            }
+        }
+        TENSOR_UNROLL_ALL
+        for (int64_t v = 0; v < whole; v++)
+            tensor_v_store(to + row * to_stride + v * TENSOR_LANES, sum[v]);
+        if (whole < vectors)
+            tensor_v_store_part(to + row * to_stride + (int64_t)whole * TENSOR_LANES, sum[whole], rest);
+    }
+}
+
+/* The counts are constants, so the inner loops vanish. A tile with fewer rows computes its first again. */
 TENSOR_INLINE void TENSOR_NAME(tensor_tile_sum)(const tensor_product_tile *tile, int rows, int vectors,
                                                 int whole, bool in_pairs) {
     const int64_t rest = tile->columns - (int64_t)whole * TENSOR_LANES;
@@ -33414,26 +34197,7 @@ TENSOR_INLINE void TENSOR_NAME(tensor_tile_sum)(const tensor_product_tile *tile,
         }
     }
 
-    const int64_t height = tile->rows, from_stride = tile->from_stride, to_stride = tile->to_stride;
-    const tensor_lane *from = (const tensor_lane *)tile->from;
-    tensor_lane *to = (tensor_lane *)tile->to;
-    TENSOR_UNROLL_ALL
-    for (int row = 0; row < rows; row++) {
-        if (!TENSOR_LIKELY(row < height)) break;
-        tensor_vector *sum = &sums[(ptrdiff_t)row * vectors];
-        if (from) {
-            TENSOR_UNROLL_ALL
-            for (int64_t v = 0; v < vectors; v++) {
-                const tensor_lane *place = from + row * from_stride + v * TENSOR_LANES;
-                sum[v] += v < whole ? tensor_v_load(place) : tensor_v_load_part(place, rest);
-            }
-        }
-        TENSOR_UNROLL_ALL
-        for (int64_t v = 0; v < whole; v++)
-            tensor_v_store(to + row * to_stride + v * TENSOR_LANES, sum[v]);
-        if (whole < vectors)
-            tensor_v_store_part(to + row * to_stride + (int64_t)whole * TENSOR_LANES, sum[whole], rest);
-    }
+    TENSOR_NAME(tensor_tile_store)(tile, sums, tile->rows, rows, vectors, whole);
 }
 
 /* Narrow tiles wait for their own sums, so fewer rows would save them little. */
@@ -33455,9 +34219,82 @@ TENSOR_INLINE void TENSOR_NAME(tensor_tile_sum_any)(const tensor_product_tile *t
         TENSOR_NAME(tensor_tile_sum)(tile, 6, 1, 0, in_pairs);
 }
 
-static void TENSOR_NAME(tensor_gemm_tile)(const tensor_product_tile *tile) {
+TENSOR_OUTLINED void TENSOR_NAME(tensor_any_tile)(const tensor_product_tile *tile) {
     TENSOR_NAME(tensor_tile_sum_any)(tile, false);
 }
+
+#if TENSOR_VECTOR_BITS > 128
+
+/* ==== cpu/product/full_tiles.inc ======================================================================== */
+/* The commonest tiles on x86, with several steps to a turn of the loop. A core that issues four instructions
+ * a cycle has no room for the counting of a shorter turn. The sums are those of tiles.inc, bit for bit. */
+
+/* sums[i] += down * across[i], for two. Given the choice, gcc overwrites a factor, and then moves the sum
+ * back to its register. */
+TENSOR_INLINE void TENSOR_NAME(tensor_add_two_products)(tensor_vector *sums, tensor_vector down,
+                                                        const tensor_vector *across) {
+#define TENSOR_FMA TENSOR_BY_LANE("vfmadd231ps ", "vfmadd231pd ")
+    __asm__(TENSOR_FMA "{%3, %2, %0|%0, %2, %3}\n" TENSOR_FMA "{%4, %2, %1|%1, %2, %4}"
+            : "+&v"(sums[0]), "+&v"(sums[1])
+            : "v"(down), "v"(across[0]), "v"(across[1]));
+#undef TENSOR_FMA
+}
+
+TENSOR_INLINE void TENSOR_NAME(tensor_full_tile_step)(tensor_vector *sums, const tensor_product_tile *tile,
+                                                      int64_t at, const tensor_lane *b, int rows) {
+    tensor_vector across[TENSOR_TILE_VECTORS];
+    TENSOR_UNROLL_ALL
+    for (int64_t v = 0; v < TENSOR_TILE_VECTORS; v++)
+        across[v] = tensor_v_load(b + v * TENSOR_LANES);
+    TENSOR_UNROLL_ALL
+    for (int row = 0; row < rows; row++) {
+        tensor_vector down = tensor_v_splat(((const tensor_lane *)tile->a[row])[at]);
+        TENSOR_UNROLL_ALL
+        for (int v = 0; v < TENSOR_TILE_VECTORS; v += 2)
+            TENSOR_NAME(tensor_add_two_products)(&sums[row * TENSOR_TILE_VECTORS + v], down, &across[v]);
+    }
+}
+
+TENSOR_INLINE void TENSOR_NAME(tensor_full_tile_sum)(const tensor_product_tile *tile, int rows) {
+    tensor_vector sums[TENSOR_TILE_ROWS * TENSOR_TILE_VECTORS];
+    TENSOR_UNROLL_ALL
+    for (int i = 0; i < rows * TENSOR_TILE_VECTORS; i++)
+        sums[i] = tensor_v_splat(0);
+    const tensor_lane *b = (const tensor_lane *)tile->b;
+    for (int64_t at = 0; at < tile->depth; at += TENSOR_TURN_STEPS) {
+        TENSOR_UNROLL_ALL
+        for (int step = 0; step < TENSOR_TURN_STEPS; step++, b += tile->b_step) {
+#ifndef __clang__
+            __asm__("" : "+r"(b)); /* or else each step gets a pointer of its own, and they spill */
+#endif
+            TENSOR_NAME(tensor_full_tile_step)(sums, tile, at + step, b, rows);
+        }
+    }
+    TENSOR_NAME(tensor_tile_store)(tile, sums, rows, rows, TENSOR_TILE_VECTORS, TENSOR_TILE_VECTORS);
+}
+
+/* Apart, since gcc allots registers worse where they share a function. */
+TENSOR_OUTLINED void TENSOR_NAME(tensor_tile_of_six)(const tensor_product_tile *tile) {
+    TENSOR_NAME(tensor_full_tile_sum)(tile, 6);
+}
+
+TENSOR_OUTLINED void TENSOR_NAME(tensor_tile_of_four)(const tensor_product_tile *tile) {
+    TENSOR_NAME(tensor_full_tile_sum)(tile, 4);
+}
+
+/* Takes any tile, and passes on those that are not of that kind. */
+static void TENSOR_NAME(tensor_full_tile)(const tensor_product_tile *tile) {
+    const bool is_plain = tile->columns == TENSOR_PANEL_COLUMNS && tile->a_step == 1 &&
+                          tile->depth % TENSOR_TURN_STEPS == 0 && !tile->ahead;
+    if (is_plain && tile->rows == 6)
+        TENSOR_NAME(tensor_tile_of_six)(tile);
+    else if (is_plain && tile->rows == 4)
+        TENSOR_NAME(tensor_tile_of_four)(tile);
+    else
+        TENSOR_NAME(tensor_any_tile)(tile);
+}
+
+#endif
 
 static const tensor_gemm_loops TENSOR_NAME(tensor_gemm_loops) = {
     TENSOR_LANE_DTYPE,
@@ -33465,7 +34302,11 @@ static const tensor_gemm_loops TENSOR_NAME(tensor_gemm_loops) = {
     TENSOR_LANES,
     (int)TENSOR_PANEL_COLUMNS,
     TENSOR_GEMM_WIDENS,
-    TENSOR_NAME(tensor_gemm_tile),
+#if TENSOR_VECTOR_BITS > 128
+    TENSOR_NAME(tensor_full_tile),
+#else
+    TENSOR_NAME(tensor_any_tile),
+#endif
     TENSOR_NAME(tensor_gemm_deliver),
     TENSOR_NAME(tensor_gemm_dots),
     TENSOR_NAME(tensor_gemm_stream),
@@ -33613,12 +34454,15 @@ TENSOR_OUTLINED void TENSOR_NAME(tensor_gemm_deliver)(const tensor_gemm *gemm, t
 TENSOR_INLINE void TENSOR_NAME(tensor_dots_of_vectors)(tensor_vector *sums, const char *a, int64_t row_stride,
                                                        const tensor_lane *b, int64_t depth,
                                                        tensor_dtype dtype) {
+    const int64_t bytes = dtype == TENSOR_LANE_DTYPE ? sizeof(tensor_lane) : sizeof(uint16_t);
     for (int64_t at = 0; at < depth; at += TENSOR_LANES) {
         tensor_vector right = tensor_v_load(b + at);
         TENSOR_UNROLL(4)
-        for (int row = 0; row < TENSOR_DOT_ROWS; row++)
-            sums[row] = tensor_v_fma(TENSOR_NAME(tensor_load_factor)(a, row * row_stride + at, dtype), right,
-                                     sums[row]);
+        for (int row = 0; row < TENSOR_DOT_ROWS; row++) {
+            const int64_t place = row * row_stride + at;
+            if (TENSOR_LANES > 1) tensor_fetch(a + place * bytes, TENSOR_FETCH_AHEAD_EACH);
+            sums[row] = tensor_v_fma(TENSOR_NAME(tensor_load_factor)(a, place, dtype), right, sums[row]);
+        }
     }
 }
 
@@ -33852,8 +34696,33 @@ TENSOR_INLINE tensor_vector TENSOR_NAME(tensor_tile_step)(tensor_vector down, te
     return tensor_v_fma(down, across, sum);
 }
 
-/* The counts are constants, so the inner loops vanish. A tile with fewer rows computes its first again. One
- * vector after the `whole` ones may be partial. */
+/* The first `height` of the rows of sums. One vector after the `whole` ones may be partial. */
+TENSOR_INLINE void TENSOR_NAME(tensor_tile_store)(const tensor_product_tile *tile, tensor_vector *sums,
+                                                  int64_t height, int rows, int vectors, int whole) {
+    const int64_t rest = tile->columns - (int64_t)whole * TENSOR_LANES;
+    const int64_t from_stride = tile->from_stride, to_stride = tile->to_stride;
+    const tensor_lane *from = (const tensor_lane *)tile->from;
+    tensor_lane *to = (tensor_lane *)tile->to;
+    TENSOR_UNROLL_ALL
+    for (int row = 0; row < rows; row++) {
+        if (!TENSOR_LIKELY(row < height)) break;
+        tensor_vector *sum = &sums[(ptrdiff_t)row * vectors];
+        if (from) {
+            TENSOR_UNROLL_ALL
+            for (int64_t v = 0; v < vectors; v++) {
+                const tensor_lane *place = from + row * from_stride + v * TENSOR_LANES;
+                sum[v] += v < whole ? tensor_v_load(place) : tensor_v_load_part(place, rest);
+            }
+        }
+        TENSOR_UNROLL_ALL
+        for (int64_t v = 0; v < whole; v++)
+            tensor_v_store(to + row * to_stride + v * TENSOR_LANES, sum[v]);
+        if (whole < vectors)
+            tensor_v_store_part(to + row * to_stride + (int64_t)whole * TENSOR_LANES, sum[whole], rest);
+    }
+}
+
+/* The counts are constants, so the inner loops vanish. A tile with fewer rows computes its first again. */
 TENSOR_INLINE void TENSOR_NAME(tensor_tile_sum)(const tensor_product_tile *tile, int rows, int vectors,
                                                 int whole, bool in_pairs) {
     const int64_t rest = tile->columns - (int64_t)whole * TENSOR_LANES;
@@ -33885,26 +34754,7 @@ TENSOR_INLINE void TENSOR_NAME(tensor_tile_sum)(const tensor_product_tile *tile,
         }
     }
 
-    const int64_t height = tile->rows, from_stride = tile->from_stride, to_stride = tile->to_stride;
-    const tensor_lane *from = (const tensor_lane *)tile->from;
-    tensor_lane *to = (tensor_lane *)tile->to;
-    TENSOR_UNROLL_ALL
-    for (int row = 0; row < rows; row++) {
-        if (!TENSOR_LIKELY(row < height)) break;
-        tensor_vector *sum = &sums[(ptrdiff_t)row * vectors];
-        if (from) {
-            TENSOR_UNROLL_ALL
-            for (int64_t v = 0; v < vectors; v++) {
-                const tensor_lane *place = from + row * from_stride + v * TENSOR_LANES;
-                sum[v] += v < whole ? tensor_v_load(place) : tensor_v_load_part(place, rest);
-            }
-        }
-        TENSOR_UNROLL_ALL
-        for (int64_t v = 0; v < whole; v++)
-            tensor_v_store(to + row * to_stride + v * TENSOR_LANES, sum[v]);
-        if (whole < vectors)
-            tensor_v_store_part(to + row * to_stride + (int64_t)whole * TENSOR_LANES, sum[whole], rest);
-    }
+    TENSOR_NAME(tensor_tile_store)(tile, sums, tile->rows, rows, vectors, whole);
 }
 
 /* Narrow tiles wait for their own sums, so fewer rows would save them little. */
@@ -33926,9 +34776,82 @@ TENSOR_INLINE void TENSOR_NAME(tensor_tile_sum_any)(const tensor_product_tile *t
         TENSOR_NAME(tensor_tile_sum)(tile, 6, 1, 0, in_pairs);
 }
 
-static void TENSOR_NAME(tensor_gemm_tile)(const tensor_product_tile *tile) {
+TENSOR_OUTLINED void TENSOR_NAME(tensor_any_tile)(const tensor_product_tile *tile) {
     TENSOR_NAME(tensor_tile_sum_any)(tile, false);
 }
+
+#if TENSOR_VECTOR_BITS > 128
+
+/* ==== cpu/product/full_tiles.inc ======================================================================== */
+/* The commonest tiles on x86, with several steps to a turn of the loop. A core that issues four instructions
+ * a cycle has no room for the counting of a shorter turn. The sums are those of tiles.inc, bit for bit. */
+
+/* sums[i] += down * across[i], for two. Given the choice, gcc overwrites a factor, and then moves the sum
+ * back to its register. */
+TENSOR_INLINE void TENSOR_NAME(tensor_add_two_products)(tensor_vector *sums, tensor_vector down,
+                                                        const tensor_vector *across) {
+#define TENSOR_FMA TENSOR_BY_LANE("vfmadd231ps ", "vfmadd231pd ")
+    __asm__(TENSOR_FMA "{%3, %2, %0|%0, %2, %3}\n" TENSOR_FMA "{%4, %2, %1|%1, %2, %4}"
+            : "+&v"(sums[0]), "+&v"(sums[1])
+            : "v"(down), "v"(across[0]), "v"(across[1]));
+#undef TENSOR_FMA
+}
+
+TENSOR_INLINE void TENSOR_NAME(tensor_full_tile_step)(tensor_vector *sums, const tensor_product_tile *tile,
+                                                      int64_t at, const tensor_lane *b, int rows) {
+    tensor_vector across[TENSOR_TILE_VECTORS];
+    TENSOR_UNROLL_ALL
+    for (int64_t v = 0; v < TENSOR_TILE_VECTORS; v++)
+        across[v] = tensor_v_load(b + v * TENSOR_LANES);
+    TENSOR_UNROLL_ALL
+    for (int row = 0; row < rows; row++) {
+        tensor_vector down = tensor_v_splat(((const tensor_lane *)tile->a[row])[at]);
+        TENSOR_UNROLL_ALL
+        for (int v = 0; v < TENSOR_TILE_VECTORS; v += 2)
+            TENSOR_NAME(tensor_add_two_products)(&sums[row * TENSOR_TILE_VECTORS + v], down, &across[v]);
+    }
+}
+
+TENSOR_INLINE void TENSOR_NAME(tensor_full_tile_sum)(const tensor_product_tile *tile, int rows) {
+    tensor_vector sums[TENSOR_TILE_ROWS * TENSOR_TILE_VECTORS];
+    TENSOR_UNROLL_ALL
+    for (int i = 0; i < rows * TENSOR_TILE_VECTORS; i++)
+        sums[i] = tensor_v_splat(0);
+    const tensor_lane *b = (const tensor_lane *)tile->b;
+    for (int64_t at = 0; at < tile->depth; at += TENSOR_TURN_STEPS) {
+        TENSOR_UNROLL_ALL
+        for (int step = 0; step < TENSOR_TURN_STEPS; step++, b += tile->b_step) {
+#ifndef __clang__
+            __asm__("" : "+r"(b)); /* or else each step gets a pointer of its own, and they spill */
+#endif
+            TENSOR_NAME(tensor_full_tile_step)(sums, tile, at + step, b, rows);
+        }
+    }
+    TENSOR_NAME(tensor_tile_store)(tile, sums, rows, rows, TENSOR_TILE_VECTORS, TENSOR_TILE_VECTORS);
+}
+
+/* Apart, since gcc allots registers worse where they share a function. */
+TENSOR_OUTLINED void TENSOR_NAME(tensor_tile_of_six)(const tensor_product_tile *tile) {
+    TENSOR_NAME(tensor_full_tile_sum)(tile, 6);
+}
+
+TENSOR_OUTLINED void TENSOR_NAME(tensor_tile_of_four)(const tensor_product_tile *tile) {
+    TENSOR_NAME(tensor_full_tile_sum)(tile, 4);
+}
+
+/* Takes any tile, and passes on those that are not of that kind. */
+static void TENSOR_NAME(tensor_full_tile)(const tensor_product_tile *tile) {
+    const bool is_plain = tile->columns == TENSOR_PANEL_COLUMNS && tile->a_step == 1 &&
+                          tile->depth % TENSOR_TURN_STEPS == 0 && !tile->ahead;
+    if (is_plain && tile->rows == 6)
+        TENSOR_NAME(tensor_tile_of_six)(tile);
+    else if (is_plain && tile->rows == 4)
+        TENSOR_NAME(tensor_tile_of_four)(tile);
+    else
+        TENSOR_NAME(tensor_any_tile)(tile);
+}
+
+#endif
 
 static const tensor_gemm_loops TENSOR_NAME(tensor_gemm_loops) = {
     TENSOR_LANE_DTYPE,
@@ -33936,7 +34859,11 @@ static const tensor_gemm_loops TENSOR_NAME(tensor_gemm_loops) = {
     TENSOR_LANES,
     (int)TENSOR_PANEL_COLUMNS,
     TENSOR_GEMM_WIDENS,
-    TENSOR_NAME(tensor_gemm_tile),
+#if TENSOR_VECTOR_BITS > 128
+    TENSOR_NAME(tensor_full_tile),
+#else
+    TENSOR_NAME(tensor_any_tile),
+#endif
     TENSOR_NAME(tensor_gemm_deliver),
     TENSOR_NAME(tensor_gemm_dots),
     TENSOR_NAME(tensor_gemm_stream),
@@ -34080,12 +35007,15 @@ TENSOR_OUTLINED void TENSOR_NAME(tensor_gemm_deliver)(const tensor_gemm *gemm, t
 TENSOR_INLINE void TENSOR_NAME(tensor_dots_of_vectors)(tensor_vector *sums, const char *a, int64_t row_stride,
                                                        const tensor_lane *b, int64_t depth,
                                                        tensor_dtype dtype) {
+    const int64_t bytes = dtype == TENSOR_LANE_DTYPE ? sizeof(tensor_lane) : sizeof(uint16_t);
     for (int64_t at = 0; at < depth; at += TENSOR_LANES) {
         tensor_vector right = tensor_v_load(b + at);
         TENSOR_UNROLL(4)
-        for (int row = 0; row < TENSOR_DOT_ROWS; row++)
-            sums[row] = tensor_v_fma(TENSOR_NAME(tensor_load_factor)(a, row * row_stride + at, dtype), right,
-                                     sums[row]);
+        for (int row = 0; row < TENSOR_DOT_ROWS; row++) {
+            const int64_t place = row * row_stride + at;
+            if (TENSOR_LANES > 1) tensor_fetch(a + place * bytes, TENSOR_FETCH_AHEAD_EACH);
+            sums[row] = tensor_v_fma(TENSOR_NAME(tensor_load_factor)(a, place, dtype), right, sums[row]);
+        }
     }
 }
 
@@ -34319,8 +35249,33 @@ TENSOR_INLINE tensor_vector TENSOR_NAME(tensor_tile_step)(tensor_vector down, te
     return tensor_v_fma(down, across, sum);
 }
 
-/* The counts are constants, so the inner loops vanish. A tile with fewer rows computes its first again. One
- * vector after the `whole` ones may be partial. */
+/* The first `height` of the rows of sums. One vector after the `whole` ones may be partial. */
+TENSOR_INLINE void TENSOR_NAME(tensor_tile_store)(const tensor_product_tile *tile, tensor_vector *sums,
+                                                  int64_t height, int rows, int vectors, int whole) {
+    const int64_t rest = tile->columns - (int64_t)whole * TENSOR_LANES;
+    const int64_t from_stride = tile->from_stride, to_stride = tile->to_stride;
+    const tensor_lane *from = (const tensor_lane *)tile->from;
+    tensor_lane *to = (tensor_lane *)tile->to;
+    TENSOR_UNROLL_ALL
+    for (int row = 0; row < rows; row++) {
+        if (!TENSOR_LIKELY(row < height)) break;
+        tensor_vector *sum = &sums[(ptrdiff_t)row * vectors];
+        if (from) {
+            TENSOR_UNROLL_ALL
+            for (int64_t v = 0; v < vectors; v++) {
+                const tensor_lane *place = from + row * from_stride + v * TENSOR_LANES;
+                sum[v] += v < whole ? tensor_v_load(place) : tensor_v_load_part(place, rest);
+            }
+        }
+        TENSOR_UNROLL_ALL
+        for (int64_t v = 0; v < whole; v++)
+            tensor_v_store(to + row * to_stride + v * TENSOR_LANES, sum[v]);
+        if (whole < vectors)
+            tensor_v_store_part(to + row * to_stride + (int64_t)whole * TENSOR_LANES, sum[whole], rest);
+    }
+}
+
+/* The counts are constants, so the inner loops vanish. A tile with fewer rows computes its first again. */
 TENSOR_INLINE void TENSOR_NAME(tensor_tile_sum)(const tensor_product_tile *tile, int rows, int vectors,
                                                 int whole, bool in_pairs) {
     const int64_t rest = tile->columns - (int64_t)whole * TENSOR_LANES;
@@ -34352,26 +35307,7 @@ TENSOR_INLINE void TENSOR_NAME(tensor_tile_sum)(const tensor_product_tile *tile,
         }
     }
 
-    const int64_t height = tile->rows, from_stride = tile->from_stride, to_stride = tile->to_stride;
-    const tensor_lane *from = (const tensor_lane *)tile->from;
-    tensor_lane *to = (tensor_lane *)tile->to;
-    TENSOR_UNROLL_ALL
-    for (int row = 0; row < rows; row++) {
-        if (!TENSOR_LIKELY(row < height)) break;
-        tensor_vector *sum = &sums[(ptrdiff_t)row * vectors];
-        if (from) {
-            TENSOR_UNROLL_ALL
-            for (int64_t v = 0; v < vectors; v++) {
-                const tensor_lane *place = from + row * from_stride + v * TENSOR_LANES;
-                sum[v] += v < whole ? tensor_v_load(place) : tensor_v_load_part(place, rest);
-            }
-        }
-        TENSOR_UNROLL_ALL
-        for (int64_t v = 0; v < whole; v++)
-            tensor_v_store(to + row * to_stride + v * TENSOR_LANES, sum[v]);
-        if (whole < vectors)
-            tensor_v_store_part(to + row * to_stride + (int64_t)whole * TENSOR_LANES, sum[whole], rest);
-    }
+    TENSOR_NAME(tensor_tile_store)(tile, sums, tile->rows, rows, vectors, whole);
 }
 
 /* Narrow tiles wait for their own sums, so fewer rows would save them little. */
@@ -34393,9 +35329,82 @@ TENSOR_INLINE void TENSOR_NAME(tensor_tile_sum_any)(const tensor_product_tile *t
         TENSOR_NAME(tensor_tile_sum)(tile, 6, 1, 0, in_pairs);
 }
 
-static void TENSOR_NAME(tensor_gemm_tile)(const tensor_product_tile *tile) {
+TENSOR_OUTLINED void TENSOR_NAME(tensor_any_tile)(const tensor_product_tile *tile) {
     TENSOR_NAME(tensor_tile_sum_any)(tile, false);
 }
+
+#if TENSOR_VECTOR_BITS > 128
+
+/* ==== cpu/product/full_tiles.inc ======================================================================== */
+/* The commonest tiles on x86, with several steps to a turn of the loop. A core that issues four instructions
+ * a cycle has no room for the counting of a shorter turn. The sums are those of tiles.inc, bit for bit. */
+
+/* sums[i] += down * across[i], for two. Given the choice, gcc overwrites a factor, and then moves the sum
+ * back to its register. */
+TENSOR_INLINE void TENSOR_NAME(tensor_add_two_products)(tensor_vector *sums, tensor_vector down,
+                                                        const tensor_vector *across) {
+#define TENSOR_FMA TENSOR_BY_LANE("vfmadd231ps ", "vfmadd231pd ")
+    __asm__(TENSOR_FMA "{%3, %2, %0|%0, %2, %3}\n" TENSOR_FMA "{%4, %2, %1|%1, %2, %4}"
+            : "+&v"(sums[0]), "+&v"(sums[1])
+            : "v"(down), "v"(across[0]), "v"(across[1]));
+#undef TENSOR_FMA
+}
+
+TENSOR_INLINE void TENSOR_NAME(tensor_full_tile_step)(tensor_vector *sums, const tensor_product_tile *tile,
+                                                      int64_t at, const tensor_lane *b, int rows) {
+    tensor_vector across[TENSOR_TILE_VECTORS];
+    TENSOR_UNROLL_ALL
+    for (int64_t v = 0; v < TENSOR_TILE_VECTORS; v++)
+        across[v] = tensor_v_load(b + v * TENSOR_LANES);
+    TENSOR_UNROLL_ALL
+    for (int row = 0; row < rows; row++) {
+        tensor_vector down = tensor_v_splat(((const tensor_lane *)tile->a[row])[at]);
+        TENSOR_UNROLL_ALL
+        for (int v = 0; v < TENSOR_TILE_VECTORS; v += 2)
+            TENSOR_NAME(tensor_add_two_products)(&sums[row * TENSOR_TILE_VECTORS + v], down, &across[v]);
+    }
+}
+
+TENSOR_INLINE void TENSOR_NAME(tensor_full_tile_sum)(const tensor_product_tile *tile, int rows) {
+    tensor_vector sums[TENSOR_TILE_ROWS * TENSOR_TILE_VECTORS];
+    TENSOR_UNROLL_ALL
+    for (int i = 0; i < rows * TENSOR_TILE_VECTORS; i++)
+        sums[i] = tensor_v_splat(0);
+    const tensor_lane *b = (const tensor_lane *)tile->b;
+    for (int64_t at = 0; at < tile->depth; at += TENSOR_TURN_STEPS) {
+        TENSOR_UNROLL_ALL
+        for (int step = 0; step < TENSOR_TURN_STEPS; step++, b += tile->b_step) {
+#ifndef __clang__
+            __asm__("" : "+r"(b)); /* or else each step gets a pointer of its own, and they spill */
+#endif
+            TENSOR_NAME(tensor_full_tile_step)(sums, tile, at + step, b, rows);
+        }
+    }
+    TENSOR_NAME(tensor_tile_store)(tile, sums, rows, rows, TENSOR_TILE_VECTORS, TENSOR_TILE_VECTORS);
+}
+
+/* Apart, since gcc allots registers worse where they share a function. */
+TENSOR_OUTLINED void TENSOR_NAME(tensor_tile_of_six)(const tensor_product_tile *tile) {
+    TENSOR_NAME(tensor_full_tile_sum)(tile, 6);
+}
+
+TENSOR_OUTLINED void TENSOR_NAME(tensor_tile_of_four)(const tensor_product_tile *tile) {
+    TENSOR_NAME(tensor_full_tile_sum)(tile, 4);
+}
+
+/* Takes any tile, and passes on those that are not of that kind. */
+static void TENSOR_NAME(tensor_full_tile)(const tensor_product_tile *tile) {
+    const bool is_plain = tile->columns == TENSOR_PANEL_COLUMNS && tile->a_step == 1 &&
+                          tile->depth % TENSOR_TURN_STEPS == 0 && !tile->ahead;
+    if (is_plain && tile->rows == 6)
+        TENSOR_NAME(tensor_tile_of_six)(tile);
+    else if (is_plain && tile->rows == 4)
+        TENSOR_NAME(tensor_tile_of_four)(tile);
+    else
+        TENSOR_NAME(tensor_any_tile)(tile);
+}
+
+#endif
 
 static const tensor_gemm_loops TENSOR_NAME(tensor_gemm_loops) = {
     TENSOR_LANE_DTYPE,
@@ -34403,7 +35412,11 @@ static const tensor_gemm_loops TENSOR_NAME(tensor_gemm_loops) = {
     TENSOR_LANES,
     (int)TENSOR_PANEL_COLUMNS,
     TENSOR_GEMM_WIDENS,
-    TENSOR_NAME(tensor_gemm_tile),
+#if TENSOR_VECTOR_BITS > 128
+    TENSOR_NAME(tensor_full_tile),
+#else
+    TENSOR_NAME(tensor_any_tile),
+#endif
     TENSOR_NAME(tensor_gemm_deliver),
     TENSOR_NAME(tensor_gemm_dots),
     TENSOR_NAME(tensor_gemm_stream),
@@ -34553,12 +35566,15 @@ TENSOR_OUTLINED void TENSOR_NAME(tensor_gemm_deliver)(const tensor_gemm *gemm, t
 TENSOR_INLINE void TENSOR_NAME(tensor_dots_of_vectors)(tensor_vector *sums, const char *a, int64_t row_stride,
                                                        const tensor_lane *b, int64_t depth,
                                                        tensor_dtype dtype) {
+    const int64_t bytes = dtype == TENSOR_LANE_DTYPE ? sizeof(tensor_lane) : sizeof(uint16_t);
     for (int64_t at = 0; at < depth; at += TENSOR_LANES) {
         tensor_vector right = tensor_v_load(b + at);
         TENSOR_UNROLL(4)
-        for (int row = 0; row < TENSOR_DOT_ROWS; row++)
-            sums[row] = tensor_v_fma(TENSOR_NAME(tensor_load_factor)(a, row * row_stride + at, dtype), right,
-                                     sums[row]);
+        for (int row = 0; row < TENSOR_DOT_ROWS; row++) {
+            const int64_t place = row * row_stride + at;
+            if (TENSOR_LANES > 1) tensor_fetch(a + place * bytes, TENSOR_FETCH_AHEAD_EACH);
+            sums[row] = tensor_v_fma(TENSOR_NAME(tensor_load_factor)(a, place, dtype), right, sums[row]);
+        }
     }
 }
 
@@ -34792,8 +35808,33 @@ TENSOR_INLINE tensor_vector TENSOR_NAME(tensor_tile_step)(tensor_vector down, te
     return tensor_v_fma(down, across, sum);
 }
 
-/* The counts are constants, so the inner loops vanish. A tile with fewer rows computes its first again. One
- * vector after the `whole` ones may be partial. */
+/* The first `height` of the rows of sums. One vector after the `whole` ones may be partial. */
+TENSOR_INLINE void TENSOR_NAME(tensor_tile_store)(const tensor_product_tile *tile, tensor_vector *sums,
+                                                  int64_t height, int rows, int vectors, int whole) {
+    const int64_t rest = tile->columns - (int64_t)whole * TENSOR_LANES;
+    const int64_t from_stride = tile->from_stride, to_stride = tile->to_stride;
+    const tensor_lane *from = (const tensor_lane *)tile->from;
+    tensor_lane *to = (tensor_lane *)tile->to;
+    TENSOR_UNROLL_ALL
+    for (int row = 0; row < rows; row++) {
+        if (!TENSOR_LIKELY(row < height)) break;
+        tensor_vector *sum = &sums[(ptrdiff_t)row * vectors];
+        if (from) {
+            TENSOR_UNROLL_ALL
+            for (int64_t v = 0; v < vectors; v++) {
+                const tensor_lane *place = from + row * from_stride + v * TENSOR_LANES;
+                sum[v] += v < whole ? tensor_v_load(place) : tensor_v_load_part(place, rest);
+            }
+        }
+        TENSOR_UNROLL_ALL
+        for (int64_t v = 0; v < whole; v++)
+            tensor_v_store(to + row * to_stride + v * TENSOR_LANES, sum[v]);
+        if (whole < vectors)
+            tensor_v_store_part(to + row * to_stride + (int64_t)whole * TENSOR_LANES, sum[whole], rest);
+    }
+}
+
+/* The counts are constants, so the inner loops vanish. A tile with fewer rows computes its first again. */
 TENSOR_INLINE void TENSOR_NAME(tensor_tile_sum)(const tensor_product_tile *tile, int rows, int vectors,
                                                 int whole, bool in_pairs) {
     const int64_t rest = tile->columns - (int64_t)whole * TENSOR_LANES;
@@ -34825,26 +35866,7 @@ TENSOR_INLINE void TENSOR_NAME(tensor_tile_sum)(const tensor_product_tile *tile,
         }
     }
 
-    const int64_t height = tile->rows, from_stride = tile->from_stride, to_stride = tile->to_stride;
-    const tensor_lane *from = (const tensor_lane *)tile->from;
-    tensor_lane *to = (tensor_lane *)tile->to;
-    TENSOR_UNROLL_ALL
-    for (int row = 0; row < rows; row++) {
-        if (!TENSOR_LIKELY(row < height)) break;
-        tensor_vector *sum = &sums[(ptrdiff_t)row * vectors];
-        if (from) {
-            TENSOR_UNROLL_ALL
-            for (int64_t v = 0; v < vectors; v++) {
-                const tensor_lane *place = from + row * from_stride + v * TENSOR_LANES;
-                sum[v] += v < whole ? tensor_v_load(place) : tensor_v_load_part(place, rest);
-            }
-        }
-        TENSOR_UNROLL_ALL
-        for (int64_t v = 0; v < whole; v++)
-            tensor_v_store(to + row * to_stride + v * TENSOR_LANES, sum[v]);
-        if (whole < vectors)
-            tensor_v_store_part(to + row * to_stride + (int64_t)whole * TENSOR_LANES, sum[whole], rest);
-    }
+    TENSOR_NAME(tensor_tile_store)(tile, sums, tile->rows, rows, vectors, whole);
 }
 
 /* Narrow tiles wait for their own sums, so fewer rows would save them little. */
@@ -34866,9 +35888,82 @@ TENSOR_INLINE void TENSOR_NAME(tensor_tile_sum_any)(const tensor_product_tile *t
         TENSOR_NAME(tensor_tile_sum)(tile, 6, 1, 0, in_pairs);
 }
 
-static void TENSOR_NAME(tensor_gemm_tile)(const tensor_product_tile *tile) {
+TENSOR_OUTLINED void TENSOR_NAME(tensor_any_tile)(const tensor_product_tile *tile) {
     TENSOR_NAME(tensor_tile_sum_any)(tile, false);
 }
+
+#if TENSOR_VECTOR_BITS > 128
+
+/* ==== cpu/product/full_tiles.inc ======================================================================== */
+/* The commonest tiles on x86, with several steps to a turn of the loop. A core that issues four instructions
+ * a cycle has no room for the counting of a shorter turn. The sums are those of tiles.inc, bit for bit. */
+
+/* sums[i] += down * across[i], for two. Given the choice, gcc overwrites a factor, and then moves the sum
+ * back to its register. */
+TENSOR_INLINE void TENSOR_NAME(tensor_add_two_products)(tensor_vector *sums, tensor_vector down,
+                                                        const tensor_vector *across) {
+#define TENSOR_FMA TENSOR_BY_LANE("vfmadd231ps ", "vfmadd231pd ")
+    __asm__(TENSOR_FMA "{%3, %2, %0|%0, %2, %3}\n" TENSOR_FMA "{%4, %2, %1|%1, %2, %4}"
+            : "+&v"(sums[0]), "+&v"(sums[1])
+            : "v"(down), "v"(across[0]), "v"(across[1]));
+#undef TENSOR_FMA
+}
+
+TENSOR_INLINE void TENSOR_NAME(tensor_full_tile_step)(tensor_vector *sums, const tensor_product_tile *tile,
+                                                      int64_t at, const tensor_lane *b, int rows) {
+    tensor_vector across[TENSOR_TILE_VECTORS];
+    TENSOR_UNROLL_ALL
+    for (int64_t v = 0; v < TENSOR_TILE_VECTORS; v++)
+        across[v] = tensor_v_load(b + v * TENSOR_LANES);
+    TENSOR_UNROLL_ALL
+    for (int row = 0; row < rows; row++) {
+        tensor_vector down = tensor_v_splat(((const tensor_lane *)tile->a[row])[at]);
+        TENSOR_UNROLL_ALL
+        for (int v = 0; v < TENSOR_TILE_VECTORS; v += 2)
+            TENSOR_NAME(tensor_add_two_products)(&sums[row * TENSOR_TILE_VECTORS + v], down, &across[v]);
+    }
+}
+
+TENSOR_INLINE void TENSOR_NAME(tensor_full_tile_sum)(const tensor_product_tile *tile, int rows) {
+    tensor_vector sums[TENSOR_TILE_ROWS * TENSOR_TILE_VECTORS];
+    TENSOR_UNROLL_ALL
+    for (int i = 0; i < rows * TENSOR_TILE_VECTORS; i++)
+        sums[i] = tensor_v_splat(0);
+    const tensor_lane *b = (const tensor_lane *)tile->b;
+    for (int64_t at = 0; at < tile->depth; at += TENSOR_TURN_STEPS) {
+        TENSOR_UNROLL_ALL
+        for (int step = 0; step < TENSOR_TURN_STEPS; step++, b += tile->b_step) {
+#ifndef __clang__
+            __asm__("" : "+r"(b)); /* or else each step gets a pointer of its own, and they spill */
+#endif
+            TENSOR_NAME(tensor_full_tile_step)(sums, tile, at + step, b, rows);
+        }
+    }
+    TENSOR_NAME(tensor_tile_store)(tile, sums, rows, rows, TENSOR_TILE_VECTORS, TENSOR_TILE_VECTORS);
+}
+
+/* Apart, since gcc allots registers worse where they share a function. */
+TENSOR_OUTLINED void TENSOR_NAME(tensor_tile_of_six)(const tensor_product_tile *tile) {
+    TENSOR_NAME(tensor_full_tile_sum)(tile, 6);
+}
+
+TENSOR_OUTLINED void TENSOR_NAME(tensor_tile_of_four)(const tensor_product_tile *tile) {
+    TENSOR_NAME(tensor_full_tile_sum)(tile, 4);
+}
+
+/* Takes any tile, and passes on those that are not of that kind. */
+static void TENSOR_NAME(tensor_full_tile)(const tensor_product_tile *tile) {
+    const bool is_plain = tile->columns == TENSOR_PANEL_COLUMNS && tile->a_step == 1 &&
+                          tile->depth % TENSOR_TURN_STEPS == 0 && !tile->ahead;
+    if (is_plain && tile->rows == 6)
+        TENSOR_NAME(tensor_tile_of_six)(tile);
+    else if (is_plain && tile->rows == 4)
+        TENSOR_NAME(tensor_tile_of_four)(tile);
+    else
+        TENSOR_NAME(tensor_any_tile)(tile);
+}
+
+#endif
 
 static const tensor_gemm_loops TENSOR_NAME(tensor_gemm_loops) = {
     TENSOR_LANE_DTYPE,
@@ -34876,7 +35971,11 @@ static const tensor_gemm_loops TENSOR_NAME(tensor_gemm_loops) = {
     TENSOR_LANES,
     (int)TENSOR_PANEL_COLUMNS,
     TENSOR_GEMM_WIDENS,
-    TENSOR_NAME(tensor_gemm_tile),
+#if TENSOR_VECTOR_BITS > 128
+    TENSOR_NAME(tensor_full_tile),
+#else
+    TENSOR_NAME(tensor_any_tile),
+#endif
     TENSOR_NAME(tensor_gemm_deliver),
     TENSOR_NAME(tensor_gemm_dots),
     TENSOR_NAME(tensor_gemm_stream),
@@ -35024,12 +36123,15 @@ TENSOR_OUTLINED void TENSOR_NAME(tensor_gemm_deliver)(const tensor_gemm *gemm, t
 TENSOR_INLINE void TENSOR_NAME(tensor_dots_of_vectors)(tensor_vector *sums, const char *a, int64_t row_stride,
                                                        const tensor_lane *b, int64_t depth,
                                                        tensor_dtype dtype) {
+    const int64_t bytes = dtype == TENSOR_LANE_DTYPE ? sizeof(tensor_lane) : sizeof(uint16_t);
     for (int64_t at = 0; at < depth; at += TENSOR_LANES) {
         tensor_vector right = tensor_v_load(b + at);
         TENSOR_UNROLL(4)
-        for (int row = 0; row < TENSOR_DOT_ROWS; row++)
-            sums[row] = tensor_v_fma(TENSOR_NAME(tensor_load_factor)(a, row * row_stride + at, dtype), right,
-                                     sums[row]);
+        for (int row = 0; row < TENSOR_DOT_ROWS; row++) {
+            const int64_t place = row * row_stride + at;
+            if (TENSOR_LANES > 1) tensor_fetch(a + place * bytes, TENSOR_FETCH_AHEAD_EACH);
+            sums[row] = tensor_v_fma(TENSOR_NAME(tensor_load_factor)(a, place, dtype), right, sums[row]);
+        }
     }
 }
 
@@ -35263,8 +36365,33 @@ TENSOR_INLINE tensor_vector TENSOR_NAME(tensor_tile_step)(tensor_vector down, te
     return tensor_v_fma(down, across, sum);
 }
 
-/* The counts are constants, so the inner loops vanish. A tile with fewer rows computes its first again. One
- * vector after the `whole` ones may be partial. */
+/* The first `height` of the rows of sums. One vector after the `whole` ones may be partial. */
+TENSOR_INLINE void TENSOR_NAME(tensor_tile_store)(const tensor_product_tile *tile, tensor_vector *sums,
+                                                  int64_t height, int rows, int vectors, int whole) {
+    const int64_t rest = tile->columns - (int64_t)whole * TENSOR_LANES;
+    const int64_t from_stride = tile->from_stride, to_stride = tile->to_stride;
+    const tensor_lane *from = (const tensor_lane *)tile->from;
+    tensor_lane *to = (tensor_lane *)tile->to;
+    TENSOR_UNROLL_ALL
+    for (int row = 0; row < rows; row++) {
+        if (!TENSOR_LIKELY(row < height)) break;
+        tensor_vector *sum = &sums[(ptrdiff_t)row * vectors];
+        if (from) {
+            TENSOR_UNROLL_ALL
+            for (int64_t v = 0; v < vectors; v++) {
+                const tensor_lane *place = from + row * from_stride + v * TENSOR_LANES;
+                sum[v] += v < whole ? tensor_v_load(place) : tensor_v_load_part(place, rest);
+            }
+        }
+        TENSOR_UNROLL_ALL
+        for (int64_t v = 0; v < whole; v++)
+            tensor_v_store(to + row * to_stride + v * TENSOR_LANES, sum[v]);
+        if (whole < vectors)
+            tensor_v_store_part(to + row * to_stride + (int64_t)whole * TENSOR_LANES, sum[whole], rest);
+    }
+}
+
+/* The counts are constants, so the inner loops vanish. A tile with fewer rows computes its first again. */
 TENSOR_INLINE void TENSOR_NAME(tensor_tile_sum)(const tensor_product_tile *tile, int rows, int vectors,
                                                 int whole, bool in_pairs) {
     const int64_t rest = tile->columns - (int64_t)whole * TENSOR_LANES;
@@ -35296,26 +36423,7 @@ TENSOR_INLINE void TENSOR_NAME(tensor_tile_sum)(const tensor_product_tile *tile,
         }
     }
 
-    const int64_t height = tile->rows, from_stride = tile->from_stride, to_stride = tile->to_stride;
-    const tensor_lane *from = (const tensor_lane *)tile->from;
-    tensor_lane *to = (tensor_lane *)tile->to;
-    TENSOR_UNROLL_ALL
-    for (int row = 0; row < rows; row++) {
-        if (!TENSOR_LIKELY(row < height)) break;
-        tensor_vector *sum = &sums[(ptrdiff_t)row * vectors];
-        if (from) {
-            TENSOR_UNROLL_ALL
-            for (int64_t v = 0; v < vectors; v++) {
-                const tensor_lane *place = from + row * from_stride + v * TENSOR_LANES;
-                sum[v] += v < whole ? tensor_v_load(place) : tensor_v_load_part(place, rest);
-            }
-        }
-        TENSOR_UNROLL_ALL
-        for (int64_t v = 0; v < whole; v++)
-            tensor_v_store(to + row * to_stride + v * TENSOR_LANES, sum[v]);
-        if (whole < vectors)
-            tensor_v_store_part(to + row * to_stride + (int64_t)whole * TENSOR_LANES, sum[whole], rest);
-    }
+    TENSOR_NAME(tensor_tile_store)(tile, sums, tile->rows, rows, vectors, whole);
 }
 
 /* Narrow tiles wait for their own sums, so fewer rows would save them little. */
@@ -35337,9 +36445,82 @@ TENSOR_INLINE void TENSOR_NAME(tensor_tile_sum_any)(const tensor_product_tile *t
         TENSOR_NAME(tensor_tile_sum)(tile, 6, 1, 0, in_pairs);
 }
 
-static void TENSOR_NAME(tensor_gemm_tile)(const tensor_product_tile *tile) {
+TENSOR_OUTLINED void TENSOR_NAME(tensor_any_tile)(const tensor_product_tile *tile) {
     TENSOR_NAME(tensor_tile_sum_any)(tile, false);
 }
+
+#if TENSOR_VECTOR_BITS > 128
+
+/* ==== cpu/product/full_tiles.inc ======================================================================== */
+/* The commonest tiles on x86, with several steps to a turn of the loop. A core that issues four instructions
+ * a cycle has no room for the counting of a shorter turn. The sums are those of tiles.inc, bit for bit. */
+
+/* sums[i] += down * across[i], for two. Given the choice, gcc overwrites a factor, and then moves the sum
+ * back to its register. */
+TENSOR_INLINE void TENSOR_NAME(tensor_add_two_products)(tensor_vector *sums, tensor_vector down,
+                                                        const tensor_vector *across) {
+#define TENSOR_FMA TENSOR_BY_LANE("vfmadd231ps ", "vfmadd231pd ")
+    __asm__(TENSOR_FMA "{%3, %2, %0|%0, %2, %3}\n" TENSOR_FMA "{%4, %2, %1|%1, %2, %4}"
+            : "+&v"(sums[0]), "+&v"(sums[1])
+            : "v"(down), "v"(across[0]), "v"(across[1]));
+#undef TENSOR_FMA
+}
+
+TENSOR_INLINE void TENSOR_NAME(tensor_full_tile_step)(tensor_vector *sums, const tensor_product_tile *tile,
+                                                      int64_t at, const tensor_lane *b, int rows) {
+    tensor_vector across[TENSOR_TILE_VECTORS];
+    TENSOR_UNROLL_ALL
+    for (int64_t v = 0; v < TENSOR_TILE_VECTORS; v++)
+        across[v] = tensor_v_load(b + v * TENSOR_LANES);
+    TENSOR_UNROLL_ALL
+    for (int row = 0; row < rows; row++) {
+        tensor_vector down = tensor_v_splat(((const tensor_lane *)tile->a[row])[at]);
+        TENSOR_UNROLL_ALL
+        for (int v = 0; v < TENSOR_TILE_VECTORS; v += 2)
+            TENSOR_NAME(tensor_add_two_products)(&sums[row * TENSOR_TILE_VECTORS + v], down, &across[v]);
+    }
+}
+
+TENSOR_INLINE void TENSOR_NAME(tensor_full_tile_sum)(const tensor_product_tile *tile, int rows) {
+    tensor_vector sums[TENSOR_TILE_ROWS * TENSOR_TILE_VECTORS];
+    TENSOR_UNROLL_ALL
+    for (int i = 0; i < rows * TENSOR_TILE_VECTORS; i++)
+        sums[i] = tensor_v_splat(0);
+    const tensor_lane *b = (const tensor_lane *)tile->b;
+    for (int64_t at = 0; at < tile->depth; at += TENSOR_TURN_STEPS) {
+        TENSOR_UNROLL_ALL
+        for (int step = 0; step < TENSOR_TURN_STEPS; step++, b += tile->b_step) {
+#ifndef __clang__
+            __asm__("" : "+r"(b)); /* or else each step gets a pointer of its own, and they spill */
+#endif
+            TENSOR_NAME(tensor_full_tile_step)(sums, tile, at + step, b, rows);
+        }
+    }
+    TENSOR_NAME(tensor_tile_store)(tile, sums, rows, rows, TENSOR_TILE_VECTORS, TENSOR_TILE_VECTORS);
+}
+
+/* Apart, since gcc allots registers worse where they share a function. */
+TENSOR_OUTLINED void TENSOR_NAME(tensor_tile_of_six)(const tensor_product_tile *tile) {
+    TENSOR_NAME(tensor_full_tile_sum)(tile, 6);
+}
+
+TENSOR_OUTLINED void TENSOR_NAME(tensor_tile_of_four)(const tensor_product_tile *tile) {
+    TENSOR_NAME(tensor_full_tile_sum)(tile, 4);
+}
+
+/* Takes any tile, and passes on those that are not of that kind. */
+static void TENSOR_NAME(tensor_full_tile)(const tensor_product_tile *tile) {
+    const bool is_plain = tile->columns == TENSOR_PANEL_COLUMNS && tile->a_step == 1 &&
+                          tile->depth % TENSOR_TURN_STEPS == 0 && !tile->ahead;
+    if (is_plain && tile->rows == 6)
+        TENSOR_NAME(tensor_tile_of_six)(tile);
+    else if (is_plain && tile->rows == 4)
+        TENSOR_NAME(tensor_tile_of_four)(tile);
+    else
+        TENSOR_NAME(tensor_any_tile)(tile);
+}
+
+#endif
 
 static const tensor_gemm_loops TENSOR_NAME(tensor_gemm_loops) = {
     TENSOR_LANE_DTYPE,
@@ -35347,7 +36528,11 @@ static const tensor_gemm_loops TENSOR_NAME(tensor_gemm_loops) = {
     TENSOR_LANES,
     (int)TENSOR_PANEL_COLUMNS,
     TENSOR_GEMM_WIDENS,
-    TENSOR_NAME(tensor_gemm_tile),
+#if TENSOR_VECTOR_BITS > 128
+    TENSOR_NAME(tensor_full_tile),
+#else
+    TENSOR_NAME(tensor_any_tile),
+#endif
     TENSOR_NAME(tensor_gemm_deliver),
     TENSOR_NAME(tensor_gemm_dots),
     TENSOR_NAME(tensor_gemm_stream),
@@ -35491,12 +36676,15 @@ TENSOR_OUTLINED void TENSOR_NAME(tensor_gemm_deliver)(const tensor_gemm *gemm, t
 TENSOR_INLINE void TENSOR_NAME(tensor_dots_of_vectors)(tensor_vector *sums, const char *a, int64_t row_stride,
                                                        const tensor_lane *b, int64_t depth,
                                                        tensor_dtype dtype) {
+    const int64_t bytes = dtype == TENSOR_LANE_DTYPE ? sizeof(tensor_lane) : sizeof(uint16_t);
     for (int64_t at = 0; at < depth; at += TENSOR_LANES) {
         tensor_vector right = tensor_v_load(b + at);
         TENSOR_UNROLL(4)
-        for (int row = 0; row < TENSOR_DOT_ROWS; row++)
-            sums[row] = tensor_v_fma(TENSOR_NAME(tensor_load_factor)(a, row * row_stride + at, dtype), right,
-                                     sums[row]);
+        for (int row = 0; row < TENSOR_DOT_ROWS; row++) {
+            const int64_t place = row * row_stride + at;
+            if (TENSOR_LANES > 1) tensor_fetch(a + place * bytes, TENSOR_FETCH_AHEAD_EACH);
+            sums[row] = tensor_v_fma(TENSOR_NAME(tensor_load_factor)(a, place, dtype), right, sums[row]);
+        }
     }
 }
 
@@ -35730,8 +36918,33 @@ TENSOR_INLINE tensor_vector TENSOR_NAME(tensor_tile_step)(tensor_vector down, te
     return tensor_v_fma(down, across, sum);
 }
 
-/* The counts are constants, so the inner loops vanish. A tile with fewer rows computes its first again. One
- * vector after the `whole` ones may be partial. */
+/* The first `height` of the rows of sums. One vector after the `whole` ones may be partial. */
+TENSOR_INLINE void TENSOR_NAME(tensor_tile_store)(const tensor_product_tile *tile, tensor_vector *sums,
+                                                  int64_t height, int rows, int vectors, int whole) {
+    const int64_t rest = tile->columns - (int64_t)whole * TENSOR_LANES;
+    const int64_t from_stride = tile->from_stride, to_stride = tile->to_stride;
+    const tensor_lane *from = (const tensor_lane *)tile->from;
+    tensor_lane *to = (tensor_lane *)tile->to;
+    TENSOR_UNROLL_ALL
+    for (int row = 0; row < rows; row++) {
+        if (!TENSOR_LIKELY(row < height)) break;
+        tensor_vector *sum = &sums[(ptrdiff_t)row * vectors];
+        if (from) {
+            TENSOR_UNROLL_ALL
+            for (int64_t v = 0; v < vectors; v++) {
+                const tensor_lane *place = from + row * from_stride + v * TENSOR_LANES;
+                sum[v] += v < whole ? tensor_v_load(place) : tensor_v_load_part(place, rest);
+            }
+        }
+        TENSOR_UNROLL_ALL
+        for (int64_t v = 0; v < whole; v++)
+            tensor_v_store(to + row * to_stride + v * TENSOR_LANES, sum[v]);
+        if (whole < vectors)
+            tensor_v_store_part(to + row * to_stride + (int64_t)whole * TENSOR_LANES, sum[whole], rest);
+    }
+}
+
+/* The counts are constants, so the inner loops vanish. A tile with fewer rows computes its first again. */
 TENSOR_INLINE void TENSOR_NAME(tensor_tile_sum)(const tensor_product_tile *tile, int rows, int vectors,
                                                 int whole, bool in_pairs) {
     const int64_t rest = tile->columns - (int64_t)whole * TENSOR_LANES;
@@ -35763,26 +36976,7 @@ TENSOR_INLINE void TENSOR_NAME(tensor_tile_sum)(const tensor_product_tile *tile,
         }
     }
 
-    const int64_t height = tile->rows, from_stride = tile->from_stride, to_stride = tile->to_stride;
-    const tensor_lane *from = (const tensor_lane *)tile->from;
-    tensor_lane *to = (tensor_lane *)tile->to;
-    TENSOR_UNROLL_ALL
-    for (int row = 0; row < rows; row++) {
-        if (!TENSOR_LIKELY(row < height)) break;
-        tensor_vector *sum = &sums[(ptrdiff_t)row * vectors];
-        if (from) {
-            TENSOR_UNROLL_ALL
-            for (int64_t v = 0; v < vectors; v++) {
-                const tensor_lane *place = from + row * from_stride + v * TENSOR_LANES;
-                sum[v] += v < whole ? tensor_v_load(place) : tensor_v_load_part(place, rest);
-            }
-        }
-        TENSOR_UNROLL_ALL
-        for (int64_t v = 0; v < whole; v++)
-            tensor_v_store(to + row * to_stride + v * TENSOR_LANES, sum[v]);
-        if (whole < vectors)
-            tensor_v_store_part(to + row * to_stride + (int64_t)whole * TENSOR_LANES, sum[whole], rest);
-    }
+    TENSOR_NAME(tensor_tile_store)(tile, sums, tile->rows, rows, vectors, whole);
 }
 
 /* Narrow tiles wait for their own sums, so fewer rows would save them little. */
@@ -35804,9 +36998,82 @@ TENSOR_INLINE void TENSOR_NAME(tensor_tile_sum_any)(const tensor_product_tile *t
         TENSOR_NAME(tensor_tile_sum)(tile, 6, 1, 0, in_pairs);
 }
 
-static void TENSOR_NAME(tensor_gemm_tile)(const tensor_product_tile *tile) {
+TENSOR_OUTLINED void TENSOR_NAME(tensor_any_tile)(const tensor_product_tile *tile) {
     TENSOR_NAME(tensor_tile_sum_any)(tile, false);
 }
+
+#if TENSOR_VECTOR_BITS > 128
+
+/* ==== cpu/product/full_tiles.inc ======================================================================== */
+/* The commonest tiles on x86, with several steps to a turn of the loop. A core that issues four instructions
+ * a cycle has no room for the counting of a shorter turn. The sums are those of tiles.inc, bit for bit. */
+
+/* sums[i] += down * across[i], for two. Given the choice, gcc overwrites a factor, and then moves the sum
+ * back to its register. */
+TENSOR_INLINE void TENSOR_NAME(tensor_add_two_products)(tensor_vector *sums, tensor_vector down,
+                                                        const tensor_vector *across) {
+#define TENSOR_FMA TENSOR_BY_LANE("vfmadd231ps ", "vfmadd231pd ")
+    __asm__(TENSOR_FMA "{%3, %2, %0|%0, %2, %3}\n" TENSOR_FMA "{%4, %2, %1|%1, %2, %4}"
+            : "+&v"(sums[0]), "+&v"(sums[1])
+            : "v"(down), "v"(across[0]), "v"(across[1]));
+#undef TENSOR_FMA
+}
+
+TENSOR_INLINE void TENSOR_NAME(tensor_full_tile_step)(tensor_vector *sums, const tensor_product_tile *tile,
+                                                      int64_t at, const tensor_lane *b, int rows) {
+    tensor_vector across[TENSOR_TILE_VECTORS];
+    TENSOR_UNROLL_ALL
+    for (int64_t v = 0; v < TENSOR_TILE_VECTORS; v++)
+        across[v] = tensor_v_load(b + v * TENSOR_LANES);
+    TENSOR_UNROLL_ALL
+    for (int row = 0; row < rows; row++) {
+        tensor_vector down = tensor_v_splat(((const tensor_lane *)tile->a[row])[at]);
+        TENSOR_UNROLL_ALL
+        for (int v = 0; v < TENSOR_TILE_VECTORS; v += 2)
+            TENSOR_NAME(tensor_add_two_products)(&sums[row * TENSOR_TILE_VECTORS + v], down, &across[v]);
+    }
+}
+
+TENSOR_INLINE void TENSOR_NAME(tensor_full_tile_sum)(const tensor_product_tile *tile, int rows) {
+    tensor_vector sums[TENSOR_TILE_ROWS * TENSOR_TILE_VECTORS];
+    TENSOR_UNROLL_ALL
+    for (int i = 0; i < rows * TENSOR_TILE_VECTORS; i++)
+        sums[i] = tensor_v_splat(0);
+    const tensor_lane *b = (const tensor_lane *)tile->b;
+    for (int64_t at = 0; at < tile->depth; at += TENSOR_TURN_STEPS) {
+        TENSOR_UNROLL_ALL
+        for (int step = 0; step < TENSOR_TURN_STEPS; step++, b += tile->b_step) {
+#ifndef __clang__
+            __asm__("" : "+r"(b)); /* or else each step gets a pointer of its own, and they spill */
+#endif
+            TENSOR_NAME(tensor_full_tile_step)(sums, tile, at + step, b, rows);
+        }
+    }
+    TENSOR_NAME(tensor_tile_store)(tile, sums, rows, rows, TENSOR_TILE_VECTORS, TENSOR_TILE_VECTORS);
+}
+
+/* Apart, since gcc allots registers worse where they share a function. */
+TENSOR_OUTLINED void TENSOR_NAME(tensor_tile_of_six)(const tensor_product_tile *tile) {
+    TENSOR_NAME(tensor_full_tile_sum)(tile, 6);
+}
+
+TENSOR_OUTLINED void TENSOR_NAME(tensor_tile_of_four)(const tensor_product_tile *tile) {
+    TENSOR_NAME(tensor_full_tile_sum)(tile, 4);
+}
+
+/* Takes any tile, and passes on those that are not of that kind. */
+static void TENSOR_NAME(tensor_full_tile)(const tensor_product_tile *tile) {
+    const bool is_plain = tile->columns == TENSOR_PANEL_COLUMNS && tile->a_step == 1 &&
+                          tile->depth % TENSOR_TURN_STEPS == 0 && !tile->ahead;
+    if (is_plain && tile->rows == 6)
+        TENSOR_NAME(tensor_tile_of_six)(tile);
+    else if (is_plain && tile->rows == 4)
+        TENSOR_NAME(tensor_tile_of_four)(tile);
+    else
+        TENSOR_NAME(tensor_any_tile)(tile);
+}
+
+#endif
 
 static const tensor_gemm_loops TENSOR_NAME(tensor_gemm_loops) = {
     TENSOR_LANE_DTYPE,
@@ -35814,7 +37081,11 @@ static const tensor_gemm_loops TENSOR_NAME(tensor_gemm_loops) = {
     TENSOR_LANES,
     (int)TENSOR_PANEL_COLUMNS,
     TENSOR_GEMM_WIDENS,
-    TENSOR_NAME(tensor_gemm_tile),
+#if TENSOR_VECTOR_BITS > 128
+    TENSOR_NAME(tensor_full_tile),
+#else
+    TENSOR_NAME(tensor_any_tile),
+#endif
     TENSOR_NAME(tensor_gemm_deliver),
     TENSOR_NAME(tensor_gemm_dots),
     TENSOR_NAME(tensor_gemm_stream),
@@ -36110,26 +37381,6 @@ TENSOR_PRIVATE const tensor_pair_loops *tensor_pair_loops_for(const tensor_gemm 
     return NULL;
 }
 
-/* The smallest L2 cache of any recent core, which stands in where the CPU does not tell. */
-#define TENSOR_LEAST_CACHE_BYTES ((int64_t)256 << 10)
-
-TENSOR_PRIVATE int64_t tensor_gemm_cache_bytes(void) {
-#ifdef TENSOR_X86_KERNELS
-    /* Asking takes microseconds in a virtual machine. Threads that race store the same answer. */
-    static int64_t known;
-    int64_t bytes = TENSOR_ATOMIC_LOAD(&known);
-    if (bytes == 0) {
-        unsigned eax = 0, ebx = 0, ecx = 0, edx = 0;
-        __get_cpuid(0x80000006u, &eax, &ebx, &ecx, &edx);
-        bytes = tensor_greater((int64_t)(ecx >> 16) << 10, TENSOR_LEAST_CACHE_BYTES);
-        TENSOR_ATOMIC_STORE(&known, bytes);
-    }
-    return bytes;
-#else
-    return TENSOR_LEAST_CACHE_BYTES;
-#endif
-}
-
 /* ==== cpu/product/move.c ================================================================================ */
 /* Moves a block of a matrix between the user's layout and dtype and those that the loops want. */
 
@@ -36258,6 +37509,8 @@ TENSOR_PRIVATE void tensor_gemm_tiles(const tensor_gemm_loops *loops, tensor_til
 
 /* Costs count multiply-adds of whole vectors. This many take about 5 us, and are worth a thread. */
 #define TENSOR_GEMM_THREAD_COST 16384
+/* With at most this many rows, packing `b` would cost more than it saves. */
+#define TENSOR_GEMM_FEW_ROWS 24
 
 typedef enum { TENSOR_BY_TILES, TENSOR_BY_PAIRS, TENSOR_BY_DOTS, TENSOR_BY_STREAM } tensor_gemm_method;
 
@@ -36305,7 +37558,7 @@ TENSOR_HELPER int64_t tensor_gemm_cut(int64_t size, int64_t unit, int64_t part, 
  * wants other layouts, and the cheapest by a rough count of instructions wins. */
 
 /* What it costs to transpose one vector, to move one element alone, and to sum a vector's lanes. */
-#define TENSOR_GEMM_TRANSPOSE_COST 6
+#define TENSOR_GEMM_TRANSPOSE_COST 12
 #define TENSOR_GEMM_GATHER_COST 2
 #define TENSOR_GEMM_REDUCE_COST 8
 /* Addresses this many bytes apart share a set of the L1 cache. */
@@ -36314,9 +37567,7 @@ TENSOR_HELPER int64_t tensor_gemm_cut(int64_t size, int64_t unit, int64_t part, 
 #define TENSOR_GEMM_CROWDED_COST 3
 /* Dot products load more than they multiply, so they serve only up to this many columns. */
 #define TENSOR_GEMM_DOT_COLUMNS 12
-/* With at most this many rows, packing `b` would cost more than it saves. It is read in place, a few long
- * rows at a time, as prefetchers like it. */
-#define TENSOR_GEMM_FEW_ROWS 12
+/* A `b` that is not packed is read a few long rows at a time, as prefetchers like it. */
 #define TENSOR_GEMM_STREAM_DEPTH 32
 #define TENSOR_GEMM_STREAM_COLUMNS 2048
 /* Runs of a dot product that are read again: long enough to pay for summing the lanes, short enough for L1.
@@ -36324,6 +37575,9 @@ TENSOR_HELPER int64_t tensor_gemm_cut(int64_t size, int64_t unit, int64_t part, 
 #define TENSOR_GEMM_DOT_DEPTH 2048
 /* A matrix that spans no more than this stays in the L1 cache whatever its layout. */
 #define TENSOR_GEMM_SMALL_BYTES 32768
+/* A `b` that spans no more than so many rows of a panel is read in place. The narrower a panel, the less a
+ * tile takes from each row that it visits, and the sooner packing pays. */
+#define TENSOR_GEMM_COMPACT_ROWS 256
 /* Bounds on a packed block of `b`. Within them, measured speeds differ by a few percent. */
 #define TENSOR_GEMM_LEAST_BLOCK_DEPTH 256
 #define TENSOR_GEMM_BLOCK_DEPTH 1024
@@ -36373,9 +37627,9 @@ static TENSOR_NO_INLINE double tensor_gemm_layout_cost(const tensor_gemm_loops *
 }
 
 static double tensor_gemm_tiles_cost(const tensor_gemm_loops *loops, const tensor_gemm *gemm) {
-    /* Rows go in pairs. A lone vector waits for its own sums, and costs half as much again. */
+    /* Rows go in pairs. A lone vector waits for its own sums, and costs a third more. */
     int64_t vectors = tensor_divide_up(gemm->columns, loops->lanes);
-    double cost = (double)(gemm->rows + gemm->rows % 2) * (vectors == 1 ? 1.5 : (double)vectors) *
+    double cost = (double)(gemm->rows + gemm->rows % 2) * (vectors == 1 ? 4.0 / 3 : (double)vectors) *
                   (double)(gemm->depth + 1);
     if (!tensor_gemm_a_suits_tiles(loops, gemm))
         cost += tensor_gemm_layout_cost(loops, gemm->at[TENSOR_GEMM_A], gemm->rows, gemm->depth);
@@ -36434,7 +37688,7 @@ static void tensor_gemm_block_for_stream(tensor_gemm_schedule *schedule) {
 /* A block of `b` takes about half of the L2 cache. A deep one visits the output less often, but `a` is read
  * again for each, so it is at least `narrowest` wide. The blocks of the depth are nearly equal. */
 static void tensor_gemm_fit_block_to_cache(tensor_gemm_schedule *schedule, int64_t bytes, int64_t narrowest) {
-    const int64_t elements = tensor_gemm_cache_bytes() / 2 / bytes, unit = TENSOR_SQUARE_DEPTH;
+    const int64_t elements = tensor_machine_traits().cache_bytes / 2 / bytes, unit = TENSOR_SQUARE_DEPTH;
     int64_t most = tensor_lesser(tensor_greater(elements / narrowest, TENSOR_GEMM_LEAST_BLOCK_DEPTH),
                                  TENSOR_GEMM_BLOCK_DEPTH);
     int64_t depth = tensor_greater(schedule->task.first.depth, 1);
@@ -36457,14 +37711,16 @@ static void tensor_gemm_block_for_tiles(tensor_gemm_schedule *schedule) {
     const tensor_gemm_loops *loops = schedule->loops;
     tensor_matrix b = gemm->at[TENSOR_GEMM_B];
     bool b_has_rows = tensor_has_contiguous_rows(b, gemm->columns);
-    bool b_is_compact = b.row_stride <= loops->panel_columns ||
-                        tensor_gemm_stays_cached(loops, b, gemm->depth, gemm->columns);
+    bool b_is_compact =
+        b.row_stride <= loops->panel_columns ||
+        gemm->depth * b.row_stride <= TENSOR_GEMM_COMPACT_ROWS * (int64_t)loops->panel_columns;
     bool streams = b_has_rows && !b_is_compact && gemm->rows <= TENSOR_GEMM_FEW_ROWS;
 
     schedule->in_panels = !b_has_rows || (!schedule->copies_b && !b_is_compact && !streams);
     /* A tile that takes only a cache line from each crowded row waits for every one. If a second tile is to
      * read them too, a copy first spreads them out. */
-    bool spreads = streams && gemm->rows > TENSOR_TILE_ROWS &&
+    bool spreads = streams && !tensor_machine_traits().follows_crowded_rows &&
+                   gemm->rows > TENSOR_TILE_ROWS &&
                    loops->panel_columns * loops->bytes <= TENSOR_CACHE_LINE &&
                    tensor_gemm_is_crowded(loops, b.row_stride, 1);
     schedule->copies_b |= schedule->in_panels || spreads;
@@ -36602,6 +37858,9 @@ TENSOR_PRIVATE void tensor_gemm_make_schedule(tensor_gemm_schedule *schedule, co
 #define TENSOR_GEMM_STREAM_SLICES 8
 #define TENSOR_GEMM_STREAM_SLICE_DEPTH 128
 #define TENSOR_GEMM_STREAM_SLICE_WORK 65536
+/* So is a product of a few rows, up to this size of output, into slices of this depth. */
+#define TENSOR_GEMM_FEW_ROWS_OUTPUT 16384
+#define TENSOR_GEMM_FEW_ROWS_DEPTH 512
 
 /* The sizes of a worker's buffers, in elements, and the strides of their rows. */
 typedef struct {
@@ -36821,7 +38080,13 @@ static int64_t tensor_gemm_slices(const tensor_gemm *gemm) {
     const int64_t area = gemm->rows * gemm->columns;
     bool is_dots = (gemm->columns == 1 && gemm->at[TENSOR_GEMM_A].column_stride == 1) ||
                    (gemm->rows == 1 && gemm->at[TENSOR_GEMM_B].row_stride == 1);
-    if (area > (is_dots ? TENSOR_GEMM_SLICED_DOTS : TENSOR_GEMM_SLICED_OUTPUT)) return 1;
+    if (area > (is_dots ? TENSOR_GEMM_SLICED_DOTS : TENSOR_GEMM_SLICED_OUTPUT)) {
+        bool has_few_rows = gemm->rows > 1 && gemm->rows <= TENSOR_GEMM_FEW_ROWS && !is_dots &&
+                            gemm->at[TENSOR_GEMM_B].column_stride == 1 && area <= TENSOR_GEMM_FEW_ROWS_OUTPUT;
+        return has_few_rows
+                   ? tensor_lesser(gemm->depth / TENSOR_GEMM_FEW_ROWS_DEPTH, TENSOR_GEMM_STREAM_SLICES)
+                   : 1;
+    }
     int64_t slices = gemm->depth / tensor_greater(TENSOR_GEMM_SLICE_DEPTH, TENSOR_GEMM_SLICE_WORK / area);
     bool is_stream = !is_dots && (gemm->rows == 1 || gemm->columns == 1);
     for (int64_t more = 2; is_stream && more <= TENSOR_GEMM_STREAM_SLICES; more *= 2)

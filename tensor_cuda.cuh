@@ -3157,6 +3157,10 @@ TENSOR_INLINE tensor_vector tensor_v_erf(tensor_vector x) {
     return TENSOR_LIBM(erf)(x);
 }
 
+TENSOR_INLINE tensor_vector tensor_v_exp_for_softmax(tensor_vector x) {
+    return tensor_v_exp(x);
+}
+
 TENSOR_INLINE tensor_vector tensor_v_exp_of_negative(tensor_vector x) {
     return tensor_v_exp(x);
 }

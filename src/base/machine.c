@@ -67,18 +67,17 @@ static int tensor_intel_core_cache_bytes(void) {
     return 0;
 }
 
-/* The traits share a word, so that one atomic step moves them: the size, and these in its lowest bits. */
-enum { TENSOR_FOLLOWS_CROWDED_ROWS = 1, TENSOR_BYPASS_IS_SLOW = 2 };
+/* What the traits follow from, in one word for atomic steps: the cache's size, with these in its low bits. */
+enum { TENSOR_MADE_BY_INTEL = 1, TENSOR_SKYLAKE_SERVER = 2 };
 
 /* Both makers have the extended leaf, but there Skylake's servers claim a quarter of their size. Cascade Lake
- * and Cooper Lake have the same model number, and the same slow stores. */
-static TENSOR_COLD int tensor_detect_caches(void) {
+ * and Cooper Lake share their model number. */
+static TENSOR_COLD int tensor_identify_cpu(void) {
     const unsigned family_and_model = 0x0fff0ff0, skylake_server = 0x00050650;
-    int intel_bytes = tensor_intel_core_cache_bytes();
-    int bytes = intel_bytes ? intel_bytes : (int)(tensor_read_cpu_leaf(0x80000006u, 0).ecx >> 16 << 10);
-    bool is_skylake_server = (tensor_read_cpu_leaf(1, 0).eax & family_and_model) == skylake_server;
-    return (int)tensor_greater(bytes, TENSOR_LEAST_CACHE_BYTES) |
-           (intel_bytes ? TENSOR_FOLLOWS_CROWDED_ROWS : 0) | (is_skylake_server ? TENSOR_BYPASS_IS_SLOW : 0);
+    int bytes = tensor_intel_core_cache_bytes(), kind = bytes ? TENSOR_MADE_BY_INTEL : 0;
+    if (!bytes) bytes = (int)(tensor_read_cpu_leaf(0x80000006u, 0).ecx >> 16 << 10);
+    if ((tensor_read_cpu_leaf(1, 0).eax & family_and_model) == skylake_server) kind |= TENSOR_SKYLAKE_SERVER;
+    return (int)tensor_greater(bytes, TENSOR_LEAST_CACHE_BYTES) | kind;
 }
 #elif defined(TENSOR_NEON_KERNELS)
 static const char *const tensor_rung_names[] = {"generic", "neon"};
@@ -141,16 +140,16 @@ bool tensor_machine_has(tensor_feature feature) {
     return TENSOR_ATOMIC_LOAD(&tiles_granted) != 0;
 }
 
-tensor_cache_traits tensor_machine_caches(void) {
-    tensor_cache_traits traits = {TENSOR_LEAST_CACHE_BYTES, false, false};
+tensor_cpu_traits tensor_machine_traits(void) {
+    tensor_cpu_traits traits = {TENSOR_LEAST_CACHE_BYTES, false, false, false};
 #ifdef TENSOR_X86_KERNELS
     /* Asking takes microseconds in a virtual machine. Threads that race store the same answer. */
     static int known;
-    if (TENSOR_ATOMIC_LOAD(&known) == 0) TENSOR_ATOMIC_STORE(&known, tensor_detect_caches());
+    if (TENSOR_ATOMIC_LOAD(&known) == 0) TENSOR_ATOMIC_STORE(&known, tensor_identify_cpu());
     int word = TENSOR_ATOMIC_LOAD(&known);
-    traits.core_bytes = word & -TENSOR_CACHE_LINE;
-    traits.follows_crowded_rows = (word & TENSOR_FOLLOWS_CROWDED_ROWS) != 0;
-    traits.bypass_is_slow = (word & TENSOR_BYPASS_IS_SLOW) != 0;
+    traits.cache_bytes = word & -TENSOR_CACHE_LINE;
+    traits.follows_crowded_rows = traits.wide_division_is_slow = (word & TENSOR_MADE_BY_INTEL) != 0;
+    traits.bypass_is_slow = (word & TENSOR_SKYLAKE_SERVER) != 0;
 #endif
     return traits;
 }

@@ -35,13 +35,15 @@ TENSOR_PRIVATE tensor_isa tensor_machine_isa(void);
  * whole process, so ask it only when there is work for the tiles. */
 TENSOR_PRIVATE bool tensor_machine_has(tensor_feature feature);
 
+/* How a processor differs from others with the same instructions. */
 typedef struct {
-    int32_t core_bytes;        /* the size of one core's L2 cache */
-    bool follows_crowded_rows; /* it prefetches dozens of rows at once, even if they share a set of the L1
-                                  cache */
-    bool bypass_is_slow; /* stores that go past the caches take longer than those that go through them */
-} tensor_cache_traits;
+    int32_t cache_bytes; /* the size of one core's L2 cache */
+    /* It prefetches dozens of rows at once, even if they share a set of the L1 cache. */
+    bool follows_crowded_rows;
+    bool wide_division_is_slow; /* 512 bits take longer than twice 256 */
+    bool bypass_is_slow;        /* stores in order take longer past the caches than through them */
+} tensor_cpu_traits;
 
-TENSOR_PRIVATE tensor_cache_traits tensor_machine_caches(void);
+TENSOR_PRIVATE tensor_cpu_traits tensor_machine_traits(void);
 
 #endif

@@ -25,6 +25,7 @@ static TENSOR_NO_INLINE void tensor_map_in_stages(const tensor_map_task *task, t
     for (int k = 0; k < plan->operands; k++)
         dtypes |= plan->dtypes[k];
     if (dtypes == TENSOR_FLOAT16 || dtypes == TENSOR_BFLOAT16) tensor_prefer_half_loop(loop, dtypes);
+    if (!task->custom) tensor_prefer_narrow_division(loop);
 
     tensor_map_job job;
     job.plan = plan;

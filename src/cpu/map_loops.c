@@ -250,6 +250,13 @@ void tensor_find_map_loop(tensor_map_loop *loop, tensor_map op, tensor_dtype dty
                                                     : TENSOR_PICK(vectors[loop->is_costly], compute);
 }
 
+void tensor_prefer_narrow_division(tensor_map_loop *loop) {
+    static tensor_map_loop_fn *const loops[TENSOR_ISA_COUNT][2] = TENSOR_FLOAT_TABLE(tensor_cheap_loops);
+    if (loop->op == TENSOR_MAP_DIV && loop->run == TENSOR_PICK(loops, loop->others) &&
+        tensor_machine_isa() == TENSOR_ISA_AVX512 && tensor_machine_traits().wide_division_is_slow)
+        loop->run = loops[TENSOR_ISA_AVX2][loop->others == TENSOR_FLOAT64];
+}
+
 void tensor_prefer_half_loop(tensor_map_loop *loop, tensor_dtype dtype) {
     static tensor_map_loop_fn *const halves[2][TENSOR_ISA_COUNT] = {TENSOR_ISA_TABLE(tensor_float16_loops),
                                                                     TENSOR_ISA_TABLE(tensor_bfloat16_loops)};

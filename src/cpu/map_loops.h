@@ -24,6 +24,8 @@ typedef struct {
 TENSOR_PRIVATE void tensor_find_map_loop(tensor_map_loop *loop, tensor_map op, tensor_dtype dtype);
 /* Replaces it, if there is one that takes operands that all have this 16-bit float dtype as they are. */
 TENSOR_PRIVATE void tensor_prefer_half_loop(tensor_map_loop *loop, tensor_dtype dtype);
+/* Replaces a division's with that for AVX2, where that is the faster. */
+TENSOR_PRIVATE void tensor_prefer_narrow_division(tensor_map_loop *loop);
 
 /* For contiguous rows of a group or more, where the second input has one number for each row. */
 typedef void tensor_column_loop_fn(char *const *data, const int64_t *row_strides, int64_t rows,

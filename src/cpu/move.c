@@ -128,7 +128,7 @@ void tensor_stream_bytes(char *to, const char *from, int64_t bytes) {
 }
 
 void tensor_stream_run_of_bytes(char *to, const char *from, int64_t bytes) {
-    if (!tensor_machine_caches().bypass_is_slow) {
+    if (!tensor_machine_traits().bypass_is_slow) {
         tensor_stream_bytes(to, from, bytes);
         return;
     }

@@ -92,6 +92,6 @@ void tensor_plan_stream(const tensor_plan *plan, int64_t grain, tensor_run_fn *r
     for (int k = 0; k < plan->operands; k++)
         widest = tensor_greater(widest, tensor_dtype_bytes(plan->dtypes[k]));
     tensor_stream_job job = {plan, run, context, TENSOR_STREAM_BLOCK_BYTES / widest * plan->strides[0][0],
-                             !tensor_machine_caches().bypass_is_slow};
+                             !tensor_machine_traits().bypass_is_slow};
     tensor_parallel_for(plan->count, grain, tensor_stream_range, &job);
 }

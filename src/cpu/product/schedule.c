@@ -136,7 +136,7 @@ static void tensor_gemm_block_for_stream(tensor_gemm_schedule *schedule) {
 /* A block of `b` takes about half of the L2 cache. A deep one visits the output less often, but `a` is read
  * again for each, so it is at least `narrowest` wide. The blocks of the depth are nearly equal. */
 static void tensor_gemm_fit_block_to_cache(tensor_gemm_schedule *schedule, int64_t bytes, int64_t narrowest) {
-    const int64_t elements = tensor_machine_caches().core_bytes / 2 / bytes, unit = TENSOR_SQUARE_DEPTH;
+    const int64_t elements = tensor_machine_traits().cache_bytes / 2 / bytes, unit = TENSOR_SQUARE_DEPTH;
     int64_t most = tensor_lesser(tensor_greater(elements / narrowest, TENSOR_GEMM_LEAST_BLOCK_DEPTH),
                                  TENSOR_GEMM_BLOCK_DEPTH);
     int64_t depth = tensor_greater(schedule->task.first.depth, 1);
@@ -167,7 +167,7 @@ static void tensor_gemm_block_for_tiles(tensor_gemm_schedule *schedule) {
     schedule->in_panels = !b_has_rows || (!schedule->copies_b && !b_is_compact && !streams);
     /* A tile that takes only a cache line from each crowded row waits for every one. If a second tile is to
      * read them too, a copy first spreads them out. */
-    bool spreads = streams && !tensor_machine_caches().follows_crowded_rows &&
+    bool spreads = streams && !tensor_machine_traits().follows_crowded_rows &&
                    gemm->rows > TENSOR_TILE_ROWS &&
                    loops->panel_columns * loops->bytes <= TENSOR_CACHE_LINE &&
                    tensor_gemm_is_crowded(loops, b.row_stride, 1);
