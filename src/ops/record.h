@@ -65,4 +65,7 @@ TENSOR_PRIVATE bool tensor_begin_write(tensor_write *write, tensor_t *target, te
                                        size_t state_bytes);
 TENSOR_PRIVATE tensor_t *tensor_end_write(tensor_write *write, bool written);
 
+/* The derivative of an op that keeps the elements in their order. */
+TENSOR_PRIVATE tensor_t *tensor_reshaped_backward(const tensor_step *step, int input);
+
 #endif

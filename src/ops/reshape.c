@@ -4,7 +4,7 @@
 #include "ops/record.h"
 #include "ops/view_history.h"
 
-static tensor_t *tensor_reshaped_backward(const tensor_step *step, int input) {
+tensor_t *tensor_reshaped_backward(const tensor_step *step, int input) {
     return tensor_reshape(step->grad, step->inputs[input].shape);
 }
 

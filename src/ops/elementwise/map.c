@@ -5,6 +5,7 @@
 #include "core/backend.h"
 #include "ops/api/copy.h"
 #include "ops/autocast.h"
+#include "ops/creation.h"
 #include "ops/output.h"
 
 /* What the inputs have in common. Those that are 0-dim and on the CPU are numbers: they reach the kernel by
@@ -64,24 +65,17 @@ TENSOR_INLINE bool tensor_map_promote(tensor_map_call *call, const tensor_map_su
            tensor_check_dtype_in(call->dtype, traits->dtypes, "the input");
 }
 
-static tensor_number tensor_map_round_trip(tensor_number number, tensor_dtype dtype) {
-    tensor_element element;
-    tensor_store_number(&element, dtype, number);
-    return tensor_load_number(&element, dtype);
-}
-
 /* A number takes the promoted dtype, as in PyTorch, except where that would lose a true answer. */
 static tensor_element tensor_map_input_number(const tensor_array *array, tensor_dtype dtype, int rule) {
     tensor_number number = tensor_load_number(array->data, array->dtype);
     tensor_element element;
     if (!(dtype & TENSOR_FLOATS)) {
-        element.integer =
-            (rule & TENSOR_RULE_TESTING ? number : tensor_map_round_trip(number, dtype)).integer;
+        element.integer = (rule & TENSOR_RULE_TESTING ? number : tensor_number_as(number, dtype)).integer;
         return element;
     }
     element.real = dtype == TENSOR_FLOAT64 ? number.real : (double)(float)number.real;
     if (dtype & TENSOR_HALVES && !(rule & TENSOR_RULE_SCALING)) {
-        double narrowed = tensor_map_round_trip(number, dtype).real;
+        double narrowed = tensor_number_as(number, dtype).real;
         if (fabs(narrowed) <= tensor_traits(dtype)->largest) element.real = narrowed;
     }
     return element;

@@ -9,17 +9,14 @@ tensor_t *tensor_new_zeroed(const tensor_dims *shape, tensor_options options) {
     return tensor_fill_new(tensor_new(shape, options), tensor_int_number(0));
 }
 
-static tensor_t *tensor_copy_as_backward(const tensor_step *step, int input) {
-    return tensor_reshape(step->grad, step->inputs[input].shape);
-}
-
 tensor_t *tensor_copy_as(const tensor_t *t, const tensor_dims *shape) {
     if (!tensor_valid(t)) return NULL;
     tensor_t *result = tensor_new(shape, tensor_options_of(t)), *target = result;
     if (!result) return NULL;
     if (!tensor_dims_equal(shape, &tensor_array_of(t)->shape)) target = tensor_view_as(result, t);
     if (!target || !tensor_copy_elements(target, t)) return NULL;
-    return tensor_record(result, tensor_copy_as_backward, TENSOR_LIST(t), TENSOR_NO_TENSORS, TENSOR_NO_STATE);
+    return tensor_record(result, tensor_reshaped_backward, TENSOR_LIST(t), TENSOR_NO_TENSORS,
+                         TENSOR_NO_STATE);
 }
 
 tensor_t *tensor_row_major_copy(const tensor_t *t) {
