@@ -15,7 +15,7 @@
     TENSOR_CAST_LOOP(name, from_type, to_type, TENSOR_INDEPENDENT, 1, from_type x = source[i]; \
                      target[i] = (to_type)(expression))
 #define TENSOR_VECTOR_LOOP(name, from_type, to_type, load, store)              \
-    TENSOR_CAST_LOOP(name, from_type, to_type, TENSOR_UNROLL(4), TENSOR_LANES, \
+    TENSOR_CAST_LOOP(name, from_type, to_type, TENSOR_UNROLL(8), TENSOR_LANES, \
                      store(target + i, load(source + i)))
 
 TENSOR_INLINE void tensor_v_store_int32(int32_t *to, tensor_vector x) {

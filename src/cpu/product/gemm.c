@@ -334,6 +334,21 @@ static bool tensor_gemm_is_tiny(const tensor_gemm *gemm, const tensor_gemm_loops
             gemm->depth * gemm->columns <= TENSOR_GEMM_TINY_COPY);
 }
 
+typedef struct {
+    const tensor_gemm *gemm;
+    const tensor_gemm_loops *loops;
+} tensor_tiny_product;
+
+/* With narrow vectors, even a tiny product is worth a second thread. */
+static void tensor_gemm_run_half(void *context, int64_t half, int worker) {
+    const tensor_tiny_product *product = (const tensor_tiny_product *)context;
+    tensor_gemm part = *product->gemm;
+    const int64_t middle = part.rows / 2;
+    (void)worker;
+    tensor_gemm_take_rows(&part, half * middle, half ? part.rows - middle : middle);
+    tensor_gemm_tiles(product->loops, product->loops->tile, &part, product->loops->panel_columns);
+}
+
 static void tensor_gemm_run_tiny(const tensor_gemm *gemm, const tensor_gemm_loops *loops) {
     tensor_element elements[TENSOR_GEMM_TINY_COPY];
     tensor_gemm repacked;
@@ -344,7 +359,13 @@ static void tensor_gemm_run_tiny(const tensor_gemm *gemm, const tensor_gemm_loop
         repacked.at[TENSOR_GEMM_B] = copy;
         gemm = &repacked;
     }
-    tensor_gemm_tiles(loops, loops->tile, gemm, loops->panel_columns);
+    const int64_t cost = gemm->rows * gemm->depth * tensor_divide_up(gemm->columns, loops->lanes);
+    if (cost < (int64_t)2 * TENSOR_GEMM_THREAD_COST || tensor_get_num_threads() == 1) {
+        tensor_gemm_tiles(loops, loops->tile, gemm, loops->panel_columns);
+        return;
+    }
+    tensor_tiny_product product = {gemm, loops};
+    tensor_parallel_tasks(2, 2, tensor_gemm_run_half, &product);
 }
 
 /* Out of line, so that a lone tile does not pay for its frame. */

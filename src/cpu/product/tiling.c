@@ -17,6 +17,13 @@ TENSOR_INLINE void tensor_prefetch_rows(const char *start, int64_t stride, int64
             TENSOR_PREFETCH_TO_WRITE(start + row * stride + at);
 }
 
+/* Both distances are in bytes. */
+TENSOR_INLINE void tensor_tile_move_right(tensor_product_tile *tile, int64_t in_b, int64_t in_sums) {
+    tile->b += in_b;
+    tile->to += in_sums;
+    if (tile->from) tile->from += in_sums;
+}
+
 /* Whether the sums need no scaling, and so can go from the registers to their place. */
 static bool tensor_tiles_are_direct(const tensor_gemm *gemm) {
     return gemm->alpha == 1 &&
@@ -35,7 +42,6 @@ TENSOR_PRIVATE void tensor_gemm_tiles(const tensor_gemm_loops *loops, tensor_til
     const bool out_is_far = rows * columns > TENSOR_GEMM_CACHED && out->row_stride >= 2 * columns;
     const bool a_is_far = rows * gemm->depth > TENSOR_GEMM_CACHED && a->column_stride == 1;
     const bool is_direct = tensor_tiles_are_direct(gemm);
-    const bool is_plain = is_direct && gemm->beta == 0 && !out_is_far && !a_is_far;
     tensor_element waiting[TENSOR_PANEL_BYTES / sizeof(tensor_element) * TENSOR_TILE_ROWS];
 
     tensor_product_tile tile;
@@ -46,26 +52,33 @@ TENSOR_PRIVATE void tensor_gemm_tiles(const tensor_gemm_loops *loops, tensor_til
         height = tensor_tile_rows(rows - top);
         tensor_tile_take_rows(&tile, a->data + top * a_stride, a_stride, height);
         tile.b = gemm->at[TENSOR_GEMM_B].data;
-        char *start = out->data + top * out_stride;
-        for (int64_t left = 0, width;; tile.b += width == panel ? panel_bytes : width * bytes) {
-            width = columns - left >= panel        ? panel
-                    : columns - left > widest_part ? panel / 2
-                                                   : columns - left;
-            tile.columns = width;
-            tile.to = start + left * bytes;
-            if (!is_plain) {
-                if (out_is_far) tensor_prefetch_rows(tile.to, out_stride, height, width * bytes);
-                bool fetches = a_is_far && left + panel >= columns && (rows - top) / 2 >= TENSOR_TILE_ROWS;
-                tile.ahead = fetches ? TENSOR_TILE_ROWS * a->row_stride : 0;
-                if (!is_direct)
-                    tile.to = (char *)waiting;
-                else if (gemm->beta != 0)
-                    tile.from = addend->data + (top * addend->row_stride + left) * bytes;
-            }
+        tile.to = is_direct ? out->data + top * out_stride : (char *)waiting;
+        tile.from = is_direct && gemm->beta != 0 ? addend->data + top * addend->row_stride * bytes : NULL;
+        tile.columns = panel;
+        tile.ahead = 0;
+        /* Most tiles need only this. Over a short depth, more would take a tenth of their time. */
+        int64_t left = 0;
+        for (; is_direct && left + panel < columns; left += panel) {
+            if (out_is_far) tensor_prefetch_rows(tile.to, out_stride, height, panel * bytes);
+            run(&tile);
+            tensor_tile_move_right(&tile, panel_bytes, panel * bytes);
+        }
+        for (;;) {
+            const int64_t rest = columns - left;
+            const int64_t width = tile.columns = rest >= panel        ? panel
+                                                 : rest > widest_part ? panel / 2
+                                                                      : rest;
+            if (out_is_far)
+                tensor_prefetch_rows(out->data + top * out_stride + left * bytes, out_stride, height,
+                                     width * bytes);
+            if (a_is_far && rest <= panel && (rows - top) / 2 >= TENSOR_TILE_ROWS)
+                tile.ahead = TENSOR_TILE_ROWS * a->row_stride;
             run(&tile);
             tensor_gemm_box box = {top, left, height, width};
             if (!is_direct) loops->deliver(gemm, box, waiting, panel);
             if ((left += width) == columns) break;
+            tensor_tile_move_right(&tile, width == panel ? panel_bytes : width * bytes,
+                                   is_direct ? width * bytes : 0);
         }
     }
 }
