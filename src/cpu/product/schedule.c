@@ -133,10 +133,13 @@ static void tensor_gemm_block_for_stream(tensor_gemm_schedule *schedule) {
     schedule->part_columns = TENSOR_STREAM_BYTES / schedule->loops->bytes;
 }
 
-/* A block of `b` takes about half of the L2 cache. A deep one visits the output less often, but `a` is read
- * again for each, so it is at least `narrowest` wide. The blocks of the depth are nearly equal. */
+/* A block of `b` takes about half of the L2 cache, or less if float32 sums wait beside it. A deep one visits
+ * the output less often, but `a` is read again for each, so it is at least `narrowest` wide. The blocks of
+ * the depth are nearly equal. */
 static void tensor_gemm_fit_block_to_cache(tensor_gemm_schedule *schedule, int64_t bytes, int64_t narrowest) {
-    const int64_t elements = tensor_machine_traits().cache_bytes / 2 / bytes, unit = TENSOR_SQUARE_DEPTH;
+    const int64_t eighths = schedule->copies_out && !schedule->pairs ? 3 : 4;
+    const int64_t elements = tensor_machine_traits().cache_bytes / 8 * eighths / bytes,
+                  unit = TENSOR_SQUARE_DEPTH;
     int64_t most = tensor_lesser(tensor_greater(elements / narrowest, TENSOR_GEMM_LEAST_BLOCK_DEPTH),
                                  TENSOR_GEMM_BLOCK_DEPTH);
     int64_t depth = tensor_greater(schedule->task.first.depth, 1);
