@@ -15218,6 +15218,37 @@ typedef enum {
     TENSOR_PLAIN_CASTS(TENSOR_CAST_ID) TENSOR_VECTOR_CASTS(TENSOR_CAST_ID) TENSOR_CAST_COUNT
 } tensor_cast_id;
 
+/* ==== cpu/fetch.h ======================================================================================= */
+/* Asks for memory before it is needed, where the hardware would not foresee that, or not soon enough. */
+
+/* How far ahead a stream is fetched, in bytes: what one core draws while a request is under way. */
+#define TENSOR_FETCH_AHEAD 4096
+/* The same for each of several streams that go side by side. */
+#define TENSOR_FETCH_AHEAD_EACH 1024
+
+/* The cache line that is `ahead` bytes from `base`. It need not exist. */
+TENSOR_INLINE void tensor_fetch(const void *base, int64_t ahead) {
+    TENSOR_PREFETCH(
+        (const void *)((uintptr_t)base + (uintptr_t)ahead)); /* NOLINT(performance-no-int-to-ptr) */
+}
+
+/* A constant number of bytes from there on. */
+TENSOR_INLINE void tensor_fetch_bytes(const void *base, int64_t ahead, size_t bytes) {
+    TENSOR_UNROLL_ALL
+    for (size_t at = 0; at < bytes; at += TENSOR_CACHE_LINE)
+        tensor_fetch(base, ahead + (int64_t)at);
+}
+
+/* Rows this close together, when read a column at a time, look like no stream to the hardware. */
+#define TENSOR_SHORT_ROW_BYTES 1024
+
+/* For a group of such rows, fetches as much further on. */
+TENSOR_INLINE void tensor_fetch_short_rows(const void *first, int64_t row_bytes, int64_t rows) {
+    for (int64_t at = 0; row_bytes <= TENSOR_SHORT_ROW_BYTES && at < rows * row_bytes;
+         at += TENSOR_CACHE_LINE)
+        tensor_fetch(first, tensor_greater(TENSOR_FETCH_AHEAD, rows * row_bytes) + at);
+}
+
 /* ==== cpu/convert.c ===================================================================================== */
 /* Conversion between dtypes. A few dozen pairs have a vectorised loop of their own; every other pair takes
  * two of those, through a type that changes nothing about the result. */
@@ -15254,7 +15285,7 @@ TENSOR_FALLBACK_BEGIN
     TENSOR_CAST_LOOP(name, from_type, to_type, TENSOR_INDEPENDENT, 1, from_type x = source[i]; \
                      target[i] = (to_type)(expression))
 #define TENSOR_VECTOR_LOOP(name, from_type, to_type, load, store)              \
-    TENSOR_CAST_LOOP(name, from_type, to_type, TENSOR_UNROLL(4), TENSOR_LANES, \
+    TENSOR_CAST_LOOP(name, from_type, to_type, TENSOR_UNROLL(8), TENSOR_LANES, \
                      store(target + i, load(source + i)))
 
 TENSOR_INLINE void tensor_v_store_int32(int32_t *to, tensor_vector x) {
@@ -15289,8 +15320,11 @@ static void TENSOR_NAME(tensor_cast_chunks)(void *to, const void *from, int64_t 
 static void TENSOR_NAME(tensor_cast_channel)(float *to, const uint8_t *from, int64_t step, int64_t count) {
     int64_t done = 0;
     for (int64_t last = (count - 1) * step; done * step + (int64_t)sizeof(tensor_vector) <= last;
-         done += TENSOR_LANES)
+         done += TENSOR_LANES) {
+        if (TENSOR_LANES > 1) tensor_fetch(to + done, TENSOR_FETCH_AHEAD);
+        if (TENSOR_LANES > 1) tensor_fetch(from + done * step, TENSOR_FETCH_AHEAD);
         tensor_v_store(to + done, tensor_v_load_uint8(from + done * step, (unsigned)step));
+    }
     for (; done < count; done++)
         to[done] = from[done * step];
 }
@@ -15331,7 +15365,7 @@ TENSOR_TARGET_BEGIN("avx2,fma,f16c,bmi,bmi2")
     TENSOR_CAST_LOOP(name, from_type, to_type, TENSOR_INDEPENDENT, 1, from_type x = source[i]; \
                      target[i] = (to_type)(expression))
 #define TENSOR_VECTOR_LOOP(name, from_type, to_type, load, store)              \
-    TENSOR_CAST_LOOP(name, from_type, to_type, TENSOR_UNROLL(4), TENSOR_LANES, \
+    TENSOR_CAST_LOOP(name, from_type, to_type, TENSOR_UNROLL(8), TENSOR_LANES, \
                      store(target + i, load(source + i)))
 
 TENSOR_INLINE void tensor_v_store_int32(int32_t *to, tensor_vector x) {
@@ -15366,8 +15400,11 @@ static void TENSOR_NAME(tensor_cast_chunks)(void *to, const void *from, int64_t 
 static void TENSOR_NAME(tensor_cast_channel)(float *to, const uint8_t *from, int64_t step, int64_t count) {
     int64_t done = 0;
     for (int64_t last = (count - 1) * step; done * step + (int64_t)sizeof(tensor_vector) <= last;
-         done += TENSOR_LANES)
+         done += TENSOR_LANES) {
+        if (TENSOR_LANES > 1) tensor_fetch(to + done, TENSOR_FETCH_AHEAD);
+        if (TENSOR_LANES > 1) tensor_fetch(from + done * step, TENSOR_FETCH_AHEAD);
         tensor_v_store(to + done, tensor_v_load_uint8(from + done * step, (unsigned)step));
+    }
     for (; done < count; done++)
         to[done] = from[done * step];
 }
@@ -15404,7 +15441,7 @@ TENSOR_TARGET_BEGIN("avx2,fma,f16c,bmi,bmi2,avx512f,avx512dq,avx512bw,avx512vl")
     TENSOR_CAST_LOOP(name, from_type, to_type, TENSOR_INDEPENDENT, 1, from_type x = source[i]; \
                      target[i] = (to_type)(expression))
 #define TENSOR_VECTOR_LOOP(name, from_type, to_type, load, store)              \
-    TENSOR_CAST_LOOP(name, from_type, to_type, TENSOR_UNROLL(4), TENSOR_LANES, \
+    TENSOR_CAST_LOOP(name, from_type, to_type, TENSOR_UNROLL(8), TENSOR_LANES, \
                      store(target + i, load(source + i)))
 
 TENSOR_INLINE void tensor_v_store_int32(int32_t *to, tensor_vector x) {
@@ -15439,8 +15476,11 @@ static void TENSOR_NAME(tensor_cast_chunks)(void *to, const void *from, int64_t 
 static void TENSOR_NAME(tensor_cast_channel)(float *to, const uint8_t *from, int64_t step, int64_t count) {
     int64_t done = 0;
     for (int64_t last = (count - 1) * step; done * step + (int64_t)sizeof(tensor_vector) <= last;
-         done += TENSOR_LANES)
+         done += TENSOR_LANES) {
+        if (TENSOR_LANES > 1) tensor_fetch(to + done, TENSOR_FETCH_AHEAD);
+        if (TENSOR_LANES > 1) tensor_fetch(from + done * step, TENSOR_FETCH_AHEAD);
         tensor_v_store(to + done, tensor_v_load_uint8(from + done * step, (unsigned)step));
+    }
     for (; done < count; done++)
         to[done] = from[done * step];
 }
@@ -15597,37 +15637,6 @@ typedef struct {
 } tensor_copy_tile;
 
 TENSOR_PRIVATE void tensor_copy_one_tile(const tensor_copy_tile *tile);
-
-/* ==== cpu/fetch.h ======================================================================================= */
-/* Asks for memory before it is needed, where the hardware would not foresee that, or not soon enough. */
-
-/* How far ahead a stream is fetched, in bytes: what one core draws while a request is under way. */
-#define TENSOR_FETCH_AHEAD 4096
-/* The same for each of several streams that go side by side. */
-#define TENSOR_FETCH_AHEAD_EACH 1024
-
-/* The cache line that is `ahead` bytes from `base`. It need not exist. */
-TENSOR_INLINE void tensor_fetch(const void *base, int64_t ahead) {
-    TENSOR_PREFETCH(
-        (const void *)((uintptr_t)base + (uintptr_t)ahead)); /* NOLINT(performance-no-int-to-ptr) */
-}
-
-/* A constant number of bytes from there on. */
-TENSOR_INLINE void tensor_fetch_bytes(const void *base, int64_t ahead, size_t bytes) {
-    TENSOR_UNROLL_ALL
-    for (size_t at = 0; at < bytes; at += TENSOR_CACHE_LINE)
-        tensor_fetch(base, ahead + (int64_t)at);
-}
-
-/* Rows this close together, when read a column at a time, look like no stream to the hardware. */
-#define TENSOR_SHORT_ROW_BYTES 1024
-
-/* For a group of such rows, fetches as much further on. */
-TENSOR_INLINE void tensor_fetch_short_rows(const void *first, int64_t row_bytes, int64_t rows) {
-    for (int64_t at = 0; row_bytes <= TENSOR_SHORT_ROW_BYTES && at < rows * row_bytes;
-         at += TENSOR_CACHE_LINE)
-        tensor_fetch(first, tensor_greater(TENSOR_FETCH_AHEAD, rows * row_bytes) + at);
-}
 
 /* ==== cpu/kernels.h ===================================================================================== */
 /* The CPU's kernels: tensor_cpu_<name> for each entry of the op list. */
@@ -37451,6 +37460,13 @@ TENSOR_INLINE void tensor_prefetch_rows(const char *start, int64_t stride, int64
             TENSOR_PREFETCH_TO_WRITE(start + row * stride + at);
 }
 
+/* Both distances are in bytes. */
+TENSOR_INLINE void tensor_tile_move_right(tensor_product_tile *tile, int64_t in_b, int64_t in_sums) {
+    tile->b += in_b;
+    tile->to += in_sums;
+    if (tile->from) tile->from += in_sums;
+}
+
 /* Whether the sums need no scaling, and so can go from the registers to their place. */
 static bool tensor_tiles_are_direct(const tensor_gemm *gemm) {
     return gemm->alpha == 1 &&
@@ -37469,7 +37485,6 @@ TENSOR_PRIVATE void tensor_gemm_tiles(const tensor_gemm_loops *loops, tensor_til
     const bool out_is_far = rows * columns > TENSOR_GEMM_CACHED && out->row_stride >= 2 * columns;
     const bool a_is_far = rows * gemm->depth > TENSOR_GEMM_CACHED && a->column_stride == 1;
     const bool is_direct = tensor_tiles_are_direct(gemm);
-    const bool is_plain = is_direct && gemm->beta == 0 && !out_is_far && !a_is_far;
     tensor_element waiting[TENSOR_PANEL_BYTES / sizeof(tensor_element) * TENSOR_TILE_ROWS];
 
     tensor_product_tile tile;
@@ -37480,26 +37495,33 @@ TENSOR_PRIVATE void tensor_gemm_tiles(const tensor_gemm_loops *loops, tensor_til
         height = tensor_tile_rows(rows - top);
         tensor_tile_take_rows(&tile, a->data + top * a_stride, a_stride, height);
         tile.b = gemm->at[TENSOR_GEMM_B].data;
-        char *start = out->data + top * out_stride;
-        for (int64_t left = 0, width;; tile.b += width == panel ? panel_bytes : width * bytes) {
-            width = columns - left >= panel        ? panel
-                    : columns - left > widest_part ? panel / 2
-                                                   : columns - left;
-            tile.columns = width;
-            tile.to = start + left * bytes;
-            if (!is_plain) {
-                if (out_is_far) tensor_prefetch_rows(tile.to, out_stride, height, width * bytes);
-                bool fetches = a_is_far && left + panel >= columns && (rows - top) / 2 >= TENSOR_TILE_ROWS;
-                tile.ahead = fetches ? TENSOR_TILE_ROWS * a->row_stride : 0;
-                if (!is_direct)
-                    tile.to = (char *)waiting;
-                else if (gemm->beta != 0)
-                    tile.from = addend->data + (top * addend->row_stride + left) * bytes;
-            }
+        tile.to = is_direct ? out->data + top * out_stride : (char *)waiting;
+        tile.from = is_direct && gemm->beta != 0 ? addend->data + top * addend->row_stride * bytes : NULL;
+        tile.columns = panel;
+        tile.ahead = 0;
+        /* Most tiles need only this. Over a short depth, more would take a tenth of their time. */
+        int64_t left = 0;
+        for (; is_direct && left + panel < columns; left += panel) {
+            if (out_is_far) tensor_prefetch_rows(tile.to, out_stride, height, panel * bytes);
+            run(&tile);
+            tensor_tile_move_right(&tile, panel_bytes, panel * bytes);
+        }
+        for (;;) {
+            const int64_t rest = columns - left;
+            const int64_t width = tile.columns = rest >= panel        ? panel
+                                                 : rest > widest_part ? panel / 2
+                                                                      : rest;
+            if (out_is_far)
+                tensor_prefetch_rows(out->data + top * out_stride + left * bytes, out_stride, height,
+                                     width * bytes);
+            if (a_is_far && rest <= panel && (rows - top) / 2 >= TENSOR_TILE_ROWS)
+                tile.ahead = TENSOR_TILE_ROWS * a->row_stride;
             run(&tile);
             tensor_gemm_box box = {top, left, height, width};
             if (!is_direct) loops->deliver(gemm, box, waiting, panel);
             if ((left += width) == columns) break;
+            tensor_tile_move_right(&tile, width == panel ? panel_bytes : width * bytes,
+                                   is_direct ? width * bytes : 0);
         }
     }
 }
@@ -37685,10 +37707,13 @@ static void tensor_gemm_block_for_stream(tensor_gemm_schedule *schedule) {
     schedule->part_columns = TENSOR_STREAM_BYTES / schedule->loops->bytes;
 }
 
-/* A block of `b` takes about half of the L2 cache. A deep one visits the output less often, but `a` is read
- * again for each, so it is at least `narrowest` wide. The blocks of the depth are nearly equal. */
+/* A block of `b` takes about half of the L2 cache, or less if float32 sums wait beside it. A deep one visits
+ * the output less often, but `a` is read again for each, so it is at least `narrowest` wide. The blocks of
+ * the depth are nearly equal. */
 static void tensor_gemm_fit_block_to_cache(tensor_gemm_schedule *schedule, int64_t bytes, int64_t narrowest) {
-    const int64_t elements = tensor_machine_traits().cache_bytes / 2 / bytes, unit = TENSOR_SQUARE_DEPTH;
+    const int64_t eighths = schedule->copies_out && !schedule->pairs ? 3 : 4;
+    const int64_t elements = tensor_machine_traits().cache_bytes / 8 * eighths / bytes,
+                  unit = TENSOR_SQUARE_DEPTH;
     int64_t most = tensor_lesser(tensor_greater(elements / narrowest, TENSOR_GEMM_LEAST_BLOCK_DEPTH),
                                  TENSOR_GEMM_BLOCK_DEPTH);
     int64_t depth = tensor_greater(schedule->task.first.depth, 1);
@@ -38164,6 +38189,21 @@ static bool tensor_gemm_is_tiny(const tensor_gemm *gemm, const tensor_gemm_loops
             gemm->depth * gemm->columns <= TENSOR_GEMM_TINY_COPY);
 }
 
+typedef struct {
+    const tensor_gemm *gemm;
+    const tensor_gemm_loops *loops;
+} tensor_tiny_product;
+
+/* With narrow vectors, even a tiny product is worth a second thread. */
+static void tensor_gemm_run_half(void *context, int64_t half, int worker) {
+    const tensor_tiny_product *product = (const tensor_tiny_product *)context;
+    tensor_gemm part = *product->gemm;
+    const int64_t middle = part.rows / 2;
+    (void)worker;
+    tensor_gemm_take_rows(&part, half * middle, half ? part.rows - middle : middle);
+    tensor_gemm_tiles(product->loops, product->loops->tile, &part, product->loops->panel_columns);
+}
+
 static void tensor_gemm_run_tiny(const tensor_gemm *gemm, const tensor_gemm_loops *loops) {
     tensor_element elements[TENSOR_GEMM_TINY_COPY];
     tensor_gemm repacked;
@@ -38174,7 +38214,13 @@ static void tensor_gemm_run_tiny(const tensor_gemm *gemm, const tensor_gemm_loop
         repacked.at[TENSOR_GEMM_B] = copy;
         gemm = &repacked;
     }
-    tensor_gemm_tiles(loops, loops->tile, gemm, loops->panel_columns);
+    const int64_t cost = gemm->rows * gemm->depth * tensor_divide_up(gemm->columns, loops->lanes);
+    if (cost < (int64_t)2 * TENSOR_GEMM_THREAD_COST || tensor_get_num_threads() == 1) {
+        tensor_gemm_tiles(loops, loops->tile, gemm, loops->panel_columns);
+        return;
+    }
+    tensor_tiny_product product = {gemm, loops};
+    tensor_parallel_tasks(2, 2, tensor_gemm_run_half, &product);
 }
 
 /* Out of line, so that a lone tile does not pay for its frame. */
@@ -45522,6 +45568,9 @@ TENSOR_PRIVATE bool tensor_begin_write(tensor_write *write, tensor_t *target, te
                                        size_t state_bytes);
 TENSOR_PRIVATE tensor_t *tensor_end_write(tensor_write *write, bool written);
 
+/* The derivative of an op that keeps the elements in their order. */
+TENSOR_PRIVATE tensor_t *tensor_reshaped_backward(const tensor_step *step, int input);
+
 /* ==== ops/view_history.h ================================================================================ */
 /* How views take part in the graph. Each view op records its own derivative. But a write in place gives the
  * base a new history, and every view of it then derives its own from where it lies in the base. */
@@ -46329,7 +46378,7 @@ bool tensor_read(const tensor_t *t, void *destination, size_t count, tensor_dtyp
 /* ==== ops/reshape.c ===================================================================================== */
 /* Views that keep the elements in their order and change only the shape. */
 
-static tensor_t *tensor_reshaped_backward(const tensor_step *step, int input) {
+tensor_t *tensor_reshaped_backward(const tensor_step *step, int input) {
     return tensor_reshape(step->grad, step->inputs[input].shape);
 }
 
@@ -47464,24 +47513,17 @@ TENSOR_INLINE bool tensor_map_promote(tensor_map_call *call, const tensor_map_su
            tensor_check_dtype_in(call->dtype, traits->dtypes, "the input");
 }
 
-static tensor_number tensor_map_round_trip(tensor_number number, tensor_dtype dtype) {
-    tensor_element element;
-    tensor_store_number(&element, dtype, number);
-    return tensor_load_number(&element, dtype);
-}
-
 /* A number takes the promoted dtype, as in PyTorch, except where that would lose a true answer. */
 static tensor_element tensor_map_input_number(const tensor_array *array, tensor_dtype dtype, int rule) {
     tensor_number number = tensor_load_number(array->data, array->dtype);
     tensor_element element;
     if (!(dtype & TENSOR_FLOATS)) {
-        element.integer =
-            (rule & TENSOR_RULE_TESTING ? number : tensor_map_round_trip(number, dtype)).integer;
+        element.integer = (rule & TENSOR_RULE_TESTING ? number : tensor_number_as(number, dtype)).integer;
         return element;
     }
     element.real = dtype == TENSOR_FLOAT64 ? number.real : (double)(float)number.real;
     if (dtype & TENSOR_HALVES && !(rule & TENSOR_RULE_SCALING)) {
-        double narrowed = tensor_map_round_trip(number, dtype).real;
+        double narrowed = tensor_number_as(number, dtype).real;
         if (fabs(narrowed) <= tensor_traits(dtype)->largest) element.real = narrowed;
     }
     return element;
@@ -55861,17 +55903,14 @@ tensor_t *tensor_new_zeroed(const tensor_dims *shape, tensor_options options) {
     return tensor_fill_new(tensor_new(shape, options), tensor_int_number(0));
 }
 
-static tensor_t *tensor_copy_as_backward(const tensor_step *step, int input) {
-    return tensor_reshape(step->grad, step->inputs[input].shape);
-}
-
 tensor_t *tensor_copy_as(const tensor_t *t, const tensor_dims *shape) {
     if (!tensor_valid(t)) return NULL;
     tensor_t *result = tensor_new(shape, tensor_options_of(t)), *target = result;
     if (!result) return NULL;
     if (!tensor_dims_equal(shape, &tensor_array_of(t)->shape)) target = tensor_view_as(result, t);
     if (!target || !tensor_copy_elements(target, t)) return NULL;
-    return tensor_record(result, tensor_copy_as_backward, TENSOR_LIST(t), TENSOR_NO_TENSORS, TENSOR_NO_STATE);
+    return tensor_record(result, tensor_reshaped_backward, TENSOR_LIST(t), TENSOR_NO_TENSORS,
+                         TENSOR_NO_STATE);
 }
 
 tensor_t *tensor_row_major_copy(const tensor_t *t) {

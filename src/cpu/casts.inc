@@ -50,8 +50,11 @@ static void TENSOR_NAME(tensor_cast_chunks)(void *to, const void *from, int64_t 
 static void TENSOR_NAME(tensor_cast_channel)(float *to, const uint8_t *from, int64_t step, int64_t count) {
     int64_t done = 0;
     for (int64_t last = (count - 1) * step; done * step + (int64_t)sizeof(tensor_vector) <= last;
-         done += TENSOR_LANES)
+         done += TENSOR_LANES) {
+        if (TENSOR_LANES > 1) tensor_fetch(to + done, TENSOR_FETCH_AHEAD);
+        if (TENSOR_LANES > 1) tensor_fetch(from + done * step, TENSOR_FETCH_AHEAD);
         tensor_v_store(to + done, tensor_v_load_uint8(from + done * step, (unsigned)step));
+    }
     for (; done < count; done++)
         to[done] = from[done * step];
 }

@@ -3,6 +3,7 @@
 #include "cpu/convert.h"
 
 #include "cpu/casts.h"
+#include "cpu/fetch.h"
 #include "cpu/move.h"
 
 /* Elements that go through the buffers at once; three of them fill a quarter of a 48 KB level-1 cache. */
