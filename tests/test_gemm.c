@@ -102,6 +102,13 @@ TEST rows_that_crowd_the_cache(void) {
     PASS();
 }
 
+/* The depth is cut into slices, with and without a remainder. */
+TEST a_few_long_rows(void) {
+    ASSERT(multiplies((sizes){8, 1024, 528}, 13));
+    ASSERT(multiplies((sizes){23, 1571, 190}, 13));
+    PASS();
+}
+
 /* With whole vectors, 16-bit factors are read in place. */
 TEST one_row_or_column_of_whole_vectors(void) {
     ASSERT(multiplies((sizes){1, 48, 4176}, 2));
@@ -182,8 +189,9 @@ static tensor_t *scaled_sum(tensor_t *const *x) {
 }
 
 TEST any_number_of_threads_gives_the_same_bits(void) {
-    static const sizes cases[] = {{133, 300, 211}, {13, 900, 700}, {1, 700, 1900}, {1003, 500, 2},
-                                  {7, 30000, 9},   {1, 500000, 1}, {1, 768, 1008}, {8, 200, 1024}};
+    static const sizes cases[] = {{133, 300, 211}, {13, 900, 700}, {1, 700, 1900},
+                                  {1003, 500, 2},  {7, 30000, 9},  {1, 500000, 1},
+                                  {1, 768, 1008},  {8, 200, 1024}, {8, 1100, 640}};
     for (int i = 0; i < 4 * COUNT_OF(cases); i++) {
         sizes size = cases[i / 4];
         tensor_dtype dtype = i % 4 < 2 ? TENSOR_FLOAT32 : TENSOR_BFLOAT16;
@@ -194,10 +202,22 @@ TEST any_number_of_threads_gives_the_same_bits(void) {
     PASS();
 }
 
+/* Two threads take half of the rows each, and one of those halves may be empty. */
+TEST a_tiny_product_is_the_same_in_halves(void) {
+    static const sizes cases[] = {{64, 64, 64}, {33, 120, 65}, {2, 512, 256}, {1, 1024, 255}};
+    for (int i = 0; i < COUNT_OF(cases); i++) {
+        sizes size = cases[i];
+        ASSERT_THREADS_AGREE(scaled_sum, tensor_rand(TENSOR_DIMS(size.rows, size.columns), TENSOR_FLOAT64),
+                             tensor_rand(TENSOR_DIMS(size.rows, size.depth), TENSOR_FLOAT64),
+                             tensor_rand(TENSOR_DIMS(size.depth, size.columns), TENSOR_FLOAT64));
+    }
+    PASS();
+}
+
 /* What a product used as scratch is in the cache afterwards. */
 TEST threads_share_out_the_room_for_packing(void) {
     if (!allocator_caches()) SKIPm("nothing is cached under the sanitizer");
-    tensor_t *a = tensor_ones(TENSOR_DIMS(24, 128), TENSOR_FLOAT32);
+    tensor_t *a = tensor_ones(TENSOR_DIMS(36, 128), TENSOR_FLOAT32);
     tensor_t *b = tensor_ones(TENSOR_DIMS(128, 512), TENSOR_FLOAT32);
     tensor_set_num_threads(4);
     tensor_set_cache_limit(tensor_set_cache_limit(0));
@@ -222,6 +242,7 @@ SUITE(gemm) {
     RUN_TEST(several_blocks_along_each_axis);
     RUN_TEST(thin_shapes);
     RUN_TEST(rows_that_crowd_the_cache);
+    RUN_TEST(a_few_long_rows);
     RUN_TEST(one_row_or_column_of_whole_vectors);
     RUN_TEST(an_infinity_stays_in_its_row_and_column);
     RUN_TEST(long_sums_into_small_results);
@@ -229,6 +250,7 @@ SUITE(gemm) {
     RUN_TEST(expanded_factors);
     RUN_TEST(batches_broadcast_and_fold);
     RUN_TEST(any_number_of_threads_gives_the_same_bits);
+    RUN_TEST(a_tiny_product_is_the_same_in_halves);
     RUN_TEST(threads_share_out_the_room_for_packing);
     RUN_TEST(a_long_dot_product_stays_accurate);
 }

@@ -155,6 +155,21 @@ TEST results_that_fit_are_exact(tensor_dtype dtype) {
     PASS();
 }
 
+/* A table gives the first digits of log, and a wrong entry would show only within its own piece. */
+TEST log_is_accurate_at_both_ends_of_every_piece(tensor_dtype dtype) {
+    static double values[SAMPLES];
+    static long double exact[SAMPLES];
+    if (dtype == TENSOR_FLOAT64 && LDBL_MANT_DIG < 64) SKIPm("long double is no wider than double");
+    for (int i = 0; i < SAMPLES; i++)
+        values[i] = ldexp(1 + i % 32 / 32.0 + ldexp(uniform(), -(i / 96 % 56) - 5), i / 32 % 3 - 1);
+    tensor_t *input = from_doubles(values, dtype);
+    const double *x = as_doubles(input);
+    for (int i = 0; i < SAMPLES; i++)
+        exact[i] = logl(x[i]);
+    ASSERT(all_within(MOST_ULPS, "log", input, tensor_log(input), exact));
+    PASS();
+}
+
 /* As in PyTorch, the factor beside x is good to the last places of 1, however small it is. */
 TEST gelu_has_an_accurate_factor(tensor_dtype dtype) {
     tensor_t *input = arguments(dtype);
@@ -187,6 +202,7 @@ SUITE(maths) {
         RUN_TEST1(functions_are_within_two_ulps, dtype);
         RUN_TEST1(pow_is_within_two_ulps, dtype);
         RUN_TEST1(results_that_fit_are_exact, dtype);
+        RUN_TEST1(log_is_accurate_at_both_ends_of_every_piece, dtype);
         RUN_TEST1(gelu_has_an_accurate_factor, dtype);
         RUN_TEST1(lanes_are_independent, dtype);
     }
