@@ -5568,7 +5568,7 @@ int tensor_snprint_live_objects(char *buffer, size_t size) {
 #endif
 
 /* ==== base/machine.h ==================================================================================== */
-/* The instructions that this machine offers. */
+/* The instructions that this machine offers, and the traits that kernels are tuned by. */
 
 #if defined(__GNUC__) && defined(__AARCH64EL__) && defined(__ARM_NEON) && !defined(TENSOR_NO_SIMD)
 #define TENSOR_NEON_KERNELS
@@ -5614,7 +5614,7 @@ TENSOR_PRIVATE tensor_cpu_traits tensor_machine_traits(void);
 
 /* ==== base/machine.c ==================================================================================== */
 /* Asks the CPU and the system which instructions may run. The answer is a rung of one ladder: first the
- * instruction sets, then the features. */
+ * instruction sets, then the features. It also asks the CPU for its traits. */
 
 #define TENSOR_FEATURE_RUNG(feature) ((int)TENSOR_ISA_COUNT + (int)(feature))
 /* The smallest L2 cache of any recent core, which stands in where the CPU does not tell. */
@@ -5756,10 +5756,13 @@ bool tensor_machine_has(tensor_feature feature) {
 tensor_cpu_traits tensor_machine_traits(void) {
     tensor_cpu_traits traits = {TENSOR_LEAST_CACHE_BYTES, false, false, false};
 #ifdef TENSOR_X86_KERNELS
-    /* Asking takes microseconds in a virtual machine. Threads that race store the same answer. */
+    /* Asking takes microseconds in a virtual machine. The first answer stands, as cores may differ. */
     static int known;
-    if (TENSOR_ATOMIC_LOAD(&known) == 0) TENSOR_ATOMIC_STORE(&known, tensor_identify_cpu());
     int word = TENSOR_ATOMIC_LOAD(&known);
+    if (word == 0) {
+        TENSOR_ATOMIC_REPLACE(&known, &word, tensor_identify_cpu());
+        word = TENSOR_ATOMIC_LOAD(&known);
+    }
     traits.cache_bytes = word & -TENSOR_CACHE_LINE;
     traits.follows_crowded_rows = traits.wide_division_is_slow = (word & TENSOR_MADE_BY_INTEL) != 0;
     traits.bypass_is_slow = (word & TENSOR_SKYLAKE_SERVER) != 0;
@@ -8827,7 +8830,8 @@ TENSOR_PRIVATE bool tensor_pieces_can_stream(const char *to, int64_t stride, int
 /* Copies past the cache. A thread ends its share of the work with tensor_finish_streaming. */
 TENSOR_PRIVATE void tensor_stream_bytes(char *to, const char *from, int64_t bytes);
 TENSOR_PRIVATE void tensor_finish_streaming(void);
-/* The same for a result that is written in order, where some machines are faster through the cache. */
+/* tensor_stream_bytes for a result that is written in order, where some machines are faster through the
+ * cache. */
 TENSOR_PRIVATE void tensor_stream_run_of_bytes(char *to, const char *from, int64_t bytes);
 /* Asks for bytes from `ahead` of `base` on, which need not exist, for the second-level cache. That keeps the
  * loads going while a thread streams. */
@@ -14971,17 +14975,18 @@ void tensor_fetch_for_streaming(const char *base, int64_t ahead, int64_t bytes) 
 }
 
 /* ==== cpu/stream.h ====================================================================================== */
-/* Runs a plan whose result is too large for the cache, so that its old contents are never read. */
+/* Runs a plan whose result is too large for the cache. */
 
 /* Whether operand 0 is that large, lies in long enough runs, and is not an input as well. */
 TENSOR_PRIVATE bool tensor_plan_should_stream(const tensor_plan *plan);
-/* As tensor_plan_run, but `run` writes operand 0 to a buffer, from which it goes past the cache. Without
- * `run`, the plan is one contiguous run, and operand 1 is copied. */
+/* As tensor_plan_run, but `run` may be given a buffer in place of operand 0. Without `run`, the plan is one
+ * contiguous run, and operand 1 is copied. */
 TENSOR_PRIVATE void tensor_plan_stream(const tensor_plan *plan, int64_t grain, tensor_run_fn *run,
                                        void *context);
 
 /* ==== cpu/stream.c ====================================================================================== */
-/* Collects the results of consecutive runs in a buffer, which goes out in whole cache lines. */
+/* Runs a plan in small blocks, and asks for its operands ahead. Unless the machine is faster without, the
+ * results of consecutive runs collect in a buffer, which goes past the cache in whole lines. */
 
 /* An operand is asked for ahead if its elements are this close, so that all of its lines are needed. */
 #define TENSOR_STREAM_FETCHED_STRIDE 16
@@ -15048,7 +15053,10 @@ static void tensor_stream_run(void *context, char *const *data, const int64_t *s
         for (int k = job->is_buffered; k < job->plan->operands; k++)
             pointers[k] = tensor_stream_block(data[k], strides[k], done, size);
         job->run(job->context, pointers, strides, size);
-        if (!job->is_buffered) continue;
+        if (!job->is_buffered) {
+            writer->begin = writer->end = 0; /* the next block starts a cache line */
+            continue;
+        }
         writer->next += size * strides[0];
         writer->end += size * strides[0];
         if (writer->end == job->capacity) tensor_stream_flush(writer, writer->next);
@@ -16862,7 +16870,7 @@ TENSOR_INLINE tensor_vector_pair tensor_v_multiply_exactly(tensor_vector a, tens
 }
 
 /* ==== cpu/vector/exponentials.inc ======================================================================= */
-/* exp and its kin. x is split into n log(2) + r, with n whole and |r| <= log(2) / 2, so exp(x) = 2^n exp(r).
+/* exp and its kin. x is split into n log(2) + r, with |r| <= log(2) / 2, so exp(x) = 2^n exp(r).
  */
 
 /* A NaN passes. */
@@ -17376,7 +17384,7 @@ TENSOR_INLINE tensor_vector_pair tensor_v_multiply_exactly(tensor_vector a, tens
 }
 
 /* ==== cpu/vector/exponentials.inc ======================================================================= */
-/* exp and its kin. x is split into n log(2) + r, with n whole and |r| <= log(2) / 2, so exp(x) = 2^n exp(r).
+/* exp and its kin. x is split into n log(2) + r, with |r| <= log(2) / 2, so exp(x) = 2^n exp(r).
  */
 
 /* A NaN passes. */
@@ -17886,7 +17894,7 @@ TENSOR_INLINE tensor_vector_pair tensor_v_multiply_exactly(tensor_vector a, tens
 }
 
 /* ==== cpu/vector/exponentials.inc ======================================================================= */
-/* exp and its kin. x is split into n log(2) + r, with n whole and |r| <= log(2) / 2, so exp(x) = 2^n exp(r).
+/* exp and its kin. x is split into n log(2) + r, with |r| <= log(2) / 2, so exp(x) = 2^n exp(r).
  */
 
 /* A NaN passes. */
@@ -18402,7 +18410,7 @@ TENSOR_INLINE tensor_vector_pair tensor_v_multiply_exactly(tensor_vector a, tens
 }
 
 /* ==== cpu/vector/exponentials.inc ======================================================================= */
-/* exp and its kin. x is split into n log(2) + r, with n whole and |r| <= log(2) / 2, so exp(x) = 2^n exp(r).
+/* exp and its kin. x is split into n log(2) + r, with |r| <= log(2) / 2, so exp(x) = 2^n exp(r).
  */
 
 /* A NaN passes. */
@@ -18916,7 +18924,7 @@ TENSOR_INLINE tensor_vector_pair tensor_v_multiply_exactly(tensor_vector a, tens
 }
 
 /* ==== cpu/vector/exponentials.inc ======================================================================= */
-/* exp and its kin. x is split into n log(2) + r, with n whole and |r| <= log(2) / 2, so exp(x) = 2^n exp(r).
+/* exp and its kin. x is split into n log(2) + r, with |r| <= log(2) / 2, so exp(x) = 2^n exp(r).
  */
 
 /* A NaN passes. */
@@ -19426,7 +19434,7 @@ TENSOR_INLINE tensor_vector_pair tensor_v_multiply_exactly(tensor_vector a, tens
 }
 
 /* ==== cpu/vector/exponentials.inc ======================================================================= */
-/* exp and its kin. x is split into n log(2) + r, with n whole and |r| <= log(2) / 2, so exp(x) = 2^n exp(r).
+/* exp and its kin. x is split into n log(2) + r, with |r| <= log(2) / 2, so exp(x) = 2^n exp(r).
  */
 
 /* A NaN passes. */
@@ -37883,7 +37891,8 @@ TENSOR_PRIVATE void tensor_gemm_make_schedule(tensor_gemm_schedule *schedule, co
 #define TENSOR_GEMM_STREAM_SLICES 8
 #define TENSOR_GEMM_STREAM_SLICE_DEPTH 128
 #define TENSOR_GEMM_STREAM_SLICE_WORK 65536
-/* So is a product of a few rows, up to this size of output, into slices of this depth. */
+/* A product of a few rows has the same trouble. It is cut up to a larger output, into slices of this depth.
+ */
 #define TENSOR_GEMM_FEW_ROWS_OUTPUT 16384
 #define TENSOR_GEMM_FEW_ROWS_DEPTH 512
 
@@ -38194,7 +38203,8 @@ typedef struct {
     const tensor_gemm_loops *loops;
 } tensor_tiny_product;
 
-/* With narrow vectors, even a tiny product is worth a second thread. */
+/* With narrow vectors, even a tiny product is worth a second thread. One thread takes the same halves,
+ * since the tile that a row falls in can decide between two NaNs. */
 static void tensor_gemm_run_half(void *context, int64_t half, int worker) {
     const tensor_tiny_product *product = (const tensor_tiny_product *)context;
     tensor_gemm part = *product->gemm;
@@ -38215,7 +38225,7 @@ static void tensor_gemm_run_tiny(const tensor_gemm *gemm, const tensor_gemm_loop
         gemm = &repacked;
     }
     const int64_t cost = gemm->rows * gemm->depth * tensor_divide_up(gemm->columns, loops->lanes);
-    if (cost < (int64_t)2 * TENSOR_GEMM_THREAD_COST || tensor_get_num_threads() == 1) {
+    if (cost < (int64_t)2 * TENSOR_GEMM_THREAD_COST) {
         tensor_gemm_tiles(loops, loops->tile, gemm, loops->panel_columns);
         return;
     }

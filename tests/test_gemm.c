@@ -202,14 +202,26 @@ TEST any_number_of_threads_gives_the_same_bits(void) {
     PASS();
 }
 
-/* Two threads take half of the rows each, and one of those halves may be empty. */
+static tensor_t *plain_product(tensor_t *const *x) {
+    return tensor_mm(x[0], x[1]);
+}
+
+/* Two threads take half of the rows each. Of two NaNs, the same one must come through. */
 TEST a_tiny_product_is_the_same_in_halves(void) {
-    static const sizes cases[] = {{64, 64, 64}, {33, 120, 65}, {2, 512, 256}, {1, 1024, 255}};
+    static const sizes cases[] = {{64, 64, 64}, {33, 120, 65}, {2, 512, 256}, {7, 512, 64}, {14, 128, 128}};
     for (int i = 0; i < COUNT_OF(cases); i++) {
         sizes size = cases[i];
-        ASSERT_THREADS_AGREE(scaled_sum, tensor_rand(TENSOR_DIMS(size.rows, size.columns), TENSOR_FLOAT64),
-                             tensor_rand(TENSOR_DIMS(size.rows, size.depth), TENSOR_FLOAT64),
-                             tensor_rand(TENSOR_DIMS(size.depth, size.columns), TENSOR_FLOAT64));
+        tensor_t *a = tensor_rand(TENSOR_DIMS(size.rows, size.depth), TENSOR_FLOAT64);
+        tensor_t *b = tensor_rand(TENSOR_DIMS(size.depth, size.columns), TENSOR_FLOAT64);
+        ASSERT_THREADS_AGREE(scaled_sum, tensor_rand(TENSOR_DIMS(size.columns), TENSOR_FLOAT64), a, b);
+        ASSERT_THREADS_AGREE(plain_product, a, b);
+        ASSERT(tensor_copy_(tensor_index(a, ":, -1"), tensor_scalar(NAN)));
+        ASSERT(tensor_copy_(tensor_index(b, "-1"), tensor_scalar(-NAN)));
+        tensor_set_num_threads(1);
+        const void *alone = tensor_data_ptr(tensor_mm(a, b));
+        tensor_set_num_threads(2);
+        ASSERT_MEM_EQ(alone, tensor_data_ptr(tensor_mm(a, b)),
+                      (size_t)(size.rows * size.columns) * sizeof(double));
     }
     PASS();
 }

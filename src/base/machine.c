@@ -1,5 +1,5 @@
 /* Asks the CPU and the system which instructions may run. The answer is a rung of one ladder: first the
- * instruction sets, then the features. */
+ * instruction sets, then the features. It also asks the CPU for its traits. */
 #include "base/machine.h"
 #include "base/api/runtime.h"
 
@@ -143,10 +143,13 @@ bool tensor_machine_has(tensor_feature feature) {
 tensor_cpu_traits tensor_machine_traits(void) {
     tensor_cpu_traits traits = {TENSOR_LEAST_CACHE_BYTES, false, false, false};
 #ifdef TENSOR_X86_KERNELS
-    /* Asking takes microseconds in a virtual machine. Threads that race store the same answer. */
+    /* Asking takes microseconds in a virtual machine. The first answer stands, as cores may differ. */
     static int known;
-    if (TENSOR_ATOMIC_LOAD(&known) == 0) TENSOR_ATOMIC_STORE(&known, tensor_identify_cpu());
     int word = TENSOR_ATOMIC_LOAD(&known);
+    if (word == 0) {
+        TENSOR_ATOMIC_REPLACE(&known, &word, tensor_identify_cpu());
+        word = TENSOR_ATOMIC_LOAD(&known);
+    }
     traits.cache_bytes = word & -TENSOR_CACHE_LINE;
     traits.follows_crowded_rows = traits.wide_division_is_slow = (word & TENSOR_MADE_BY_INTEL) != 0;
     traits.bypass_is_slow = (word & TENSOR_SKYLAKE_SERVER) != 0;

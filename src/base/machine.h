@@ -1,4 +1,4 @@
-/* The instructions that this machine offers. */
+/* The instructions that this machine offers, and the traits that kernels are tuned by. */
 #ifndef TENSOR_BASE_MACHINE_H
 #define TENSOR_BASE_MACHINE_H
 

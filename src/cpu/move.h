@@ -23,7 +23,8 @@ TENSOR_PRIVATE bool tensor_pieces_can_stream(const char *to, int64_t stride, int
 /* Copies past the cache. A thread ends its share of the work with tensor_finish_streaming. */
 TENSOR_PRIVATE void tensor_stream_bytes(char *to, const char *from, int64_t bytes);
 TENSOR_PRIVATE void tensor_finish_streaming(void);
-/* The same for a result that is written in order, where some machines are faster through the cache. */
+/* tensor_stream_bytes for a result that is written in order, where some machines are faster through the
+ * cache. */
 TENSOR_PRIVATE void tensor_stream_run_of_bytes(char *to, const char *from, int64_t bytes);
 /* Asks for bytes from `ahead` of `base` on, which need not exist, for the second-level cache. That keeps the
  * loads going while a thread streams. */

@@ -1,4 +1,5 @@
-/* Collects the results of consecutive runs in a buffer, which goes out in whole cache lines. */
+/* Runs a plan in small blocks, and asks for its operands ahead. Unless the machine is faster without, the
+ * results of consecutive runs collect in a buffer, which goes past the cache in whole lines. */
 #include "cpu/stream.h"
 
 #include "base/machine.h"
@@ -70,7 +71,10 @@ static void tensor_stream_run(void *context, char *const *data, const int64_t *s
         for (int k = job->is_buffered; k < job->plan->operands; k++)
             pointers[k] = tensor_stream_block(data[k], strides[k], done, size);
         job->run(job->context, pointers, strides, size);
-        if (!job->is_buffered) continue;
+        if (!job->is_buffered) {
+            writer->begin = writer->end = 0; /* the next block starts a cache line */
+            continue;
+        }
         writer->next += size * strides[0];
         writer->end += size * strides[0];
         if (writer->end == job->capacity) tensor_stream_flush(writer, writer->next);

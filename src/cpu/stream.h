@@ -1,4 +1,4 @@
-/* Runs a plan whose result is too large for the cache, so that its old contents are never read. */
+/* Runs a plan whose result is too large for the cache. */
 #ifndef TENSOR_CPU_STREAM_H
 #define TENSOR_CPU_STREAM_H
 
@@ -6,8 +6,8 @@
 
 /* Whether operand 0 is that large, lies in long enough runs, and is not an input as well. */
 TENSOR_PRIVATE bool tensor_plan_should_stream(const tensor_plan *plan);
-/* As tensor_plan_run, but `run` writes operand 0 to a buffer, from which it goes past the cache. Without
- * `run`, the plan is one contiguous run, and operand 1 is copied. */
+/* As tensor_plan_run, but `run` may be given a buffer in place of operand 0. Without `run`, the plan is one
+ * contiguous run, and operand 1 is copied. */
 TENSOR_PRIVATE void tensor_plan_stream(const tensor_plan *plan, int64_t grain, tensor_run_fn *run,
                                        void *context);
 

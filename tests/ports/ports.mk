@@ -95,7 +95,7 @@ endef
 define port
 $(call offer,$1,$(firstword $3) $($2.needs))
 
-$(PORTS)/$1/tensor.o: tests/ports/implementation.c $(PORTS)/tensor.h
+$(PORTS)/$1/tensor.o: tests/ports/implementation.c tests/ports/pose.h $(PORTS)/tensor.h
 	@mkdir -p $$(@D)
 	$3 $(PORT_FLAGS) -c $$< -o $$@
 
@@ -108,8 +108,8 @@ endef
 
 # The first three have -O2, since some warnings come from the optimiser. `make test` has run gcc's on every suite.
 $(eval $(call port,gcc-c99,native,gcc -std=c99 -O2,$(SHORT_SUITES)))
-$(eval $(call port,clang-c99,native,clang -std=c99 -O2,$(EVERY_SUITE)))
-$(eval $(call port,cxx17,native,g++ -std=c++17 -O2 -x c++,$(EVERY_SUITE)))
+$(eval $(call port,clang-c99,native,clang -std=c99 -O2 -DPOSE_AS_SKYLAKE=0,$(EVERY_SUITE)))
+$(eval $(call port,cxx17,native,g++ -std=c++17 -O2 -DPOSE_AS_SKYLAKE=1 -x c++,$(EVERY_SUITE)))
 $(eval $(call port,gcc-c11-Ofast,native,gcc -std=c11 -Ofast,$(EVERY_SUITE) flush))
 $(eval $(call port,clang-c17-fast-math,native,clang -std=c17 -O2 -ffast-math,$(EVERY_SUITE) flush))
 $(eval $(call port,gcc-c17-O0,native,gcc -std=c17 -O0,$(SHORT_SUITES)))

@@ -28,7 +28,8 @@
 #define TENSOR_GEMM_STREAM_SLICES 8
 #define TENSOR_GEMM_STREAM_SLICE_DEPTH 128
 #define TENSOR_GEMM_STREAM_SLICE_WORK 65536
-/* So is a product of a few rows, up to this size of output, into slices of this depth. */
+/* A product of a few rows has the same trouble. It is cut up to a larger output, into slices of this depth.
+ */
 #define TENSOR_GEMM_FEW_ROWS_OUTPUT 16384
 #define TENSOR_GEMM_FEW_ROWS_DEPTH 512
 
@@ -339,7 +340,8 @@ typedef struct {
     const tensor_gemm_loops *loops;
 } tensor_tiny_product;
 
-/* With narrow vectors, even a tiny product is worth a second thread. */
+/* With narrow vectors, even a tiny product is worth a second thread. One thread takes the same halves,
+ * since the tile that a row falls in can decide between two NaNs. */
 static void tensor_gemm_run_half(void *context, int64_t half, int worker) {
     const tensor_tiny_product *product = (const tensor_tiny_product *)context;
     tensor_gemm part = *product->gemm;
@@ -360,7 +362,7 @@ static void tensor_gemm_run_tiny(const tensor_gemm *gemm, const tensor_gemm_loop
         gemm = &repacked;
     }
     const int64_t cost = gemm->rows * gemm->depth * tensor_divide_up(gemm->columns, loops->lanes);
-    if (cost < (int64_t)2 * TENSOR_GEMM_THREAD_COST || tensor_get_num_threads() == 1) {
+    if (cost < (int64_t)2 * TENSOR_GEMM_THREAD_COST) {
         tensor_gemm_tiles(loops, loops->tile, gemm, loops->panel_columns);
         return;
     }

@@ -1,4 +1,4 @@
-/* exp and its kin. x is split into n log(2) + r, with n whole and |r| <= log(2) / 2, so exp(x) = 2^n exp(r).
+/* exp and its kin. x is split into n log(2) + r, with |r| <= log(2) / 2, so exp(x) = 2^n exp(r).
  */
 
 /* A NaN passes. */
