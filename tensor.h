@@ -5603,9 +5603,7 @@ TENSOR_PRIVATE bool tensor_machine_has(tensor_feature feature);
 
 /* How a processor differs from others with the same instructions. */
 typedef struct {
-    int32_t cache_bytes; /* the size of one core's L2 cache */
-    /* It prefetches dozens of rows at once, even if they share a set of the L1 cache. */
-    bool follows_crowded_rows;
+    int32_t cache_bytes;        /* the size of one core's L2 cache */
     bool wide_division_is_slow; /* 512 bits take longer than twice 256 */
     bool bypass_is_slow;        /* stores in order take longer past the caches than through them */
 } tensor_cpu_traits;
@@ -5754,7 +5752,7 @@ bool tensor_machine_has(tensor_feature feature) {
 }
 
 tensor_cpu_traits tensor_machine_traits(void) {
-    tensor_cpu_traits traits = {TENSOR_LEAST_CACHE_BYTES, false, false, false};
+    tensor_cpu_traits traits = {TENSOR_LEAST_CACHE_BYTES, false, false};
 #ifdef TENSOR_X86_KERNELS
     /* Asking takes microseconds in a virtual machine. The first answer stands, as cores may differ. */
     static int known;
@@ -5764,7 +5762,7 @@ tensor_cpu_traits tensor_machine_traits(void) {
         word = TENSOR_ATOMIC_LOAD(&known);
     }
     traits.cache_bytes = word & -TENSOR_CACHE_LINE;
-    traits.follows_crowded_rows = traits.wide_division_is_slow = (word & TENSOR_MADE_BY_INTEL) != 0;
+    traits.wide_division_is_slow = (word & TENSOR_MADE_BY_INTEL) != 0;
     traits.bypass_is_slow = (word & TENSOR_SKYLAKE_SERVER) != 0;
 #endif
     return traits;
@@ -5786,6 +5784,18 @@ const char *tensor_cpu_capability(void) {
  * at once with the same. Each worker starts on its own run of consecutive tasks, then helps the others. */
 typedef void tensor_task_fn(void *context, int64_t task, int worker);
 TENSOR_PRIVATE void tensor_parallel_tasks(int64_t count, int workers, tensor_task_fn *run, void *context);
+
+/* The bytes from one worker's scratch to the next. Without the gap, a core that prefetches past its own end
+ * keeps taking lines from its neighbour, which has been seen to undo all the gain of a second thread. */
+#ifdef TENSOR_ADDRESS_SANITIZER
+#define TENSOR_WORKER_GAP 0 /* it would hide overruns */
+#else
+#define TENSOR_WORKER_GAP 8192
+#endif
+TENSOR_HELPER int64_t tensor_worker_stride(int64_t bytes, int workers) {
+    return tensor_divide_up(bytes, TENSOR_CACHE_LINE) * TENSOR_CACHE_LINE +
+           (workers > 1 ? TENSOR_WORKER_GAP : 0);
+}
 
 /* Covers [0, count) with ranges that start at multiples of `grain`, the least work that is worth a thread. */
 typedef void tensor_range_fn(void *context, int64_t begin, int64_t end);
@@ -14990,12 +15000,15 @@ TENSOR_PRIVATE void tensor_plan_stream(const tensor_plan *plan, int64_t grain, t
 
 /* An operand is asked for ahead if its elements are this close, so that all of its lines are needed. */
 #define TENSOR_STREAM_FETCHED_STRIDE 16
+/* Cores with an L2 cache of up to this size are a tenth faster if they ask only a quarter as far ahead. */
+#define TENSOR_STREAM_SMALL_CACHE (512 << 10)
 
 typedef struct {
     const tensor_plan *plan;
     tensor_run_fn *run;
     void *context;
     int64_t capacity; /* of a buffer, in bytes */
+    int64_t ahead;    /* how far operands are asked for, in bytes */
     bool is_buffered; /* or else the result is fetched ahead like the inputs, and written in place */
 } tensor_stream_job;
 
@@ -15032,9 +15045,10 @@ static void tensor_stream_flush(tensor_stream_writer *writer, char *next) {
 }
 
 /* Points at an operand's next block, and asks for a later one. */
-TENSOR_INLINE char *tensor_stream_block(char *run, int64_t stride, int64_t done, int64_t size) {
+TENSOR_INLINE char *tensor_stream_block(char *run, int64_t stride, int64_t done, int64_t size,
+                                        int64_t ahead) {
     if (stride <= TENSOR_STREAM_FETCHED_STRIDE)
-        tensor_fetch_for_streaming(run + done * stride, TENSOR_STREAM_FETCH_BYTES, size * stride);
+        tensor_fetch_for_streaming(run + done * stride, ahead, size * stride);
     return run + done * stride;
 }
 
@@ -15051,7 +15065,7 @@ static void tensor_stream_run(void *context, char *const *data, const int64_t *s
         size = tensor_lesser(count - done, (job->capacity - writer->end) / strides[0]);
         pointers[0] = (char *)writer->buffer + writer->end;
         for (int k = job->is_buffered; k < job->plan->operands; k++)
-            pointers[k] = tensor_stream_block(data[k], strides[k], done, size);
+            pointers[k] = tensor_stream_block(data[k], strides[k], done, size, job->ahead);
         job->run(job->context, pointers, strides, size);
         if (!job->is_buffered) {
             writer->begin = writer->end = 0; /* the next block starts a cache line */
@@ -15077,8 +15091,12 @@ void tensor_plan_stream(const tensor_plan *plan, int64_t grain, tensor_run_fn *r
     int64_t widest = 1;
     for (int k = 0; k < plan->operands; k++)
         widest = tensor_greater(widest, tensor_dtype_bytes(plan->dtypes[k]));
-    tensor_stream_job job = {plan, run, context, TENSOR_STREAM_BLOCK_BYTES / widest * plan->strides[0][0],
-                             !tensor_machine_traits().bypass_is_slow};
+    const tensor_cpu_traits traits = tensor_machine_traits();
+    const int64_t ahead =
+        TENSOR_STREAM_FETCH_BYTES / (traits.cache_bytes > TENSOR_STREAM_SMALL_CACHE ? 1 : 4);
+    tensor_stream_job job = {plan,    run,
+                             context, TENSOR_STREAM_BLOCK_BYTES / widest * plan->strides[0][0],
+                             ahead,   !traits.bypass_is_slow};
     tensor_parallel_for(plan->count, grain, tensor_stream_range, &job);
 }
 
@@ -25364,7 +25382,7 @@ bool tensor_run_lines(const tensor_lines *lines, int64_t grain, int64_t bytes, t
                             run,
                             context,
                             NULL,
-                            tensor_divide_up(bytes, TENSOR_CACHE_LINE) * TENSOR_CACHE_LINE,
+                            tensor_worker_stride(bytes, workers),
                             tensor_divide_up(grains, (int64_t)workers * TENSOR_LINE_TASKS_PER_THREAD) *
                                 grain};
     if (bytes > 0) job.memory = (char *)tensor_scratch(job.bytes, (size_t)workers);
@@ -25412,6 +25430,7 @@ typedef struct {
     double divisor;
     bool divides; /* interleaved sums end with this block, and are divided while the next are on their way */
     bool streams; /* they also begin with it, and are stored past the cache */
+    bool is_far;  /* the whole source is too large for the cache */
     void *totals;
     void *indices;             /* of the extremes, or NULL; padded to whole vectors */
     const void *final_indices; /* where the caller will put those, as int64; only to be prefetched */
@@ -25438,6 +25457,8 @@ TENSOR_PRIVATE tensor_fold_loops tensor_integer_fold_loops(const tensor_reduce_t
 
 /* Vectors that are loaded together. Combining them in pairs first hides the latency of the running total. */
 #define TENSOR_FOLD_WIDTH 4
+/* Parts of a block whose contiguous lines are read side by side. */
+#define TENSOR_FOLD_BANDS 4
 /* Vectors in the longest contiguous line: 32 additions to each running total. */
 #define TENSOR_FOLD_VECTORS (32 * TENSOR_FOLD_WIDTH)
 
@@ -25475,6 +25496,7 @@ TENSOR_FALLBACK_BEGIN
 #define tensor_fold_pair TENSOR_NAME(tensor_fold_pair)
 #define tensor_fold_sign TENSOR_NAME(tensor_fold_sign)
 #define tensor_fold_stretch TENSOR_NAME(tensor_fold_stretch)
+#define tensor_fold_line TENSOR_NAME(tensor_fold_line)
 #define tensor_fold_each_line TENSOR_NAME(tensor_fold_each_line)
 #define tensor_fold_load TENSOR_NAME(tensor_fold_load)
 #define tensor_fold_columns TENSOR_NAME(tensor_fold_columns)
@@ -25575,32 +25597,41 @@ TENSOR_INLINE int64_t TENSOR_NAME(tensor_find_extreme)(const tensor_lane *x, int
     return start + tensor_lowest_set_bit(found);
 }
 
-TENSOR_INLINE void tensor_fold_each_line(tensor_fold_kind fold, bool halves, const tensor_fold_block *block) {
+TENSOR_INLINE void tensor_fold_line(tensor_fold_kind fold, bool halves, const tensor_fold_block *block,
+                                    int64_t line, int64_t ahead) {
     const int64_t span_length = TENSOR_FOLD_SPAN;
     tensor_vector operand = tensor_fold_sign(block);
-    for (int64_t line = 0; line < block->count; line++) {
-        const int64_t at = line * block->stride, bytes = halves ? 2 : sizeof(tensor_lane);
-        if (fold == TENSOR_FOLD_SQUARES)
-            operand = tensor_v_splat(((const tensor_lane *)block->centers)[line]);
-        tensor_vector total = tensor_fold_identity(fold), start = tensor_v_splat(0), starts = start;
-        for (int64_t i = 0; i < block->length; i += TENSOR_FOLD_SPAN) {
-            tensor_fetch_bytes(block->data, (at + i) * bytes + TENSOR_FETCH_AHEAD,
-                               (size_t)(TENSOR_FOLD_SPAN * bytes));
-            tensor_vector span = tensor_fold_stretch(fold, halves, block, at + i, block->length - i, operand);
-            if (fold == TENSOR_FOLD_MAX) {
-                starts = tensor_v_select(tensor_v_gt(span, total), start, starts);
-                start = start + tensor_v_splat((tensor_lane)span_length);
-            }
-            total = tensor_fold_pair(fold, total, span);
+    const int64_t at = line * block->stride, bytes = halves ? 2 : sizeof(tensor_lane);
+    if (fold == TENSOR_FOLD_SQUARES) operand = tensor_v_splat(((const tensor_lane *)block->centers)[line]);
+    tensor_vector total = tensor_fold_identity(fold), start = tensor_v_splat(0), starts = start;
+    for (int64_t i = 0; i < block->length; i += TENSOR_FOLD_SPAN) {
+        tensor_fetch_bytes(block->data, (at + i) * bytes + ahead, (size_t)(TENSOR_FOLD_SPAN * bytes));
+        tensor_vector span = tensor_fold_stretch(fold, halves, block, at + i, block->length - i, operand);
+        if (fold == TENSOR_FOLD_MAX) {
+            starts = tensor_v_select(tensor_v_gt(span, total), start, starts);
+            start = start + tensor_v_splat((tensor_lane)span_length);
         }
-        tensor_lane result = fold == TENSOR_FOLD_MAX       ? tensor_v_greatest(total)
-                             : fold == TENSOR_FOLD_PRODUCT ? TENSOR_NAME(tensor_multiply_lanes)(total)
-                                                           : tensor_v_sum(total);
-        ((tensor_lane *)block->totals)[line] = result;
-        if (fold == TENSOR_FOLD_MAX && block->indices)
-            ((tensor_lane *)block->indices)[line] = (tensor_lane)TENSOR_NAME(tensor_find_extreme)(
-                (const tensor_lane *)block->data + at, block->length, result, total, starts, operand);
+        total = tensor_fold_pair(fold, total, span);
     }
+    tensor_lane result = fold == TENSOR_FOLD_MAX       ? tensor_v_greatest(total)
+                         : fold == TENSOR_FOLD_PRODUCT ? TENSOR_NAME(tensor_multiply_lanes)(total)
+                                                       : tensor_v_sum(total);
+    ((tensor_lane *)block->totals)[line] = result;
+    if (fold == TENSOR_FOLD_MAX && block->indices)
+        ((tensor_lane *)block->indices)[line] = (tensor_lane)TENSOR_NAME(tensor_find_extreme)(
+            (const tensor_lane *)block->data + at, block->length, result, total, starts, operand);
+}
+
+/* One core draws more memory from several streams than from one, so a far sum takes short lines by turns from
+ * a few bands. The other folds do not wait for memory. */
+TENSOR_INLINE void tensor_fold_each_line(tensor_fold_kind fold, bool halves, const tensor_fold_block *block) {
+    const bool in_bands = fold == TENSOR_FOLD_SUM && block->is_far &&
+                          block->length <= TENSOR_SHORT_ROW_BYTES / (TENSOR_LANE_BITS / 8);
+    const int64_t band = in_bands ? tensor_divide_up(block->count, TENSOR_FOLD_BANDS) : 1;
+    for (int64_t first = 0; first < band; first++)
+        for (int64_t line = first; line < block->count; line += band)
+            tensor_fold_line(fold, halves, block, line,
+                             in_bands ? TENSOR_FETCH_AHEAD_EACH : TENSOR_FETCH_AHEAD);
 }
 
 static void TENSOR_NAME(tensor_fold_along)(const tensor_fold_block *given) {
@@ -25781,6 +25812,7 @@ static const tensor_fold_loops TENSOR_NAME(tensor_float_folds) = {TENSOR_LANE_DT
 #undef tensor_fold_pair
 #undef tensor_fold_sign
 #undef tensor_fold_stretch
+#undef tensor_fold_line
 #undef tensor_fold_each_line
 #undef tensor_fold_load
 #undef tensor_fold_columns
@@ -25813,6 +25845,7 @@ TENSOR_TARGET_BEGIN("avx2,fma,f16c,bmi,bmi2")
 #define tensor_fold_pair TENSOR_NAME(tensor_fold_pair)
 #define tensor_fold_sign TENSOR_NAME(tensor_fold_sign)
 #define tensor_fold_stretch TENSOR_NAME(tensor_fold_stretch)
+#define tensor_fold_line TENSOR_NAME(tensor_fold_line)
 #define tensor_fold_each_line TENSOR_NAME(tensor_fold_each_line)
 #define tensor_fold_load TENSOR_NAME(tensor_fold_load)
 #define tensor_fold_columns TENSOR_NAME(tensor_fold_columns)
@@ -25913,32 +25946,41 @@ TENSOR_INLINE int64_t TENSOR_NAME(tensor_find_extreme)(const tensor_lane *x, int
     return start + tensor_lowest_set_bit(found);
 }
 
-TENSOR_INLINE void tensor_fold_each_line(tensor_fold_kind fold, bool halves, const tensor_fold_block *block) {
+TENSOR_INLINE void tensor_fold_line(tensor_fold_kind fold, bool halves, const tensor_fold_block *block,
+                                    int64_t line, int64_t ahead) {
     const int64_t span_length = TENSOR_FOLD_SPAN;
     tensor_vector operand = tensor_fold_sign(block);
-    for (int64_t line = 0; line < block->count; line++) {
-        const int64_t at = line * block->stride, bytes = halves ? 2 : sizeof(tensor_lane);
-        if (fold == TENSOR_FOLD_SQUARES)
-            operand = tensor_v_splat(((const tensor_lane *)block->centers)[line]);
-        tensor_vector total = tensor_fold_identity(fold), start = tensor_v_splat(0), starts = start;
-        for (int64_t i = 0; i < block->length; i += TENSOR_FOLD_SPAN) {
-            tensor_fetch_bytes(block->data, (at + i) * bytes + TENSOR_FETCH_AHEAD,
-                               (size_t)(TENSOR_FOLD_SPAN * bytes));
-            tensor_vector span = tensor_fold_stretch(fold, halves, block, at + i, block->length - i, operand);
-            if (fold == TENSOR_FOLD_MAX) {
-                starts = tensor_v_select(tensor_v_gt(span, total), start, starts);
-                start = start + tensor_v_splat((tensor_lane)span_length);
-            }
-            total = tensor_fold_pair(fold, total, span);
+    const int64_t at = line * block->stride, bytes = halves ? 2 : sizeof(tensor_lane);
+    if (fold == TENSOR_FOLD_SQUARES) operand = tensor_v_splat(((const tensor_lane *)block->centers)[line]);
+    tensor_vector total = tensor_fold_identity(fold), start = tensor_v_splat(0), starts = start;
+    for (int64_t i = 0; i < block->length; i += TENSOR_FOLD_SPAN) {
+        tensor_fetch_bytes(block->data, (at + i) * bytes + ahead, (size_t)(TENSOR_FOLD_SPAN * bytes));
+        tensor_vector span = tensor_fold_stretch(fold, halves, block, at + i, block->length - i, operand);
+        if (fold == TENSOR_FOLD_MAX) {
+            starts = tensor_v_select(tensor_v_gt(span, total), start, starts);
+            start = start + tensor_v_splat((tensor_lane)span_length);
         }
-        tensor_lane result = fold == TENSOR_FOLD_MAX       ? tensor_v_greatest(total)
-                             : fold == TENSOR_FOLD_PRODUCT ? TENSOR_NAME(tensor_multiply_lanes)(total)
-                                                           : tensor_v_sum(total);
-        ((tensor_lane *)block->totals)[line] = result;
-        if (fold == TENSOR_FOLD_MAX && block->indices)
-            ((tensor_lane *)block->indices)[line] = (tensor_lane)TENSOR_NAME(tensor_find_extreme)(
-                (const tensor_lane *)block->data + at, block->length, result, total, starts, operand);
+        total = tensor_fold_pair(fold, total, span);
     }
+    tensor_lane result = fold == TENSOR_FOLD_MAX       ? tensor_v_greatest(total)
+                         : fold == TENSOR_FOLD_PRODUCT ? TENSOR_NAME(tensor_multiply_lanes)(total)
+                                                       : tensor_v_sum(total);
+    ((tensor_lane *)block->totals)[line] = result;
+    if (fold == TENSOR_FOLD_MAX && block->indices)
+        ((tensor_lane *)block->indices)[line] = (tensor_lane)TENSOR_NAME(tensor_find_extreme)(
+            (const tensor_lane *)block->data + at, block->length, result, total, starts, operand);
+}
+
+/* One core draws more memory from several streams than from one, so a far sum takes short lines by turns from
+ * a few bands. The other folds do not wait for memory. */
+TENSOR_INLINE void tensor_fold_each_line(tensor_fold_kind fold, bool halves, const tensor_fold_block *block) {
+    const bool in_bands = fold == TENSOR_FOLD_SUM && block->is_far &&
+                          block->length <= TENSOR_SHORT_ROW_BYTES / (TENSOR_LANE_BITS / 8);
+    const int64_t band = in_bands ? tensor_divide_up(block->count, TENSOR_FOLD_BANDS) : 1;
+    for (int64_t first = 0; first < band; first++)
+        for (int64_t line = first; line < block->count; line += band)
+            tensor_fold_line(fold, halves, block, line,
+                             in_bands ? TENSOR_FETCH_AHEAD_EACH : TENSOR_FETCH_AHEAD);
 }
 
 static void TENSOR_NAME(tensor_fold_along)(const tensor_fold_block *given) {
@@ -26119,6 +26161,7 @@ static const tensor_fold_loops TENSOR_NAME(tensor_float_folds) = {TENSOR_LANE_DT
 #undef tensor_fold_pair
 #undef tensor_fold_sign
 #undef tensor_fold_stretch
+#undef tensor_fold_line
 #undef tensor_fold_each_line
 #undef tensor_fold_load
 #undef tensor_fold_columns
@@ -26147,6 +26190,7 @@ TENSOR_TARGET_BEGIN("avx2,fma,f16c,bmi,bmi2,avx512f,avx512dq,avx512bw,avx512vl")
 #define tensor_fold_pair TENSOR_NAME(tensor_fold_pair)
 #define tensor_fold_sign TENSOR_NAME(tensor_fold_sign)
 #define tensor_fold_stretch TENSOR_NAME(tensor_fold_stretch)
+#define tensor_fold_line TENSOR_NAME(tensor_fold_line)
 #define tensor_fold_each_line TENSOR_NAME(tensor_fold_each_line)
 #define tensor_fold_load TENSOR_NAME(tensor_fold_load)
 #define tensor_fold_columns TENSOR_NAME(tensor_fold_columns)
@@ -26247,32 +26291,41 @@ TENSOR_INLINE int64_t TENSOR_NAME(tensor_find_extreme)(const tensor_lane *x, int
     return start + tensor_lowest_set_bit(found);
 }
 
-TENSOR_INLINE void tensor_fold_each_line(tensor_fold_kind fold, bool halves, const tensor_fold_block *block) {
+TENSOR_INLINE void tensor_fold_line(tensor_fold_kind fold, bool halves, const tensor_fold_block *block,
+                                    int64_t line, int64_t ahead) {
     const int64_t span_length = TENSOR_FOLD_SPAN;
     tensor_vector operand = tensor_fold_sign(block);
-    for (int64_t line = 0; line < block->count; line++) {
-        const int64_t at = line * block->stride, bytes = halves ? 2 : sizeof(tensor_lane);
-        if (fold == TENSOR_FOLD_SQUARES)
-            operand = tensor_v_splat(((const tensor_lane *)block->centers)[line]);
-        tensor_vector total = tensor_fold_identity(fold), start = tensor_v_splat(0), starts = start;
-        for (int64_t i = 0; i < block->length; i += TENSOR_FOLD_SPAN) {
-            tensor_fetch_bytes(block->data, (at + i) * bytes + TENSOR_FETCH_AHEAD,
-                               (size_t)(TENSOR_FOLD_SPAN * bytes));
-            tensor_vector span = tensor_fold_stretch(fold, halves, block, at + i, block->length - i, operand);
-            if (fold == TENSOR_FOLD_MAX) {
-                starts = tensor_v_select(tensor_v_gt(span, total), start, starts);
-                start = start + tensor_v_splat((tensor_lane)span_length);
-            }
-            total = tensor_fold_pair(fold, total, span);
+    const int64_t at = line * block->stride, bytes = halves ? 2 : sizeof(tensor_lane);
+    if (fold == TENSOR_FOLD_SQUARES) operand = tensor_v_splat(((const tensor_lane *)block->centers)[line]);
+    tensor_vector total = tensor_fold_identity(fold), start = tensor_v_splat(0), starts = start;
+    for (int64_t i = 0; i < block->length; i += TENSOR_FOLD_SPAN) {
+        tensor_fetch_bytes(block->data, (at + i) * bytes + ahead, (size_t)(TENSOR_FOLD_SPAN * bytes));
+        tensor_vector span = tensor_fold_stretch(fold, halves, block, at + i, block->length - i, operand);
+        if (fold == TENSOR_FOLD_MAX) {
+            starts = tensor_v_select(tensor_v_gt(span, total), start, starts);
+            start = start + tensor_v_splat((tensor_lane)span_length);
         }
-        tensor_lane result = fold == TENSOR_FOLD_MAX       ? tensor_v_greatest(total)
-                             : fold == TENSOR_FOLD_PRODUCT ? TENSOR_NAME(tensor_multiply_lanes)(total)
-                                                           : tensor_v_sum(total);
-        ((tensor_lane *)block->totals)[line] = result;
-        if (fold == TENSOR_FOLD_MAX && block->indices)
-            ((tensor_lane *)block->indices)[line] = (tensor_lane)TENSOR_NAME(tensor_find_extreme)(
-                (const tensor_lane *)block->data + at, block->length, result, total, starts, operand);
+        total = tensor_fold_pair(fold, total, span);
     }
+    tensor_lane result = fold == TENSOR_FOLD_MAX       ? tensor_v_greatest(total)
+                         : fold == TENSOR_FOLD_PRODUCT ? TENSOR_NAME(tensor_multiply_lanes)(total)
+                                                       : tensor_v_sum(total);
+    ((tensor_lane *)block->totals)[line] = result;
+    if (fold == TENSOR_FOLD_MAX && block->indices)
+        ((tensor_lane *)block->indices)[line] = (tensor_lane)TENSOR_NAME(tensor_find_extreme)(
+            (const tensor_lane *)block->data + at, block->length, result, total, starts, operand);
+}
+
+/* One core draws more memory from several streams than from one, so a far sum takes short lines by turns from
+ * a few bands. The other folds do not wait for memory. */
+TENSOR_INLINE void tensor_fold_each_line(tensor_fold_kind fold, bool halves, const tensor_fold_block *block) {
+    const bool in_bands = fold == TENSOR_FOLD_SUM && block->is_far &&
+                          block->length <= TENSOR_SHORT_ROW_BYTES / (TENSOR_LANE_BITS / 8);
+    const int64_t band = in_bands ? tensor_divide_up(block->count, TENSOR_FOLD_BANDS) : 1;
+    for (int64_t first = 0; first < band; first++)
+        for (int64_t line = first; line < block->count; line += band)
+            tensor_fold_line(fold, halves, block, line,
+                             in_bands ? TENSOR_FETCH_AHEAD_EACH : TENSOR_FETCH_AHEAD);
 }
 
 static void TENSOR_NAME(tensor_fold_along)(const tensor_fold_block *given) {
@@ -26453,6 +26506,7 @@ static const tensor_fold_loops TENSOR_NAME(tensor_float_folds) = {TENSOR_LANE_DT
 #undef tensor_fold_pair
 #undef tensor_fold_sign
 #undef tensor_fold_stretch
+#undef tensor_fold_line
 #undef tensor_fold_each_line
 #undef tensor_fold_load
 #undef tensor_fold_columns
@@ -26487,6 +26541,7 @@ TENSOR_FALLBACK_BEGIN
 #define tensor_fold_pair TENSOR_NAME(tensor_fold_pair)
 #define tensor_fold_sign TENSOR_NAME(tensor_fold_sign)
 #define tensor_fold_stretch TENSOR_NAME(tensor_fold_stretch)
+#define tensor_fold_line TENSOR_NAME(tensor_fold_line)
 #define tensor_fold_each_line TENSOR_NAME(tensor_fold_each_line)
 #define tensor_fold_load TENSOR_NAME(tensor_fold_load)
 #define tensor_fold_columns TENSOR_NAME(tensor_fold_columns)
@@ -26587,32 +26642,41 @@ TENSOR_INLINE int64_t TENSOR_NAME(tensor_find_extreme)(const tensor_lane *x, int
     return start + tensor_lowest_set_bit(found);
 }
 
-TENSOR_INLINE void tensor_fold_each_line(tensor_fold_kind fold, bool halves, const tensor_fold_block *block) {
+TENSOR_INLINE void tensor_fold_line(tensor_fold_kind fold, bool halves, const tensor_fold_block *block,
+                                    int64_t line, int64_t ahead) {
     const int64_t span_length = TENSOR_FOLD_SPAN;
     tensor_vector operand = tensor_fold_sign(block);
-    for (int64_t line = 0; line < block->count; line++) {
-        const int64_t at = line * block->stride, bytes = halves ? 2 : sizeof(tensor_lane);
-        if (fold == TENSOR_FOLD_SQUARES)
-            operand = tensor_v_splat(((const tensor_lane *)block->centers)[line]);
-        tensor_vector total = tensor_fold_identity(fold), start = tensor_v_splat(0), starts = start;
-        for (int64_t i = 0; i < block->length; i += TENSOR_FOLD_SPAN) {
-            tensor_fetch_bytes(block->data, (at + i) * bytes + TENSOR_FETCH_AHEAD,
-                               (size_t)(TENSOR_FOLD_SPAN * bytes));
-            tensor_vector span = tensor_fold_stretch(fold, halves, block, at + i, block->length - i, operand);
-            if (fold == TENSOR_FOLD_MAX) {
-                starts = tensor_v_select(tensor_v_gt(span, total), start, starts);
-                start = start + tensor_v_splat((tensor_lane)span_length);
-            }
-            total = tensor_fold_pair(fold, total, span);
+    const int64_t at = line * block->stride, bytes = halves ? 2 : sizeof(tensor_lane);
+    if (fold == TENSOR_FOLD_SQUARES) operand = tensor_v_splat(((const tensor_lane *)block->centers)[line]);
+    tensor_vector total = tensor_fold_identity(fold), start = tensor_v_splat(0), starts = start;
+    for (int64_t i = 0; i < block->length; i += TENSOR_FOLD_SPAN) {
+        tensor_fetch_bytes(block->data, (at + i) * bytes + ahead, (size_t)(TENSOR_FOLD_SPAN * bytes));
+        tensor_vector span = tensor_fold_stretch(fold, halves, block, at + i, block->length - i, operand);
+        if (fold == TENSOR_FOLD_MAX) {
+            starts = tensor_v_select(tensor_v_gt(span, total), start, starts);
+            start = start + tensor_v_splat((tensor_lane)span_length);
         }
-        tensor_lane result = fold == TENSOR_FOLD_MAX       ? tensor_v_greatest(total)
-                             : fold == TENSOR_FOLD_PRODUCT ? TENSOR_NAME(tensor_multiply_lanes)(total)
-                                                           : tensor_v_sum(total);
-        ((tensor_lane *)block->totals)[line] = result;
-        if (fold == TENSOR_FOLD_MAX && block->indices)
-            ((tensor_lane *)block->indices)[line] = (tensor_lane)TENSOR_NAME(tensor_find_extreme)(
-                (const tensor_lane *)block->data + at, block->length, result, total, starts, operand);
+        total = tensor_fold_pair(fold, total, span);
     }
+    tensor_lane result = fold == TENSOR_FOLD_MAX       ? tensor_v_greatest(total)
+                         : fold == TENSOR_FOLD_PRODUCT ? TENSOR_NAME(tensor_multiply_lanes)(total)
+                                                       : tensor_v_sum(total);
+    ((tensor_lane *)block->totals)[line] = result;
+    if (fold == TENSOR_FOLD_MAX && block->indices)
+        ((tensor_lane *)block->indices)[line] = (tensor_lane)TENSOR_NAME(tensor_find_extreme)(
+            (const tensor_lane *)block->data + at, block->length, result, total, starts, operand);
+}
+
+/* One core draws more memory from several streams than from one, so a far sum takes short lines by turns from
+ * a few bands. The other folds do not wait for memory. */
+TENSOR_INLINE void tensor_fold_each_line(tensor_fold_kind fold, bool halves, const tensor_fold_block *block) {
+    const bool in_bands = fold == TENSOR_FOLD_SUM && block->is_far &&
+                          block->length <= TENSOR_SHORT_ROW_BYTES / (TENSOR_LANE_BITS / 8);
+    const int64_t band = in_bands ? tensor_divide_up(block->count, TENSOR_FOLD_BANDS) : 1;
+    for (int64_t first = 0; first < band; first++)
+        for (int64_t line = first; line < block->count; line += band)
+            tensor_fold_line(fold, halves, block, line,
+                             in_bands ? TENSOR_FETCH_AHEAD_EACH : TENSOR_FETCH_AHEAD);
 }
 
 static void TENSOR_NAME(tensor_fold_along)(const tensor_fold_block *given) {
@@ -26793,6 +26857,7 @@ static const tensor_fold_loops TENSOR_NAME(tensor_float_folds) = {TENSOR_LANE_DT
 #undef tensor_fold_pair
 #undef tensor_fold_sign
 #undef tensor_fold_stretch
+#undef tensor_fold_line
 #undef tensor_fold_each_line
 #undef tensor_fold_load
 #undef tensor_fold_columns
@@ -26825,6 +26890,7 @@ TENSOR_TARGET_BEGIN("avx2,fma,f16c,bmi,bmi2")
 #define tensor_fold_pair TENSOR_NAME(tensor_fold_pair)
 #define tensor_fold_sign TENSOR_NAME(tensor_fold_sign)
 #define tensor_fold_stretch TENSOR_NAME(tensor_fold_stretch)
+#define tensor_fold_line TENSOR_NAME(tensor_fold_line)
 #define tensor_fold_each_line TENSOR_NAME(tensor_fold_each_line)
 #define tensor_fold_load TENSOR_NAME(tensor_fold_load)
 #define tensor_fold_columns TENSOR_NAME(tensor_fold_columns)
@@ -26925,32 +26991,41 @@ TENSOR_INLINE int64_t TENSOR_NAME(tensor_find_extreme)(const tensor_lane *x, int
     return start + tensor_lowest_set_bit(found);
 }
 
-TENSOR_INLINE void tensor_fold_each_line(tensor_fold_kind fold, bool halves, const tensor_fold_block *block) {
+TENSOR_INLINE void tensor_fold_line(tensor_fold_kind fold, bool halves, const tensor_fold_block *block,
+                                    int64_t line, int64_t ahead) {
     const int64_t span_length = TENSOR_FOLD_SPAN;
     tensor_vector operand = tensor_fold_sign(block);
-    for (int64_t line = 0; line < block->count; line++) {
-        const int64_t at = line * block->stride, bytes = halves ? 2 : sizeof(tensor_lane);
-        if (fold == TENSOR_FOLD_SQUARES)
-            operand = tensor_v_splat(((const tensor_lane *)block->centers)[line]);
-        tensor_vector total = tensor_fold_identity(fold), start = tensor_v_splat(0), starts = start;
-        for (int64_t i = 0; i < block->length; i += TENSOR_FOLD_SPAN) {
-            tensor_fetch_bytes(block->data, (at + i) * bytes + TENSOR_FETCH_AHEAD,
-                               (size_t)(TENSOR_FOLD_SPAN * bytes));
-            tensor_vector span = tensor_fold_stretch(fold, halves, block, at + i, block->length - i, operand);
-            if (fold == TENSOR_FOLD_MAX) {
-                starts = tensor_v_select(tensor_v_gt(span, total), start, starts);
-                start = start + tensor_v_splat((tensor_lane)span_length);
-            }
-            total = tensor_fold_pair(fold, total, span);
+    const int64_t at = line * block->stride, bytes = halves ? 2 : sizeof(tensor_lane);
+    if (fold == TENSOR_FOLD_SQUARES) operand = tensor_v_splat(((const tensor_lane *)block->centers)[line]);
+    tensor_vector total = tensor_fold_identity(fold), start = tensor_v_splat(0), starts = start;
+    for (int64_t i = 0; i < block->length; i += TENSOR_FOLD_SPAN) {
+        tensor_fetch_bytes(block->data, (at + i) * bytes + ahead, (size_t)(TENSOR_FOLD_SPAN * bytes));
+        tensor_vector span = tensor_fold_stretch(fold, halves, block, at + i, block->length - i, operand);
+        if (fold == TENSOR_FOLD_MAX) {
+            starts = tensor_v_select(tensor_v_gt(span, total), start, starts);
+            start = start + tensor_v_splat((tensor_lane)span_length);
         }
-        tensor_lane result = fold == TENSOR_FOLD_MAX       ? tensor_v_greatest(total)
-                             : fold == TENSOR_FOLD_PRODUCT ? TENSOR_NAME(tensor_multiply_lanes)(total)
-                                                           : tensor_v_sum(total);
-        ((tensor_lane *)block->totals)[line] = result;
-        if (fold == TENSOR_FOLD_MAX && block->indices)
-            ((tensor_lane *)block->indices)[line] = (tensor_lane)TENSOR_NAME(tensor_find_extreme)(
-                (const tensor_lane *)block->data + at, block->length, result, total, starts, operand);
+        total = tensor_fold_pair(fold, total, span);
     }
+    tensor_lane result = fold == TENSOR_FOLD_MAX       ? tensor_v_greatest(total)
+                         : fold == TENSOR_FOLD_PRODUCT ? TENSOR_NAME(tensor_multiply_lanes)(total)
+                                                       : tensor_v_sum(total);
+    ((tensor_lane *)block->totals)[line] = result;
+    if (fold == TENSOR_FOLD_MAX && block->indices)
+        ((tensor_lane *)block->indices)[line] = (tensor_lane)TENSOR_NAME(tensor_find_extreme)(
+            (const tensor_lane *)block->data + at, block->length, result, total, starts, operand);
+}
+
+/* One core draws more memory from several streams than from one, so a far sum takes short lines by turns from
+ * a few bands. The other folds do not wait for memory. */
+TENSOR_INLINE void tensor_fold_each_line(tensor_fold_kind fold, bool halves, const tensor_fold_block *block) {
+    const bool in_bands = fold == TENSOR_FOLD_SUM && block->is_far &&
+                          block->length <= TENSOR_SHORT_ROW_BYTES / (TENSOR_LANE_BITS / 8);
+    const int64_t band = in_bands ? tensor_divide_up(block->count, TENSOR_FOLD_BANDS) : 1;
+    for (int64_t first = 0; first < band; first++)
+        for (int64_t line = first; line < block->count; line += band)
+            tensor_fold_line(fold, halves, block, line,
+                             in_bands ? TENSOR_FETCH_AHEAD_EACH : TENSOR_FETCH_AHEAD);
 }
 
 static void TENSOR_NAME(tensor_fold_along)(const tensor_fold_block *given) {
@@ -27131,6 +27206,7 @@ static const tensor_fold_loops TENSOR_NAME(tensor_float_folds) = {TENSOR_LANE_DT
 #undef tensor_fold_pair
 #undef tensor_fold_sign
 #undef tensor_fold_stretch
+#undef tensor_fold_line
 #undef tensor_fold_each_line
 #undef tensor_fold_load
 #undef tensor_fold_columns
@@ -27159,6 +27235,7 @@ TENSOR_TARGET_BEGIN("avx2,fma,f16c,bmi,bmi2,avx512f,avx512dq,avx512bw,avx512vl")
 #define tensor_fold_pair TENSOR_NAME(tensor_fold_pair)
 #define tensor_fold_sign TENSOR_NAME(tensor_fold_sign)
 #define tensor_fold_stretch TENSOR_NAME(tensor_fold_stretch)
+#define tensor_fold_line TENSOR_NAME(tensor_fold_line)
 #define tensor_fold_each_line TENSOR_NAME(tensor_fold_each_line)
 #define tensor_fold_load TENSOR_NAME(tensor_fold_load)
 #define tensor_fold_columns TENSOR_NAME(tensor_fold_columns)
@@ -27259,32 +27336,41 @@ TENSOR_INLINE int64_t TENSOR_NAME(tensor_find_extreme)(const tensor_lane *x, int
     return start + tensor_lowest_set_bit(found);
 }
 
-TENSOR_INLINE void tensor_fold_each_line(tensor_fold_kind fold, bool halves, const tensor_fold_block *block) {
+TENSOR_INLINE void tensor_fold_line(tensor_fold_kind fold, bool halves, const tensor_fold_block *block,
+                                    int64_t line, int64_t ahead) {
     const int64_t span_length = TENSOR_FOLD_SPAN;
     tensor_vector operand = tensor_fold_sign(block);
-    for (int64_t line = 0; line < block->count; line++) {
-        const int64_t at = line * block->stride, bytes = halves ? 2 : sizeof(tensor_lane);
-        if (fold == TENSOR_FOLD_SQUARES)
-            operand = tensor_v_splat(((const tensor_lane *)block->centers)[line]);
-        tensor_vector total = tensor_fold_identity(fold), start = tensor_v_splat(0), starts = start;
-        for (int64_t i = 0; i < block->length; i += TENSOR_FOLD_SPAN) {
-            tensor_fetch_bytes(block->data, (at + i) * bytes + TENSOR_FETCH_AHEAD,
-                               (size_t)(TENSOR_FOLD_SPAN * bytes));
-            tensor_vector span = tensor_fold_stretch(fold, halves, block, at + i, block->length - i, operand);
-            if (fold == TENSOR_FOLD_MAX) {
-                starts = tensor_v_select(tensor_v_gt(span, total), start, starts);
-                start = start + tensor_v_splat((tensor_lane)span_length);
-            }
-            total = tensor_fold_pair(fold, total, span);
+    const int64_t at = line * block->stride, bytes = halves ? 2 : sizeof(tensor_lane);
+    if (fold == TENSOR_FOLD_SQUARES) operand = tensor_v_splat(((const tensor_lane *)block->centers)[line]);
+    tensor_vector total = tensor_fold_identity(fold), start = tensor_v_splat(0), starts = start;
+    for (int64_t i = 0; i < block->length; i += TENSOR_FOLD_SPAN) {
+        tensor_fetch_bytes(block->data, (at + i) * bytes + ahead, (size_t)(TENSOR_FOLD_SPAN * bytes));
+        tensor_vector span = tensor_fold_stretch(fold, halves, block, at + i, block->length - i, operand);
+        if (fold == TENSOR_FOLD_MAX) {
+            starts = tensor_v_select(tensor_v_gt(span, total), start, starts);
+            start = start + tensor_v_splat((tensor_lane)span_length);
         }
-        tensor_lane result = fold == TENSOR_FOLD_MAX       ? tensor_v_greatest(total)
-                             : fold == TENSOR_FOLD_PRODUCT ? TENSOR_NAME(tensor_multiply_lanes)(total)
-                                                           : tensor_v_sum(total);
-        ((tensor_lane *)block->totals)[line] = result;
-        if (fold == TENSOR_FOLD_MAX && block->indices)
-            ((tensor_lane *)block->indices)[line] = (tensor_lane)TENSOR_NAME(tensor_find_extreme)(
-                (const tensor_lane *)block->data + at, block->length, result, total, starts, operand);
+        total = tensor_fold_pair(fold, total, span);
     }
+    tensor_lane result = fold == TENSOR_FOLD_MAX       ? tensor_v_greatest(total)
+                         : fold == TENSOR_FOLD_PRODUCT ? TENSOR_NAME(tensor_multiply_lanes)(total)
+                                                       : tensor_v_sum(total);
+    ((tensor_lane *)block->totals)[line] = result;
+    if (fold == TENSOR_FOLD_MAX && block->indices)
+        ((tensor_lane *)block->indices)[line] = (tensor_lane)TENSOR_NAME(tensor_find_extreme)(
+            (const tensor_lane *)block->data + at, block->length, result, total, starts, operand);
+}
+
+/* One core draws more memory from several streams than from one, so a far sum takes short lines by turns from
+ * a few bands. The other folds do not wait for memory. */
+TENSOR_INLINE void tensor_fold_each_line(tensor_fold_kind fold, bool halves, const tensor_fold_block *block) {
+    const bool in_bands = fold == TENSOR_FOLD_SUM && block->is_far &&
+                          block->length <= TENSOR_SHORT_ROW_BYTES / (TENSOR_LANE_BITS / 8);
+    const int64_t band = in_bands ? tensor_divide_up(block->count, TENSOR_FOLD_BANDS) : 1;
+    for (int64_t first = 0; first < band; first++)
+        for (int64_t line = first; line < block->count; line += band)
+            tensor_fold_line(fold, halves, block, line,
+                             in_bands ? TENSOR_FETCH_AHEAD_EACH : TENSOR_FETCH_AHEAD);
 }
 
 static void TENSOR_NAME(tensor_fold_along)(const tensor_fold_block *given) {
@@ -27465,6 +27551,7 @@ static const tensor_fold_loops TENSOR_NAME(tensor_float_folds) = {TENSOR_LANE_DT
 #undef tensor_fold_pair
 #undef tensor_fold_sign
 #undef tensor_fold_stretch
+#undef tensor_fold_line
 #undef tensor_fold_each_line
 #undef tensor_fold_load
 #undef tensor_fold_columns
@@ -29020,6 +29107,8 @@ static void tensor_fold_run(void *context, char *const *data, const int64_t *str
     block.fold = task->fold;
     block.dtype = job->loops.elements;
     block.divisor = task->divisor;
+    block.is_far =
+        tensor_is_worth_streaming(plan->count * task->lines.length * tensor_dtype_bytes(block.dtype));
     block.totals = totals;
     block.indices = has_extras && !squares ? extras : NULL;
     block.centers = extras;
@@ -32633,12 +32722,13 @@ typedef struct {
     int64_t bytes, compute_bytes;
     int64_t samples, parts; /* that have statistics of their own, and how they are shared out */
     int64_t per_task;       /* pairs of a part and a group */
-    float *widened;         /* for 16-bit elements: each thread's copy of an input and of its gradient */
+    char *widened;          /* for 16-bit elements: each thread's copy of an input and of its gradient */
+    int64_t widened_stride;
 } tensor_norm_job;
 
 static void tensor_norm_run_widened(const tensor_norm_job *job, const tensor_norm_runs *given, int worker) {
     const int64_t count = given->runs * given->length, size = sizeof(float);
-    float *input = job->widened + worker * count * (given->grad ? 2 : 1), *grad = input + count;
+    float *input = (float *)(job->widened + worker * job->widened_stride), *grad = input + count;
     tensor_tile_view wide = tensor_tile_at(input, TENSOR_FLOAT32, given->length * size, size);
     tensor_tile_view narrow =
         tensor_tile_at((void *)given->input, job->task->dtype, given->run_stride * job->bytes, job->bytes);
@@ -32728,8 +32818,9 @@ bool tensor_cpu_standardize(const tensor_standardize_task *task) {
     int64_t tasks = tensor_divide_up(job.parts * layout->groups, job.per_task);
     int workers = (int)tensor_lesser(tasks, tensor_get_num_threads());
     if (task->dtype != compute) {
-        job.widened =
-            (float *)tensor_scratch(elements * (task->grad ? 2 : 1), (size_t)workers * sizeof(float));
+        job.widened_stride =
+            tensor_worker_stride(elements * (task->grad ? 2 : 1) * job.compute_bytes, workers);
+        job.widened = (char *)tensor_scratch(job.widened_stride, (size_t)workers);
         if (!job.widened) return false;
     }
     tensor_parallel_tasks(tasks, workers, tensor_norm_run_task, &job);
@@ -33635,7 +33726,7 @@ bool tensor_cpu_search(const tensor_search_task *task) {
 /* The inner loops of the matrix product for one compute type and instruction set, with their tile sizes. */
 
 /* A tile has up to 6 rows and dot products go 4 rows at a time. Work is cut at multiples of both, so that
- * the same loop computes an element wherever the cuts fall. */
+ * an element is summed in the same order wherever the cuts fall. */
 #define TENSOR_TILE_ROWS 6
 #define TENSOR_DOT_ROWS 4
 #define TENSOR_GEMM_ROW_UNIT 12
@@ -33646,10 +33737,13 @@ bool tensor_cpu_search(const tensor_search_task *task) {
 #else
 #define TENSOR_TILE_VECTORS (TENSOR_VECTOR_BITS == 512 ? 4 : 2)
 #endif
+#define TENSOR_PANEL_COLUMNS ((int64_t)TENSOR_TILE_VECTORS * TENSOR_LANES)
 /* A matrix with more elements than this is unlikely to be in a near cache, and is worth prefetching. */
 #define TENSOR_GEMM_CACHED 16384
 /* The most that the sums of a streamed row may take, which leaves half of the L1 cache to the stream. */
 #define TENSOR_STREAM_BYTES 16384
+/* With at most this many rows, packing `b` would cost more than it saves. */
+#define TENSOR_GEMM_FEW_ROWS 24
 /* bfloat16 is packed in squares of this many pairs by this many columns, which is one tile of AMX. */
 #define TENSOR_PAIR_SQUARE 16
 #define TENSOR_SQUARE_DEPTH 32
@@ -33702,8 +33796,8 @@ typedef struct {
     tensor_dtype dtype;
     int bytes, lanes;
     int panel_columns; /* the width of a full tile */
-    /* Whether float16 and bfloat16 will also do for the `b` of a stream, and for the `a` of dots if the depth
-     * is whole vectors. */
+    /* Whether float16 and bfloat16 will also do for the `b` of a stream or a rake, and for the `a` of dots
+     * if the depth is whole vectors. */
     bool widens;
 
     tensor_tile_fn *tile;
@@ -33715,6 +33809,10 @@ typedef struct {
     void (*dots)(const tensor_gemm *gemm);
     /* A product of one row of at most TENSOR_STREAM_BYTES, laid out as for tiles. May be NULL. */
     void (*stream)(const tensor_gemm *gemm);
+    /* A product of at most TENSOR_GEMM_FEW_ROWS rows, laid out as for tiles, with `room` for their sums in
+     * whole panels, and a vector more. If it is narrower than a panel, `b` has columns to its left that make
+     * up for that. May be NULL. */
+    void (*rake)(const tensor_gemm *gemm, void *room);
     /* Copies [rows, columns], fastest into contiguous rows. If the loops widen, one side may have 16 bits
      * where the rows of both are contiguous and fill a vector. May be NULL. */
     void (*copy)(tensor_matrix to, tensor_matrix from, int64_t rows, int64_t columns);
@@ -33774,6 +33872,8 @@ TENSOR_HELPER tensor_matrix tensor_matrix_from(tensor_matrix matrix, int64_t row
 
 /* Rows of `b` that a stream reads side by side. Fewer would visit the sums more often, for no gain. */
 #define TENSOR_STREAM_ROWS 4
+/* Those of a rake, which take as many registers as the sums of a tile. */
+#define TENSOR_RAKE_STEPS TENSOR_TILE_ROWS
 
 /* In a template: steps of the depth to a turn, which then has 48 multiply-adds. */
 #define TENSOR_TURN_STEPS (8 / TENSOR_TILE_VECTORS)
@@ -34088,6 +34188,100 @@ static void TENSOR_NAME(tensor_gemm_copy)(tensor_matrix to, tensor_matrix from, 
     }
 }
 
+/* ==== cpu/product/rake.inc ============================================================================== */
+/* The product of a few rows. A rake is a tile inside out: a few rows of a panel of `b` stay in registers,
+ * and the sums wait in memory, panel after panel. So `b` is read once, in order, and is never packed. A last
+ * panel that is not whole steps back to fit. */
+
+/* `dtype` is a constant. */
+TENSOR_INLINE void TENSOR_NAME(tensor_rake_load)(tensor_vector *across, const char *b, int64_t at,
+                                                 int64_t stride, tensor_dtype dtype) {
+    TENSOR_UNROLL_ALL
+    for (int step = 0; step < TENSOR_RAKE_STEPS; step++, at += stride) {
+        TENSOR_UNROLL_ALL
+        for (int64_t v = 0; v < TENSOR_TILE_VECTORS; v++)
+            *across++ = TENSOR_NAME(tensor_load_factor)(b, at + v * TENSOR_LANES, dtype);
+    }
+}
+
+TENSOR_INLINE void TENSOR_NAME(tensor_rake_add)(tensor_lane *sums, const tensor_lane *weights,
+                                                const tensor_vector *across) {
+    tensor_vector sum[TENSOR_TILE_VECTORS];
+    TENSOR_UNROLL_ALL
+    for (int64_t v = 0; v < TENSOR_TILE_VECTORS; v++)
+        sum[v] = tensor_v_load(sums + v * TENSOR_LANES);
+    TENSOR_UNROLL_ALL
+    for (int step = 0; step < TENSOR_RAKE_STEPS; step++) {
+        tensor_vector weight = tensor_v_splat(weights[step]);
+        TENSOR_UNROLL_ALL
+        for (int v = 0; v < TENSOR_TILE_VECTORS; v++)
+            sum[v] = tensor_v_fma(weight, *across++, sum[v]);
+    }
+    TENSOR_UNROLL_ALL
+    for (int64_t v = 0; v < TENSOR_TILE_VECTORS; v++)
+        tensor_v_store(sums + v * TENSOR_LANES, sum[v]);
+}
+
+/* Cuts `b` into as many bands as there are steps, and adds row `top` of each. So each is one long run. */
+TENSOR_INLINE void TENSOR_NAME(tensor_rake_once)(const tensor_gemm *gemm, int64_t top, tensor_lane *sums) {
+    const tensor_matrix a = gemm->at[TENSOR_GEMM_A], b = gemm->at[TENSOR_GEMM_B];
+    const int64_t rows = gemm->rows, columns = gemm->columns, band = gemm->depth / TENSOR_RAKE_STEPS;
+    tensor_lane weights[TENSOR_GEMM_FEW_ROWS][TENSOR_RAKE_STEPS];
+    for (int64_t row = 0; row < rows; row++) {
+        TENSOR_UNROLL_ALL
+        for (int step = 0; step < TENSOR_RAKE_STEPS; step++)
+            weights[row][step] =
+                ((const tensor_lane *)a.data)[row * a.row_stride + (top + step * band) * a.column_stride];
+    }
+    for (int64_t left = 0; left < columns; left += TENSOR_PANEL_COLUMNS) {
+        const int64_t at = top * b.row_stride + tensor_lesser(left, columns - TENSOR_PANEL_COLUMNS);
+        tensor_vector across[TENSOR_RAKE_STEPS * TENSOR_TILE_VECTORS];
+        if (TENSOR_GEMM_WIDENS && b.dtype == TENSOR_FLOAT16) {
+            TENSOR_NAME(tensor_rake_load)(across, b.data, at, band * b.row_stride, TENSOR_FLOAT16);
+        } else if (TENSOR_GEMM_WIDENS && b.dtype == TENSOR_BFLOAT16) {
+            TENSOR_NAME(tensor_rake_load)(across, b.data, at, band * b.row_stride, TENSOR_BFLOAT16);
+        } else {
+            TENSOR_NAME(tensor_rake_load)(across, b.data, at, band * b.row_stride, TENSOR_LANE_DTYPE);
+        }
+        for (int64_t row = 0; row < rows; row++, sums += TENSOR_PANEL_COLUMNS)
+            TENSOR_NAME(tensor_rake_add)(sums, weights[row], across);
+    }
+}
+
+/* The sums start with the last rows of `b`, which the bands leave. */
+TENSOR_INLINE void TENSOR_NAME(tensor_rake_start)(const tensor_gemm *gemm, tensor_lane *sums) {
+    const tensor_matrix a = gemm->at[TENSOR_GEMM_A], b = gemm->at[TENSOR_GEMM_B];
+    const int64_t rows = gemm->rows, columns = gemm->columns, depth = gemm->depth;
+    for (int64_t left = 0; left < columns; left += TENSOR_PANEL_COLUMNS) {
+        const int64_t first = tensor_lesser(left, columns - TENSOR_PANEL_COLUMNS);
+        for (int64_t row = 0; row < rows; row++) {
+            const tensor_lane *weights = (const tensor_lane *)a.data + row * a.row_stride;
+            for (int64_t at = first; at < first + TENSOR_PANEL_COLUMNS;
+                 at += TENSOR_LANES, sums += TENSOR_LANES) {
+                tensor_vector sum = tensor_v_splat(0);
+                for (int64_t top = depth - depth % TENSOR_RAKE_STEPS; top < depth; top++)
+                    sum = tensor_v_fma(
+                        tensor_v_splat(weights[top * a.column_stride]),
+                        TENSOR_NAME(tensor_load_factor)(b.data, top * b.row_stride + at, b.dtype), sum);
+                tensor_v_store(sums, sum);
+            }
+        }
+    }
+}
+
+static void TENSOR_NAME(tensor_gemm_rake)(const tensor_gemm *gemm, void *room) {
+    tensor_lane *sums = (tensor_lane *)room;
+    TENSOR_NAME(tensor_rake_start)(gemm, sums);
+    for (int64_t top = 0; top < gemm->depth / TENSOR_RAKE_STEPS; top++)
+        TENSOR_NAME(tensor_rake_once)(gemm, top, sums);
+    for (int64_t left = 0; left < gemm->columns; left += TENSOR_PANEL_COLUMNS) {
+        tensor_gemm_box box = {0, left, gemm->rows,
+                               tensor_lesser(gemm->columns - left, TENSOR_PANEL_COLUMNS)};
+        const tensor_lane *first = sums + left * gemm->rows + TENSOR_PANEL_COLUMNS - box.columns;
+        TENSOR_NAME(tensor_gemm_deliver)(gemm, box, first, TENSOR_PANEL_COLUMNS);
+    }
+}
+
 /* ==== cpu/product/stream.inc ============================================================================ */
 /* The product of one row, as a weighted sum of the rows of `b`, which is read once and in order. */
 
@@ -34110,7 +34304,7 @@ static void TENSOR_NAME(tensor_gemm_stream)(const tensor_gemm *gemm) {
     const tensor_matrix b = gemm->at[TENSOR_GEMM_B];
     const tensor_lane *a = (const tensor_lane *)gemm->at[TENSOR_GEMM_A].data;
     const int64_t a_step = gemm->at[TENSOR_GEMM_A].column_stride, quarter = gemm->depth / TENSOR_STREAM_ROWS;
-    const int64_t whole = gemm->columns - gemm->columns % TENSOR_LANES;
+    const int64_t whole = gemm->columns - gemm->columns % TENSOR_LANES, stride = quarter * b.row_stride;
     TENSOR_ALIGNED(TENSOR_CACHE_LINE) tensor_lane sums[TENSOR_STREAM_BYTES / sizeof(tensor_lane)];
 
     /* The sums start with what the quarters leave: the last rows, and all of a partial vector. */
@@ -34130,12 +34324,13 @@ static void TENSOR_NAME(tensor_gemm_stream)(const tensor_gemm *gemm) {
         for (int row = 0; row < TENSOR_STREAM_ROWS; row++)
             weights[row] = tensor_v_splat(a[(top + row * quarter) * a_step]);
         const char *first = tensor_matrix_from(b, top, 0).data;
-        if (TENSOR_GEMM_WIDENS && b.dtype == TENSOR_FLOAT16) TENSOR_NAME(tensor_stream_rows)
-        (sums, weights, first, quarter * b.row_stride, whole, TENSOR_FLOAT16);
-        else if (TENSOR_GEMM_WIDENS && b.dtype == TENSOR_BFLOAT16) TENSOR_NAME(tensor_stream_rows)(
-            sums, weights, first, quarter * b.row_stride, whole, TENSOR_BFLOAT16);
-        else TENSOR_NAME(tensor_stream_rows)(sums, weights, first, quarter * b.row_stride, whole,
-                                             TENSOR_LANE_DTYPE);
+        if (TENSOR_GEMM_WIDENS && b.dtype == TENSOR_FLOAT16) {
+            TENSOR_NAME(tensor_stream_rows)(sums, weights, first, stride, whole, TENSOR_FLOAT16);
+        } else if (TENSOR_GEMM_WIDENS && b.dtype == TENSOR_BFLOAT16) {
+            TENSOR_NAME(tensor_stream_rows)(sums, weights, first, stride, whole, TENSOR_BFLOAT16);
+        } else {
+            TENSOR_NAME(tensor_stream_rows)(sums, weights, first, stride, whole, TENSOR_LANE_DTYPE);
+        }
     }
     tensor_gemm_box box = {0, 0, 1, gemm->columns};
     TENSOR_NAME(tensor_gemm_deliver)(gemm, box, sums, 0);
@@ -34144,8 +34339,6 @@ static void TENSOR_NAME(tensor_gemm_stream)(const tensor_gemm *gemm) {
 /* ==== cpu/product/tiles.inc ============================================================================= */
 /* The loops of a tile. Each step of the depth multiplies a row of `b`, as vectors, by a few numbers of `a`.
  * With `in_pairs`, each of those numbers is two bfloat16s, and a step is two deep. */
-
-#define TENSOR_PANEL_COLUMNS ((int64_t)TENSOR_TILE_VECTORS * TENSOR_LANES)
 
 TENSOR_INLINE tensor_vector TENSOR_NAME(tensor_tile_step)(tensor_vector down, tensor_vector across,
                                                           tensor_vector sum, bool in_pairs) {
@@ -34327,6 +34520,7 @@ static const tensor_gemm_loops TENSOR_NAME(tensor_gemm_loops) = {
     TENSOR_NAME(tensor_gemm_deliver),
     TENSOR_NAME(tensor_gemm_dots),
     TENSOR_NAME(tensor_gemm_stream),
+    TENSOR_NAME(tensor_gemm_rake),
     TENSOR_NAME(tensor_gemm_copy),
 };
 
@@ -34645,6 +34839,100 @@ static void TENSOR_NAME(tensor_gemm_copy)(tensor_matrix to, tensor_matrix from, 
     }
 }
 
+/* ==== cpu/product/rake.inc ============================================================================== */
+/* The product of a few rows. A rake is a tile inside out: a few rows of a panel of `b` stay in registers,
+ * and the sums wait in memory, panel after panel. So `b` is read once, in order, and is never packed. A last
+ * panel that is not whole steps back to fit. */
+
+/* `dtype` is a constant. */
+TENSOR_INLINE void TENSOR_NAME(tensor_rake_load)(tensor_vector *across, const char *b, int64_t at,
+                                                 int64_t stride, tensor_dtype dtype) {
+    TENSOR_UNROLL_ALL
+    for (int step = 0; step < TENSOR_RAKE_STEPS; step++, at += stride) {
+        TENSOR_UNROLL_ALL
+        for (int64_t v = 0; v < TENSOR_TILE_VECTORS; v++)
+            *across++ = TENSOR_NAME(tensor_load_factor)(b, at + v * TENSOR_LANES, dtype);
+    }
+}
+
+TENSOR_INLINE void TENSOR_NAME(tensor_rake_add)(tensor_lane *sums, const tensor_lane *weights,
+                                                const tensor_vector *across) {
+    tensor_vector sum[TENSOR_TILE_VECTORS];
+    TENSOR_UNROLL_ALL
+    for (int64_t v = 0; v < TENSOR_TILE_VECTORS; v++)
+        sum[v] = tensor_v_load(sums + v * TENSOR_LANES);
+    TENSOR_UNROLL_ALL
+    for (int step = 0; step < TENSOR_RAKE_STEPS; step++) {
+        tensor_vector weight = tensor_v_splat(weights[step]);
+        TENSOR_UNROLL_ALL
+        for (int v = 0; v < TENSOR_TILE_VECTORS; v++)
+            sum[v] = tensor_v_fma(weight, *across++, sum[v]);
+    }
+    TENSOR_UNROLL_ALL
+    for (int64_t v = 0; v < TENSOR_TILE_VECTORS; v++)
+        tensor_v_store(sums + v * TENSOR_LANES, sum[v]);
+}
+
+/* Cuts `b` into as many bands as there are steps, and adds row `top` of each. So each is one long run. */
+TENSOR_INLINE void TENSOR_NAME(tensor_rake_once)(const tensor_gemm *gemm, int64_t top, tensor_lane *sums) {
+    const tensor_matrix a = gemm->at[TENSOR_GEMM_A], b = gemm->at[TENSOR_GEMM_B];
+    const int64_t rows = gemm->rows, columns = gemm->columns, band = gemm->depth / TENSOR_RAKE_STEPS;
+    tensor_lane weights[TENSOR_GEMM_FEW_ROWS][TENSOR_RAKE_STEPS];
+    for (int64_t row = 0; row < rows; row++) {
+        TENSOR_UNROLL_ALL
+        for (int step = 0; step < TENSOR_RAKE_STEPS; step++)
+            weights[row][step] =
+                ((const tensor_lane *)a.data)[row * a.row_stride + (top + step * band) * a.column_stride];
+    }
+    for (int64_t left = 0; left < columns; left += TENSOR_PANEL_COLUMNS) {
+        const int64_t at = top * b.row_stride + tensor_lesser(left, columns - TENSOR_PANEL_COLUMNS);
+        tensor_vector across[TENSOR_RAKE_STEPS * TENSOR_TILE_VECTORS];
+        if (TENSOR_GEMM_WIDENS && b.dtype == TENSOR_FLOAT16) {
+            TENSOR_NAME(tensor_rake_load)(across, b.data, at, band * b.row_stride, TENSOR_FLOAT16);
+        } else if (TENSOR_GEMM_WIDENS && b.dtype == TENSOR_BFLOAT16) {
+            TENSOR_NAME(tensor_rake_load)(across, b.data, at, band * b.row_stride, TENSOR_BFLOAT16);
+        } else {
+            TENSOR_NAME(tensor_rake_load)(across, b.data, at, band * b.row_stride, TENSOR_LANE_DTYPE);
+        }
+        for (int64_t row = 0; row < rows; row++, sums += TENSOR_PANEL_COLUMNS)
+            TENSOR_NAME(tensor_rake_add)(sums, weights[row], across);
+    }
+}
+
+/* The sums start with the last rows of `b`, which the bands leave. */
+TENSOR_INLINE void TENSOR_NAME(tensor_rake_start)(const tensor_gemm *gemm, tensor_lane *sums) {
+    const tensor_matrix a = gemm->at[TENSOR_GEMM_A], b = gemm->at[TENSOR_GEMM_B];
+    const int64_t rows = gemm->rows, columns = gemm->columns, depth = gemm->depth;
+    for (int64_t left = 0; left < columns; left += TENSOR_PANEL_COLUMNS) {
+        const int64_t first = tensor_lesser(left, columns - TENSOR_PANEL_COLUMNS);
+        for (int64_t row = 0; row < rows; row++) {
+            const tensor_lane *weights = (const tensor_lane *)a.data + row * a.row_stride;
+            for (int64_t at = first; at < first + TENSOR_PANEL_COLUMNS;
+                 at += TENSOR_LANES, sums += TENSOR_LANES) {
+                tensor_vector sum = tensor_v_splat(0);
+                for (int64_t top = depth - depth % TENSOR_RAKE_STEPS; top < depth; top++)
+                    sum = tensor_v_fma(
+                        tensor_v_splat(weights[top * a.column_stride]),
+                        TENSOR_NAME(tensor_load_factor)(b.data, top * b.row_stride + at, b.dtype), sum);
+                tensor_v_store(sums, sum);
+            }
+        }
+    }
+}
+
+static void TENSOR_NAME(tensor_gemm_rake)(const tensor_gemm *gemm, void *room) {
+    tensor_lane *sums = (tensor_lane *)room;
+    TENSOR_NAME(tensor_rake_start)(gemm, sums);
+    for (int64_t top = 0; top < gemm->depth / TENSOR_RAKE_STEPS; top++)
+        TENSOR_NAME(tensor_rake_once)(gemm, top, sums);
+    for (int64_t left = 0; left < gemm->columns; left += TENSOR_PANEL_COLUMNS) {
+        tensor_gemm_box box = {0, left, gemm->rows,
+                               tensor_lesser(gemm->columns - left, TENSOR_PANEL_COLUMNS)};
+        const tensor_lane *first = sums + left * gemm->rows + TENSOR_PANEL_COLUMNS - box.columns;
+        TENSOR_NAME(tensor_gemm_deliver)(gemm, box, first, TENSOR_PANEL_COLUMNS);
+    }
+}
+
 /* ==== cpu/product/stream.inc ============================================================================ */
 /* The product of one row, as a weighted sum of the rows of `b`, which is read once and in order. */
 
@@ -34667,7 +34955,7 @@ static void TENSOR_NAME(tensor_gemm_stream)(const tensor_gemm *gemm) {
     const tensor_matrix b = gemm->at[TENSOR_GEMM_B];
     const tensor_lane *a = (const tensor_lane *)gemm->at[TENSOR_GEMM_A].data;
     const int64_t a_step = gemm->at[TENSOR_GEMM_A].column_stride, quarter = gemm->depth / TENSOR_STREAM_ROWS;
-    const int64_t whole = gemm->columns - gemm->columns % TENSOR_LANES;
+    const int64_t whole = gemm->columns - gemm->columns % TENSOR_LANES, stride = quarter * b.row_stride;
     TENSOR_ALIGNED(TENSOR_CACHE_LINE) tensor_lane sums[TENSOR_STREAM_BYTES / sizeof(tensor_lane)];
 
     /* The sums start with what the quarters leave: the last rows, and all of a partial vector. */
@@ -34687,12 +34975,13 @@ static void TENSOR_NAME(tensor_gemm_stream)(const tensor_gemm *gemm) {
         for (int row = 0; row < TENSOR_STREAM_ROWS; row++)
             weights[row] = tensor_v_splat(a[(top + row * quarter) * a_step]);
         const char *first = tensor_matrix_from(b, top, 0).data;
-        if (TENSOR_GEMM_WIDENS && b.dtype == TENSOR_FLOAT16) TENSOR_NAME(tensor_stream_rows)
-        (sums, weights, first, quarter * b.row_stride, whole, TENSOR_FLOAT16);
-        else if (TENSOR_GEMM_WIDENS && b.dtype == TENSOR_BFLOAT16) TENSOR_NAME(tensor_stream_rows)(
-            sums, weights, first, quarter * b.row_stride, whole, TENSOR_BFLOAT16);
-        else TENSOR_NAME(tensor_stream_rows)(sums, weights, first, quarter * b.row_stride, whole,
-                                             TENSOR_LANE_DTYPE);
+        if (TENSOR_GEMM_WIDENS && b.dtype == TENSOR_FLOAT16) {
+            TENSOR_NAME(tensor_stream_rows)(sums, weights, first, stride, whole, TENSOR_FLOAT16);
+        } else if (TENSOR_GEMM_WIDENS && b.dtype == TENSOR_BFLOAT16) {
+            TENSOR_NAME(tensor_stream_rows)(sums, weights, first, stride, whole, TENSOR_BFLOAT16);
+        } else {
+            TENSOR_NAME(tensor_stream_rows)(sums, weights, first, stride, whole, TENSOR_LANE_DTYPE);
+        }
     }
     tensor_gemm_box box = {0, 0, 1, gemm->columns};
     TENSOR_NAME(tensor_gemm_deliver)(gemm, box, sums, 0);
@@ -34701,8 +34990,6 @@ static void TENSOR_NAME(tensor_gemm_stream)(const tensor_gemm *gemm) {
 /* ==== cpu/product/tiles.inc ============================================================================= */
 /* The loops of a tile. Each step of the depth multiplies a row of `b`, as vectors, by a few numbers of `a`.
  * With `in_pairs`, each of those numbers is two bfloat16s, and a step is two deep. */
-
-#define TENSOR_PANEL_COLUMNS ((int64_t)TENSOR_TILE_VECTORS * TENSOR_LANES)
 
 TENSOR_INLINE tensor_vector TENSOR_NAME(tensor_tile_step)(tensor_vector down, tensor_vector across,
                                                           tensor_vector sum, bool in_pairs) {
@@ -34884,6 +35171,7 @@ static const tensor_gemm_loops TENSOR_NAME(tensor_gemm_loops) = {
     TENSOR_NAME(tensor_gemm_deliver),
     TENSOR_NAME(tensor_gemm_dots),
     TENSOR_NAME(tensor_gemm_stream),
+    TENSOR_NAME(tensor_gemm_rake),
     TENSOR_NAME(tensor_gemm_copy),
 };
 
@@ -35198,6 +35486,100 @@ static void TENSOR_NAME(tensor_gemm_copy)(tensor_matrix to, tensor_matrix from, 
     }
 }
 
+/* ==== cpu/product/rake.inc ============================================================================== */
+/* The product of a few rows. A rake is a tile inside out: a few rows of a panel of `b` stay in registers,
+ * and the sums wait in memory, panel after panel. So `b` is read once, in order, and is never packed. A last
+ * panel that is not whole steps back to fit. */
+
+/* `dtype` is a constant. */
+TENSOR_INLINE void TENSOR_NAME(tensor_rake_load)(tensor_vector *across, const char *b, int64_t at,
+                                                 int64_t stride, tensor_dtype dtype) {
+    TENSOR_UNROLL_ALL
+    for (int step = 0; step < TENSOR_RAKE_STEPS; step++, at += stride) {
+        TENSOR_UNROLL_ALL
+        for (int64_t v = 0; v < TENSOR_TILE_VECTORS; v++)
+            *across++ = TENSOR_NAME(tensor_load_factor)(b, at + v * TENSOR_LANES, dtype);
+    }
+}
+
+TENSOR_INLINE void TENSOR_NAME(tensor_rake_add)(tensor_lane *sums, const tensor_lane *weights,
+                                                const tensor_vector *across) {
+    tensor_vector sum[TENSOR_TILE_VECTORS];
+    TENSOR_UNROLL_ALL
+    for (int64_t v = 0; v < TENSOR_TILE_VECTORS; v++)
+        sum[v] = tensor_v_load(sums + v * TENSOR_LANES);
+    TENSOR_UNROLL_ALL
+    for (int step = 0; step < TENSOR_RAKE_STEPS; step++) {
+        tensor_vector weight = tensor_v_splat(weights[step]);
+        TENSOR_UNROLL_ALL
+        for (int v = 0; v < TENSOR_TILE_VECTORS; v++)
+            sum[v] = tensor_v_fma(weight, *across++, sum[v]);
+    }
+    TENSOR_UNROLL_ALL
+    for (int64_t v = 0; v < TENSOR_TILE_VECTORS; v++)
+        tensor_v_store(sums + v * TENSOR_LANES, sum[v]);
+}
+
+/* Cuts `b` into as many bands as there are steps, and adds row `top` of each. So each is one long run. */
+TENSOR_INLINE void TENSOR_NAME(tensor_rake_once)(const tensor_gemm *gemm, int64_t top, tensor_lane *sums) {
+    const tensor_matrix a = gemm->at[TENSOR_GEMM_A], b = gemm->at[TENSOR_GEMM_B];
+    const int64_t rows = gemm->rows, columns = gemm->columns, band = gemm->depth / TENSOR_RAKE_STEPS;
+    tensor_lane weights[TENSOR_GEMM_FEW_ROWS][TENSOR_RAKE_STEPS];
+    for (int64_t row = 0; row < rows; row++) {
+        TENSOR_UNROLL_ALL
+        for (int step = 0; step < TENSOR_RAKE_STEPS; step++)
+            weights[row][step] =
+                ((const tensor_lane *)a.data)[row * a.row_stride + (top + step * band) * a.column_stride];
+    }
+    for (int64_t left = 0; left < columns; left += TENSOR_PANEL_COLUMNS) {
+        const int64_t at = top * b.row_stride + tensor_lesser(left, columns - TENSOR_PANEL_COLUMNS);
+        tensor_vector across[TENSOR_RAKE_STEPS * TENSOR_TILE_VECTORS];
+        if (TENSOR_GEMM_WIDENS && b.dtype == TENSOR_FLOAT16) {
+            TENSOR_NAME(tensor_rake_load)(across, b.data, at, band * b.row_stride, TENSOR_FLOAT16);
+        } else if (TENSOR_GEMM_WIDENS && b.dtype == TENSOR_BFLOAT16) {
+            TENSOR_NAME(tensor_rake_load)(across, b.data, at, band * b.row_stride, TENSOR_BFLOAT16);
+        } else {
+            TENSOR_NAME(tensor_rake_load)(across, b.data, at, band * b.row_stride, TENSOR_LANE_DTYPE);
+        }
+        for (int64_t row = 0; row < rows; row++, sums += TENSOR_PANEL_COLUMNS)
+            TENSOR_NAME(tensor_rake_add)(sums, weights[row], across);
+    }
+}
+
+/* The sums start with the last rows of `b`, which the bands leave. */
+TENSOR_INLINE void TENSOR_NAME(tensor_rake_start)(const tensor_gemm *gemm, tensor_lane *sums) {
+    const tensor_matrix a = gemm->at[TENSOR_GEMM_A], b = gemm->at[TENSOR_GEMM_B];
+    const int64_t rows = gemm->rows, columns = gemm->columns, depth = gemm->depth;
+    for (int64_t left = 0; left < columns; left += TENSOR_PANEL_COLUMNS) {
+        const int64_t first = tensor_lesser(left, columns - TENSOR_PANEL_COLUMNS);
+        for (int64_t row = 0; row < rows; row++) {
+            const tensor_lane *weights = (const tensor_lane *)a.data + row * a.row_stride;
+            for (int64_t at = first; at < first + TENSOR_PANEL_COLUMNS;
+                 at += TENSOR_LANES, sums += TENSOR_LANES) {
+                tensor_vector sum = tensor_v_splat(0);
+                for (int64_t top = depth - depth % TENSOR_RAKE_STEPS; top < depth; top++)
+                    sum = tensor_v_fma(
+                        tensor_v_splat(weights[top * a.column_stride]),
+                        TENSOR_NAME(tensor_load_factor)(b.data, top * b.row_stride + at, b.dtype), sum);
+                tensor_v_store(sums, sum);
+            }
+        }
+    }
+}
+
+static void TENSOR_NAME(tensor_gemm_rake)(const tensor_gemm *gemm, void *room) {
+    tensor_lane *sums = (tensor_lane *)room;
+    TENSOR_NAME(tensor_rake_start)(gemm, sums);
+    for (int64_t top = 0; top < gemm->depth / TENSOR_RAKE_STEPS; top++)
+        TENSOR_NAME(tensor_rake_once)(gemm, top, sums);
+    for (int64_t left = 0; left < gemm->columns; left += TENSOR_PANEL_COLUMNS) {
+        tensor_gemm_box box = {0, left, gemm->rows,
+                               tensor_lesser(gemm->columns - left, TENSOR_PANEL_COLUMNS)};
+        const tensor_lane *first = sums + left * gemm->rows + TENSOR_PANEL_COLUMNS - box.columns;
+        TENSOR_NAME(tensor_gemm_deliver)(gemm, box, first, TENSOR_PANEL_COLUMNS);
+    }
+}
+
 /* ==== cpu/product/stream.inc ============================================================================ */
 /* The product of one row, as a weighted sum of the rows of `b`, which is read once and in order. */
 
@@ -35220,7 +35602,7 @@ static void TENSOR_NAME(tensor_gemm_stream)(const tensor_gemm *gemm) {
     const tensor_matrix b = gemm->at[TENSOR_GEMM_B];
     const tensor_lane *a = (const tensor_lane *)gemm->at[TENSOR_GEMM_A].data;
     const int64_t a_step = gemm->at[TENSOR_GEMM_A].column_stride, quarter = gemm->depth / TENSOR_STREAM_ROWS;
-    const int64_t whole = gemm->columns - gemm->columns % TENSOR_LANES;
+    const int64_t whole = gemm->columns - gemm->columns % TENSOR_LANES, stride = quarter * b.row_stride;
     TENSOR_ALIGNED(TENSOR_CACHE_LINE) tensor_lane sums[TENSOR_STREAM_BYTES / sizeof(tensor_lane)];
 
     /* The sums start with what the quarters leave: the last rows, and all of a partial vector. */
@@ -35240,12 +35622,13 @@ static void TENSOR_NAME(tensor_gemm_stream)(const tensor_gemm *gemm) {
         for (int row = 0; row < TENSOR_STREAM_ROWS; row++)
             weights[row] = tensor_v_splat(a[(top + row * quarter) * a_step]);
         const char *first = tensor_matrix_from(b, top, 0).data;
-        if (TENSOR_GEMM_WIDENS && b.dtype == TENSOR_FLOAT16) TENSOR_NAME(tensor_stream_rows)
-        (sums, weights, first, quarter * b.row_stride, whole, TENSOR_FLOAT16);
-        else if (TENSOR_GEMM_WIDENS && b.dtype == TENSOR_BFLOAT16) TENSOR_NAME(tensor_stream_rows)(
-            sums, weights, first, quarter * b.row_stride, whole, TENSOR_BFLOAT16);
-        else TENSOR_NAME(tensor_stream_rows)(sums, weights, first, quarter * b.row_stride, whole,
-                                             TENSOR_LANE_DTYPE);
+        if (TENSOR_GEMM_WIDENS && b.dtype == TENSOR_FLOAT16) {
+            TENSOR_NAME(tensor_stream_rows)(sums, weights, first, stride, whole, TENSOR_FLOAT16);
+        } else if (TENSOR_GEMM_WIDENS && b.dtype == TENSOR_BFLOAT16) {
+            TENSOR_NAME(tensor_stream_rows)(sums, weights, first, stride, whole, TENSOR_BFLOAT16);
+        } else {
+            TENSOR_NAME(tensor_stream_rows)(sums, weights, first, stride, whole, TENSOR_LANE_DTYPE);
+        }
     }
     tensor_gemm_box box = {0, 0, 1, gemm->columns};
     TENSOR_NAME(tensor_gemm_deliver)(gemm, box, sums, 0);
@@ -35254,8 +35637,6 @@ static void TENSOR_NAME(tensor_gemm_stream)(const tensor_gemm *gemm) {
 /* ==== cpu/product/tiles.inc ============================================================================= */
 /* The loops of a tile. Each step of the depth multiplies a row of `b`, as vectors, by a few numbers of `a`.
  * With `in_pairs`, each of those numbers is two bfloat16s, and a step is two deep. */
-
-#define TENSOR_PANEL_COLUMNS ((int64_t)TENSOR_TILE_VECTORS * TENSOR_LANES)
 
 TENSOR_INLINE tensor_vector TENSOR_NAME(tensor_tile_step)(tensor_vector down, tensor_vector across,
                                                           tensor_vector sum, bool in_pairs) {
@@ -35437,6 +35818,7 @@ static const tensor_gemm_loops TENSOR_NAME(tensor_gemm_loops) = {
     TENSOR_NAME(tensor_gemm_deliver),
     TENSOR_NAME(tensor_gemm_dots),
     TENSOR_NAME(tensor_gemm_stream),
+    TENSOR_NAME(tensor_gemm_rake),
     TENSOR_NAME(tensor_gemm_copy),
 };
 
@@ -35757,6 +36139,100 @@ static void TENSOR_NAME(tensor_gemm_copy)(tensor_matrix to, tensor_matrix from, 
     }
 }
 
+/* ==== cpu/product/rake.inc ============================================================================== */
+/* The product of a few rows. A rake is a tile inside out: a few rows of a panel of `b` stay in registers,
+ * and the sums wait in memory, panel after panel. So `b` is read once, in order, and is never packed. A last
+ * panel that is not whole steps back to fit. */
+
+/* `dtype` is a constant. */
+TENSOR_INLINE void TENSOR_NAME(tensor_rake_load)(tensor_vector *across, const char *b, int64_t at,
+                                                 int64_t stride, tensor_dtype dtype) {
+    TENSOR_UNROLL_ALL
+    for (int step = 0; step < TENSOR_RAKE_STEPS; step++, at += stride) {
+        TENSOR_UNROLL_ALL
+        for (int64_t v = 0; v < TENSOR_TILE_VECTORS; v++)
+            *across++ = TENSOR_NAME(tensor_load_factor)(b, at + v * TENSOR_LANES, dtype);
+    }
+}
+
+TENSOR_INLINE void TENSOR_NAME(tensor_rake_add)(tensor_lane *sums, const tensor_lane *weights,
+                                                const tensor_vector *across) {
+    tensor_vector sum[TENSOR_TILE_VECTORS];
+    TENSOR_UNROLL_ALL
+    for (int64_t v = 0; v < TENSOR_TILE_VECTORS; v++)
+        sum[v] = tensor_v_load(sums + v * TENSOR_LANES);
+    TENSOR_UNROLL_ALL
+    for (int step = 0; step < TENSOR_RAKE_STEPS; step++) {
+        tensor_vector weight = tensor_v_splat(weights[step]);
+        TENSOR_UNROLL_ALL
+        for (int v = 0; v < TENSOR_TILE_VECTORS; v++)
+            sum[v] = tensor_v_fma(weight, *across++, sum[v]);
+    }
+    TENSOR_UNROLL_ALL
+    for (int64_t v = 0; v < TENSOR_TILE_VECTORS; v++)
+        tensor_v_store(sums + v * TENSOR_LANES, sum[v]);
+}
+
+/* Cuts `b` into as many bands as there are steps, and adds row `top` of each. So each is one long run. */
+TENSOR_INLINE void TENSOR_NAME(tensor_rake_once)(const tensor_gemm *gemm, int64_t top, tensor_lane *sums) {
+    const tensor_matrix a = gemm->at[TENSOR_GEMM_A], b = gemm->at[TENSOR_GEMM_B];
+    const int64_t rows = gemm->rows, columns = gemm->columns, band = gemm->depth / TENSOR_RAKE_STEPS;
+    tensor_lane weights[TENSOR_GEMM_FEW_ROWS][TENSOR_RAKE_STEPS];
+    for (int64_t row = 0; row < rows; row++) {
+        TENSOR_UNROLL_ALL
+        for (int step = 0; step < TENSOR_RAKE_STEPS; step++)
+            weights[row][step] =
+                ((const tensor_lane *)a.data)[row * a.row_stride + (top + step * band) * a.column_stride];
+    }
+    for (int64_t left = 0; left < columns; left += TENSOR_PANEL_COLUMNS) {
+        const int64_t at = top * b.row_stride + tensor_lesser(left, columns - TENSOR_PANEL_COLUMNS);
+        tensor_vector across[TENSOR_RAKE_STEPS * TENSOR_TILE_VECTORS];
+        if (TENSOR_GEMM_WIDENS && b.dtype == TENSOR_FLOAT16) {
+            TENSOR_NAME(tensor_rake_load)(across, b.data, at, band * b.row_stride, TENSOR_FLOAT16);
+        } else if (TENSOR_GEMM_WIDENS && b.dtype == TENSOR_BFLOAT16) {
+            TENSOR_NAME(tensor_rake_load)(across, b.data, at, band * b.row_stride, TENSOR_BFLOAT16);
+        } else {
+            TENSOR_NAME(tensor_rake_load)(across, b.data, at, band * b.row_stride, TENSOR_LANE_DTYPE);
+        }
+        for (int64_t row = 0; row < rows; row++, sums += TENSOR_PANEL_COLUMNS)
+            TENSOR_NAME(tensor_rake_add)(sums, weights[row], across);
+    }
+}
+
+/* The sums start with the last rows of `b`, which the bands leave. */
+TENSOR_INLINE void TENSOR_NAME(tensor_rake_start)(const tensor_gemm *gemm, tensor_lane *sums) {
+    const tensor_matrix a = gemm->at[TENSOR_GEMM_A], b = gemm->at[TENSOR_GEMM_B];
+    const int64_t rows = gemm->rows, columns = gemm->columns, depth = gemm->depth;
+    for (int64_t left = 0; left < columns; left += TENSOR_PANEL_COLUMNS) {
+        const int64_t first = tensor_lesser(left, columns - TENSOR_PANEL_COLUMNS);
+        for (int64_t row = 0; row < rows; row++) {
+            const tensor_lane *weights = (const tensor_lane *)a.data + row * a.row_stride;
+            for (int64_t at = first; at < first + TENSOR_PANEL_COLUMNS;
+                 at += TENSOR_LANES, sums += TENSOR_LANES) {
+                tensor_vector sum = tensor_v_splat(0);
+                for (int64_t top = depth - depth % TENSOR_RAKE_STEPS; top < depth; top++)
+                    sum = tensor_v_fma(
+                        tensor_v_splat(weights[top * a.column_stride]),
+                        TENSOR_NAME(tensor_load_factor)(b.data, top * b.row_stride + at, b.dtype), sum);
+                tensor_v_store(sums, sum);
+            }
+        }
+    }
+}
+
+static void TENSOR_NAME(tensor_gemm_rake)(const tensor_gemm *gemm, void *room) {
+    tensor_lane *sums = (tensor_lane *)room;
+    TENSOR_NAME(tensor_rake_start)(gemm, sums);
+    for (int64_t top = 0; top < gemm->depth / TENSOR_RAKE_STEPS; top++)
+        TENSOR_NAME(tensor_rake_once)(gemm, top, sums);
+    for (int64_t left = 0; left < gemm->columns; left += TENSOR_PANEL_COLUMNS) {
+        tensor_gemm_box box = {0, left, gemm->rows,
+                               tensor_lesser(gemm->columns - left, TENSOR_PANEL_COLUMNS)};
+        const tensor_lane *first = sums + left * gemm->rows + TENSOR_PANEL_COLUMNS - box.columns;
+        TENSOR_NAME(tensor_gemm_deliver)(gemm, box, first, TENSOR_PANEL_COLUMNS);
+    }
+}
+
 /* ==== cpu/product/stream.inc ============================================================================ */
 /* The product of one row, as a weighted sum of the rows of `b`, which is read once and in order. */
 
@@ -35779,7 +36255,7 @@ static void TENSOR_NAME(tensor_gemm_stream)(const tensor_gemm *gemm) {
     const tensor_matrix b = gemm->at[TENSOR_GEMM_B];
     const tensor_lane *a = (const tensor_lane *)gemm->at[TENSOR_GEMM_A].data;
     const int64_t a_step = gemm->at[TENSOR_GEMM_A].column_stride, quarter = gemm->depth / TENSOR_STREAM_ROWS;
-    const int64_t whole = gemm->columns - gemm->columns % TENSOR_LANES;
+    const int64_t whole = gemm->columns - gemm->columns % TENSOR_LANES, stride = quarter * b.row_stride;
     TENSOR_ALIGNED(TENSOR_CACHE_LINE) tensor_lane sums[TENSOR_STREAM_BYTES / sizeof(tensor_lane)];
 
     /* The sums start with what the quarters leave: the last rows, and all of a partial vector. */
@@ -35799,12 +36275,13 @@ static void TENSOR_NAME(tensor_gemm_stream)(const tensor_gemm *gemm) {
         for (int row = 0; row < TENSOR_STREAM_ROWS; row++)
             weights[row] = tensor_v_splat(a[(top + row * quarter) * a_step]);
         const char *first = tensor_matrix_from(b, top, 0).data;
-        if (TENSOR_GEMM_WIDENS && b.dtype == TENSOR_FLOAT16) TENSOR_NAME(tensor_stream_rows)
-        (sums, weights, first, quarter * b.row_stride, whole, TENSOR_FLOAT16);
-        else if (TENSOR_GEMM_WIDENS && b.dtype == TENSOR_BFLOAT16) TENSOR_NAME(tensor_stream_rows)(
-            sums, weights, first, quarter * b.row_stride, whole, TENSOR_BFLOAT16);
-        else TENSOR_NAME(tensor_stream_rows)(sums, weights, first, quarter * b.row_stride, whole,
-                                             TENSOR_LANE_DTYPE);
+        if (TENSOR_GEMM_WIDENS && b.dtype == TENSOR_FLOAT16) {
+            TENSOR_NAME(tensor_stream_rows)(sums, weights, first, stride, whole, TENSOR_FLOAT16);
+        } else if (TENSOR_GEMM_WIDENS && b.dtype == TENSOR_BFLOAT16) {
+            TENSOR_NAME(tensor_stream_rows)(sums, weights, first, stride, whole, TENSOR_BFLOAT16);
+        } else {
+            TENSOR_NAME(tensor_stream_rows)(sums, weights, first, stride, whole, TENSOR_LANE_DTYPE);
+        }
     }
     tensor_gemm_box box = {0, 0, 1, gemm->columns};
     TENSOR_NAME(tensor_gemm_deliver)(gemm, box, sums, 0);
@@ -35813,8 +36290,6 @@ static void TENSOR_NAME(tensor_gemm_stream)(const tensor_gemm *gemm) {
 /* ==== cpu/product/tiles.inc ============================================================================= */
 /* The loops of a tile. Each step of the depth multiplies a row of `b`, as vectors, by a few numbers of `a`.
  * With `in_pairs`, each of those numbers is two bfloat16s, and a step is two deep. */
-
-#define TENSOR_PANEL_COLUMNS ((int64_t)TENSOR_TILE_VECTORS * TENSOR_LANES)
 
 TENSOR_INLINE tensor_vector TENSOR_NAME(tensor_tile_step)(tensor_vector down, tensor_vector across,
                                                           tensor_vector sum, bool in_pairs) {
@@ -35996,6 +36471,7 @@ static const tensor_gemm_loops TENSOR_NAME(tensor_gemm_loops) = {
     TENSOR_NAME(tensor_gemm_deliver),
     TENSOR_NAME(tensor_gemm_dots),
     TENSOR_NAME(tensor_gemm_stream),
+    TENSOR_NAME(tensor_gemm_rake),
     TENSOR_NAME(tensor_gemm_copy),
 };
 
@@ -36314,6 +36790,100 @@ static void TENSOR_NAME(tensor_gemm_copy)(tensor_matrix to, tensor_matrix from, 
     }
 }
 
+/* ==== cpu/product/rake.inc ============================================================================== */
+/* The product of a few rows. A rake is a tile inside out: a few rows of a panel of `b` stay in registers,
+ * and the sums wait in memory, panel after panel. So `b` is read once, in order, and is never packed. A last
+ * panel that is not whole steps back to fit. */
+
+/* `dtype` is a constant. */
+TENSOR_INLINE void TENSOR_NAME(tensor_rake_load)(tensor_vector *across, const char *b, int64_t at,
+                                                 int64_t stride, tensor_dtype dtype) {
+    TENSOR_UNROLL_ALL
+    for (int step = 0; step < TENSOR_RAKE_STEPS; step++, at += stride) {
+        TENSOR_UNROLL_ALL
+        for (int64_t v = 0; v < TENSOR_TILE_VECTORS; v++)
+            *across++ = TENSOR_NAME(tensor_load_factor)(b, at + v * TENSOR_LANES, dtype);
+    }
+}
+
+TENSOR_INLINE void TENSOR_NAME(tensor_rake_add)(tensor_lane *sums, const tensor_lane *weights,
+                                                const tensor_vector *across) {
+    tensor_vector sum[TENSOR_TILE_VECTORS];
+    TENSOR_UNROLL_ALL
+    for (int64_t v = 0; v < TENSOR_TILE_VECTORS; v++)
+        sum[v] = tensor_v_load(sums + v * TENSOR_LANES);
+    TENSOR_UNROLL_ALL
+    for (int step = 0; step < TENSOR_RAKE_STEPS; step++) {
+        tensor_vector weight = tensor_v_splat(weights[step]);
+        TENSOR_UNROLL_ALL
+        for (int v = 0; v < TENSOR_TILE_VECTORS; v++)
+            sum[v] = tensor_v_fma(weight, *across++, sum[v]);
+    }
+    TENSOR_UNROLL_ALL
+    for (int64_t v = 0; v < TENSOR_TILE_VECTORS; v++)
+        tensor_v_store(sums + v * TENSOR_LANES, sum[v]);
+}
+
+/* Cuts `b` into as many bands as there are steps, and adds row `top` of each. So each is one long run. */
+TENSOR_INLINE void TENSOR_NAME(tensor_rake_once)(const tensor_gemm *gemm, int64_t top, tensor_lane *sums) {
+    const tensor_matrix a = gemm->at[TENSOR_GEMM_A], b = gemm->at[TENSOR_GEMM_B];
+    const int64_t rows = gemm->rows, columns = gemm->columns, band = gemm->depth / TENSOR_RAKE_STEPS;
+    tensor_lane weights[TENSOR_GEMM_FEW_ROWS][TENSOR_RAKE_STEPS];
+    for (int64_t row = 0; row < rows; row++) {
+        TENSOR_UNROLL_ALL
+        for (int step = 0; step < TENSOR_RAKE_STEPS; step++)
+            weights[row][step] =
+                ((const tensor_lane *)a.data)[row * a.row_stride + (top + step * band) * a.column_stride];
+    }
+    for (int64_t left = 0; left < columns; left += TENSOR_PANEL_COLUMNS) {
+        const int64_t at = top * b.row_stride + tensor_lesser(left, columns - TENSOR_PANEL_COLUMNS);
+        tensor_vector across[TENSOR_RAKE_STEPS * TENSOR_TILE_VECTORS];
+        if (TENSOR_GEMM_WIDENS && b.dtype == TENSOR_FLOAT16) {
+            TENSOR_NAME(tensor_rake_load)(across, b.data, at, band * b.row_stride, TENSOR_FLOAT16);
+        } else if (TENSOR_GEMM_WIDENS && b.dtype == TENSOR_BFLOAT16) {
+            TENSOR_NAME(tensor_rake_load)(across, b.data, at, band * b.row_stride, TENSOR_BFLOAT16);
+        } else {
+            TENSOR_NAME(tensor_rake_load)(across, b.data, at, band * b.row_stride, TENSOR_LANE_DTYPE);
+        }
+        for (int64_t row = 0; row < rows; row++, sums += TENSOR_PANEL_COLUMNS)
+            TENSOR_NAME(tensor_rake_add)(sums, weights[row], across);
+    }
+}
+
+/* The sums start with the last rows of `b`, which the bands leave. */
+TENSOR_INLINE void TENSOR_NAME(tensor_rake_start)(const tensor_gemm *gemm, tensor_lane *sums) {
+    const tensor_matrix a = gemm->at[TENSOR_GEMM_A], b = gemm->at[TENSOR_GEMM_B];
+    const int64_t rows = gemm->rows, columns = gemm->columns, depth = gemm->depth;
+    for (int64_t left = 0; left < columns; left += TENSOR_PANEL_COLUMNS) {
+        const int64_t first = tensor_lesser(left, columns - TENSOR_PANEL_COLUMNS);
+        for (int64_t row = 0; row < rows; row++) {
+            const tensor_lane *weights = (const tensor_lane *)a.data + row * a.row_stride;
+            for (int64_t at = first; at < first + TENSOR_PANEL_COLUMNS;
+                 at += TENSOR_LANES, sums += TENSOR_LANES) {
+                tensor_vector sum = tensor_v_splat(0);
+                for (int64_t top = depth - depth % TENSOR_RAKE_STEPS; top < depth; top++)
+                    sum = tensor_v_fma(
+                        tensor_v_splat(weights[top * a.column_stride]),
+                        TENSOR_NAME(tensor_load_factor)(b.data, top * b.row_stride + at, b.dtype), sum);
+                tensor_v_store(sums, sum);
+            }
+        }
+    }
+}
+
+static void TENSOR_NAME(tensor_gemm_rake)(const tensor_gemm *gemm, void *room) {
+    tensor_lane *sums = (tensor_lane *)room;
+    TENSOR_NAME(tensor_rake_start)(gemm, sums);
+    for (int64_t top = 0; top < gemm->depth / TENSOR_RAKE_STEPS; top++)
+        TENSOR_NAME(tensor_rake_once)(gemm, top, sums);
+    for (int64_t left = 0; left < gemm->columns; left += TENSOR_PANEL_COLUMNS) {
+        tensor_gemm_box box = {0, left, gemm->rows,
+                               tensor_lesser(gemm->columns - left, TENSOR_PANEL_COLUMNS)};
+        const tensor_lane *first = sums + left * gemm->rows + TENSOR_PANEL_COLUMNS - box.columns;
+        TENSOR_NAME(tensor_gemm_deliver)(gemm, box, first, TENSOR_PANEL_COLUMNS);
+    }
+}
+
 /* ==== cpu/product/stream.inc ============================================================================ */
 /* The product of one row, as a weighted sum of the rows of `b`, which is read once and in order. */
 
@@ -36336,7 +36906,7 @@ static void TENSOR_NAME(tensor_gemm_stream)(const tensor_gemm *gemm) {
     const tensor_matrix b = gemm->at[TENSOR_GEMM_B];
     const tensor_lane *a = (const tensor_lane *)gemm->at[TENSOR_GEMM_A].data;
     const int64_t a_step = gemm->at[TENSOR_GEMM_A].column_stride, quarter = gemm->depth / TENSOR_STREAM_ROWS;
-    const int64_t whole = gemm->columns - gemm->columns % TENSOR_LANES;
+    const int64_t whole = gemm->columns - gemm->columns % TENSOR_LANES, stride = quarter * b.row_stride;
     TENSOR_ALIGNED(TENSOR_CACHE_LINE) tensor_lane sums[TENSOR_STREAM_BYTES / sizeof(tensor_lane)];
 
     /* The sums start with what the quarters leave: the last rows, and all of a partial vector. */
@@ -36356,12 +36926,13 @@ static void TENSOR_NAME(tensor_gemm_stream)(const tensor_gemm *gemm) {
         for (int row = 0; row < TENSOR_STREAM_ROWS; row++)
             weights[row] = tensor_v_splat(a[(top + row * quarter) * a_step]);
         const char *first = tensor_matrix_from(b, top, 0).data;
-        if (TENSOR_GEMM_WIDENS && b.dtype == TENSOR_FLOAT16) TENSOR_NAME(tensor_stream_rows)
-        (sums, weights, first, quarter * b.row_stride, whole, TENSOR_FLOAT16);
-        else if (TENSOR_GEMM_WIDENS && b.dtype == TENSOR_BFLOAT16) TENSOR_NAME(tensor_stream_rows)(
-            sums, weights, first, quarter * b.row_stride, whole, TENSOR_BFLOAT16);
-        else TENSOR_NAME(tensor_stream_rows)(sums, weights, first, quarter * b.row_stride, whole,
-                                             TENSOR_LANE_DTYPE);
+        if (TENSOR_GEMM_WIDENS && b.dtype == TENSOR_FLOAT16) {
+            TENSOR_NAME(tensor_stream_rows)(sums, weights, first, stride, whole, TENSOR_FLOAT16);
+        } else if (TENSOR_GEMM_WIDENS && b.dtype == TENSOR_BFLOAT16) {
+            TENSOR_NAME(tensor_stream_rows)(sums, weights, first, stride, whole, TENSOR_BFLOAT16);
+        } else {
+            TENSOR_NAME(tensor_stream_rows)(sums, weights, first, stride, whole, TENSOR_LANE_DTYPE);
+        }
     }
     tensor_gemm_box box = {0, 0, 1, gemm->columns};
     TENSOR_NAME(tensor_gemm_deliver)(gemm, box, sums, 0);
@@ -36370,8 +36941,6 @@ static void TENSOR_NAME(tensor_gemm_stream)(const tensor_gemm *gemm) {
 /* ==== cpu/product/tiles.inc ============================================================================= */
 /* The loops of a tile. Each step of the depth multiplies a row of `b`, as vectors, by a few numbers of `a`.
  * With `in_pairs`, each of those numbers is two bfloat16s, and a step is two deep. */
-
-#define TENSOR_PANEL_COLUMNS ((int64_t)TENSOR_TILE_VECTORS * TENSOR_LANES)
 
 TENSOR_INLINE tensor_vector TENSOR_NAME(tensor_tile_step)(tensor_vector down, tensor_vector across,
                                                           tensor_vector sum, bool in_pairs) {
@@ -36553,6 +37122,7 @@ static const tensor_gemm_loops TENSOR_NAME(tensor_gemm_loops) = {
     TENSOR_NAME(tensor_gemm_deliver),
     TENSOR_NAME(tensor_gemm_dots),
     TENSOR_NAME(tensor_gemm_stream),
+    TENSOR_NAME(tensor_gemm_rake),
     TENSOR_NAME(tensor_gemm_copy),
 };
 
@@ -36867,6 +37437,100 @@ static void TENSOR_NAME(tensor_gemm_copy)(tensor_matrix to, tensor_matrix from, 
     }
 }
 
+/* ==== cpu/product/rake.inc ============================================================================== */
+/* The product of a few rows. A rake is a tile inside out: a few rows of a panel of `b` stay in registers,
+ * and the sums wait in memory, panel after panel. So `b` is read once, in order, and is never packed. A last
+ * panel that is not whole steps back to fit. */
+
+/* `dtype` is a constant. */
+TENSOR_INLINE void TENSOR_NAME(tensor_rake_load)(tensor_vector *across, const char *b, int64_t at,
+                                                 int64_t stride, tensor_dtype dtype) {
+    TENSOR_UNROLL_ALL
+    for (int step = 0; step < TENSOR_RAKE_STEPS; step++, at += stride) {
+        TENSOR_UNROLL_ALL
+        for (int64_t v = 0; v < TENSOR_TILE_VECTORS; v++)
+            *across++ = TENSOR_NAME(tensor_load_factor)(b, at + v * TENSOR_LANES, dtype);
+    }
+}
+
+TENSOR_INLINE void TENSOR_NAME(tensor_rake_add)(tensor_lane *sums, const tensor_lane *weights,
+                                                const tensor_vector *across) {
+    tensor_vector sum[TENSOR_TILE_VECTORS];
+    TENSOR_UNROLL_ALL
+    for (int64_t v = 0; v < TENSOR_TILE_VECTORS; v++)
+        sum[v] = tensor_v_load(sums + v * TENSOR_LANES);
+    TENSOR_UNROLL_ALL
+    for (int step = 0; step < TENSOR_RAKE_STEPS; step++) {
+        tensor_vector weight = tensor_v_splat(weights[step]);
+        TENSOR_UNROLL_ALL
+        for (int v = 0; v < TENSOR_TILE_VECTORS; v++)
+            sum[v] = tensor_v_fma(weight, *across++, sum[v]);
+    }
+    TENSOR_UNROLL_ALL
+    for (int64_t v = 0; v < TENSOR_TILE_VECTORS; v++)
+        tensor_v_store(sums + v * TENSOR_LANES, sum[v]);
+}
+
+/* Cuts `b` into as many bands as there are steps, and adds row `top` of each. So each is one long run. */
+TENSOR_INLINE void TENSOR_NAME(tensor_rake_once)(const tensor_gemm *gemm, int64_t top, tensor_lane *sums) {
+    const tensor_matrix a = gemm->at[TENSOR_GEMM_A], b = gemm->at[TENSOR_GEMM_B];
+    const int64_t rows = gemm->rows, columns = gemm->columns, band = gemm->depth / TENSOR_RAKE_STEPS;
+    tensor_lane weights[TENSOR_GEMM_FEW_ROWS][TENSOR_RAKE_STEPS];
+    for (int64_t row = 0; row < rows; row++) {
+        TENSOR_UNROLL_ALL
+        for (int step = 0; step < TENSOR_RAKE_STEPS; step++)
+            weights[row][step] =
+                ((const tensor_lane *)a.data)[row * a.row_stride + (top + step * band) * a.column_stride];
+    }
+    for (int64_t left = 0; left < columns; left += TENSOR_PANEL_COLUMNS) {
+        const int64_t at = top * b.row_stride + tensor_lesser(left, columns - TENSOR_PANEL_COLUMNS);
+        tensor_vector across[TENSOR_RAKE_STEPS * TENSOR_TILE_VECTORS];
+        if (TENSOR_GEMM_WIDENS && b.dtype == TENSOR_FLOAT16) {
+            TENSOR_NAME(tensor_rake_load)(across, b.data, at, band * b.row_stride, TENSOR_FLOAT16);
+        } else if (TENSOR_GEMM_WIDENS && b.dtype == TENSOR_BFLOAT16) {
+            TENSOR_NAME(tensor_rake_load)(across, b.data, at, band * b.row_stride, TENSOR_BFLOAT16);
+        } else {
+            TENSOR_NAME(tensor_rake_load)(across, b.data, at, band * b.row_stride, TENSOR_LANE_DTYPE);
+        }
+        for (int64_t row = 0; row < rows; row++, sums += TENSOR_PANEL_COLUMNS)
+            TENSOR_NAME(tensor_rake_add)(sums, weights[row], across);
+    }
+}
+
+/* The sums start with the last rows of `b`, which the bands leave. */
+TENSOR_INLINE void TENSOR_NAME(tensor_rake_start)(const tensor_gemm *gemm, tensor_lane *sums) {
+    const tensor_matrix a = gemm->at[TENSOR_GEMM_A], b = gemm->at[TENSOR_GEMM_B];
+    const int64_t rows = gemm->rows, columns = gemm->columns, depth = gemm->depth;
+    for (int64_t left = 0; left < columns; left += TENSOR_PANEL_COLUMNS) {
+        const int64_t first = tensor_lesser(left, columns - TENSOR_PANEL_COLUMNS);
+        for (int64_t row = 0; row < rows; row++) {
+            const tensor_lane *weights = (const tensor_lane *)a.data + row * a.row_stride;
+            for (int64_t at = first; at < first + TENSOR_PANEL_COLUMNS;
+                 at += TENSOR_LANES, sums += TENSOR_LANES) {
+                tensor_vector sum = tensor_v_splat(0);
+                for (int64_t top = depth - depth % TENSOR_RAKE_STEPS; top < depth; top++)
+                    sum = tensor_v_fma(
+                        tensor_v_splat(weights[top * a.column_stride]),
+                        TENSOR_NAME(tensor_load_factor)(b.data, top * b.row_stride + at, b.dtype), sum);
+                tensor_v_store(sums, sum);
+            }
+        }
+    }
+}
+
+static void TENSOR_NAME(tensor_gemm_rake)(const tensor_gemm *gemm, void *room) {
+    tensor_lane *sums = (tensor_lane *)room;
+    TENSOR_NAME(tensor_rake_start)(gemm, sums);
+    for (int64_t top = 0; top < gemm->depth / TENSOR_RAKE_STEPS; top++)
+        TENSOR_NAME(tensor_rake_once)(gemm, top, sums);
+    for (int64_t left = 0; left < gemm->columns; left += TENSOR_PANEL_COLUMNS) {
+        tensor_gemm_box box = {0, left, gemm->rows,
+                               tensor_lesser(gemm->columns - left, TENSOR_PANEL_COLUMNS)};
+        const tensor_lane *first = sums + left * gemm->rows + TENSOR_PANEL_COLUMNS - box.columns;
+        TENSOR_NAME(tensor_gemm_deliver)(gemm, box, first, TENSOR_PANEL_COLUMNS);
+    }
+}
+
 /* ==== cpu/product/stream.inc ============================================================================ */
 /* The product of one row, as a weighted sum of the rows of `b`, which is read once and in order. */
 
@@ -36889,7 +37553,7 @@ static void TENSOR_NAME(tensor_gemm_stream)(const tensor_gemm *gemm) {
     const tensor_matrix b = gemm->at[TENSOR_GEMM_B];
     const tensor_lane *a = (const tensor_lane *)gemm->at[TENSOR_GEMM_A].data;
     const int64_t a_step = gemm->at[TENSOR_GEMM_A].column_stride, quarter = gemm->depth / TENSOR_STREAM_ROWS;
-    const int64_t whole = gemm->columns - gemm->columns % TENSOR_LANES;
+    const int64_t whole = gemm->columns - gemm->columns % TENSOR_LANES, stride = quarter * b.row_stride;
     TENSOR_ALIGNED(TENSOR_CACHE_LINE) tensor_lane sums[TENSOR_STREAM_BYTES / sizeof(tensor_lane)];
 
     /* The sums start with what the quarters leave: the last rows, and all of a partial vector. */
@@ -36909,12 +37573,13 @@ static void TENSOR_NAME(tensor_gemm_stream)(const tensor_gemm *gemm) {
         for (int row = 0; row < TENSOR_STREAM_ROWS; row++)
             weights[row] = tensor_v_splat(a[(top + row * quarter) * a_step]);
         const char *first = tensor_matrix_from(b, top, 0).data;
-        if (TENSOR_GEMM_WIDENS && b.dtype == TENSOR_FLOAT16) TENSOR_NAME(tensor_stream_rows)
-        (sums, weights, first, quarter * b.row_stride, whole, TENSOR_FLOAT16);
-        else if (TENSOR_GEMM_WIDENS && b.dtype == TENSOR_BFLOAT16) TENSOR_NAME(tensor_stream_rows)(
-            sums, weights, first, quarter * b.row_stride, whole, TENSOR_BFLOAT16);
-        else TENSOR_NAME(tensor_stream_rows)(sums, weights, first, quarter * b.row_stride, whole,
-                                             TENSOR_LANE_DTYPE);
+        if (TENSOR_GEMM_WIDENS && b.dtype == TENSOR_FLOAT16) {
+            TENSOR_NAME(tensor_stream_rows)(sums, weights, first, stride, whole, TENSOR_FLOAT16);
+        } else if (TENSOR_GEMM_WIDENS && b.dtype == TENSOR_BFLOAT16) {
+            TENSOR_NAME(tensor_stream_rows)(sums, weights, first, stride, whole, TENSOR_BFLOAT16);
+        } else {
+            TENSOR_NAME(tensor_stream_rows)(sums, weights, first, stride, whole, TENSOR_LANE_DTYPE);
+        }
     }
     tensor_gemm_box box = {0, 0, 1, gemm->columns};
     TENSOR_NAME(tensor_gemm_deliver)(gemm, box, sums, 0);
@@ -36923,8 +37588,6 @@ static void TENSOR_NAME(tensor_gemm_stream)(const tensor_gemm *gemm) {
 /* ==== cpu/product/tiles.inc ============================================================================= */
 /* The loops of a tile. Each step of the depth multiplies a row of `b`, as vectors, by a few numbers of `a`.
  * With `in_pairs`, each of those numbers is two bfloat16s, and a step is two deep. */
-
-#define TENSOR_PANEL_COLUMNS ((int64_t)TENSOR_TILE_VECTORS * TENSOR_LANES)
 
 TENSOR_INLINE tensor_vector TENSOR_NAME(tensor_tile_step)(tensor_vector down, tensor_vector across,
                                                           tensor_vector sum, bool in_pairs) {
@@ -37106,6 +37769,7 @@ static const tensor_gemm_loops TENSOR_NAME(tensor_gemm_loops) = {
     TENSOR_NAME(tensor_gemm_deliver),
     TENSOR_NAME(tensor_gemm_dots),
     TENSOR_NAME(tensor_gemm_stream),
+    TENSOR_NAME(tensor_gemm_rake),
     TENSOR_NAME(tensor_gemm_copy),
 };
 
@@ -37374,6 +38038,7 @@ TENSOR_PRIVATE const tensor_gemm_loops *tensor_gemm_loops_for(tensor_dtype dtype
                                               tensor_gemm_integer_deliver,
                                               NULL,
                                               NULL,
+                                              NULL,
                                               NULL};
     return dtype & TENSOR_FLOATS ? TENSOR_PICK(floating, dtype) : &integer;
 }
@@ -37539,10 +38204,14 @@ TENSOR_PRIVATE void tensor_gemm_tiles(const tensor_gemm_loops *loops, tensor_til
 
 /* Costs count multiply-adds of whole vectors. This many take about 5 us, and are worth a thread. */
 #define TENSOR_GEMM_THREAD_COST 16384
-/* With at most this many rows, packing `b` would cost more than it saves. */
-#define TENSOR_GEMM_FEW_ROWS 24
 
-typedef enum { TENSOR_BY_TILES, TENSOR_BY_PAIRS, TENSOR_BY_DOTS, TENSOR_BY_STREAM } tensor_gemm_method;
+typedef enum {
+    TENSOR_BY_TILES,
+    TENSOR_BY_PAIRS,
+    TENSOR_BY_DOTS,
+    TENSOR_BY_STREAM,
+    TENSOR_BY_RAKE
+} tensor_gemm_method;
 
 typedef struct {
     tensor_gemm_task task; /* the caller's, or its transpose */
@@ -37600,6 +38269,11 @@ TENSOR_HELPER int64_t tensor_gemm_cut(int64_t size, int64_t unit, int64_t part, 
 /* A `b` that is not packed is read a few long rows at a time, as prefetchers like it. */
 #define TENSOR_GEMM_STREAM_DEPTH 32
 #define TENSOR_GEMM_STREAM_COLUMNS 2048
+/* A rake needs this depth to pay for clearing and delivering its sums, this many columns for each row to pay
+ * for gathering the weights, and a `b` of more than this size. */
+#define TENSOR_GEMM_RAKE_DEPTH 128
+#define TENSOR_GEMM_RAKE_COLUMNS 16
+#define TENSOR_GEMM_RAKE_BYTES 262144
 /* Runs of a dot product that are read again: long enough to pay for summing the lanes, short enough for L1.
  */
 #define TENSOR_GEMM_DOT_DEPTH 2048
@@ -37633,9 +38307,9 @@ static bool tensor_gemm_stays_cached(const tensor_gemm_loops *loops, tensor_matr
            TENSOR_GEMM_SMALL_BYTES / loops->bytes;
 }
 
-/* Whether rows that are `stride` apart all start in at most `sets` sets of the L1 cache. */
-static bool tensor_gemm_is_crowded(const tensor_gemm_loops *loops, int64_t stride, int sets) {
-    return stride * loops->bytes % (TENSOR_GEMM_SET_PERIOD / sets) == 0;
+/* Whether rows that are `stride` apart all start in at most two sets of the L1 cache. */
+static bool tensor_gemm_is_crowded(const tensor_gemm_loops *loops, int64_t stride) {
+    return stride * loops->bytes % (TENSOR_GEMM_SET_PERIOD / 2) == 0;
 }
 
 /* Tiles take `a` with any strides, but long steps through the depth defeat the caches. */
@@ -37665,7 +38339,7 @@ static double tensor_gemm_tiles_cost(const tensor_gemm_loops *loops, const tenso
         cost += tensor_gemm_layout_cost(loops, gemm->at[TENSOR_GEMM_A], gemm->rows, gemm->depth);
     tensor_matrix out = gemm->at[TENSOR_GEMM_OUT];
     double delivery = tensor_gemm_layout_cost(loops, out, gemm->rows, gemm->columns);
-    if (tensor_gemm_is_crowded(loops, out.column_stride, 2)) delivery *= TENSOR_GEMM_CROWDED_COST;
+    if (tensor_gemm_is_crowded(loops, out.column_stride)) delivery *= TENSOR_GEMM_CROWDED_COST;
     return cost + delivery +
            tensor_gemm_layout_cost(loops, gemm->at[TENSOR_GEMM_B], gemm->depth, gemm->columns);
 }
@@ -37715,6 +38389,27 @@ static void tensor_gemm_block_for_stream(tensor_gemm_schedule *schedule) {
     schedule->part_columns = TENSOR_STREAM_BYTES / schedule->loops->bytes;
 }
 
+/* Tiles are faster on a `b` that they can read from a near cache as it is. */
+static bool tensor_gemm_suits_rake(const tensor_gemm *gemm, const tensor_gemm_loops *loops) {
+    const tensor_matrix b = gemm->at[TENSOR_GEMM_B];
+    if (!loops->rake || gemm->rows > TENSOR_GEMM_FEW_ROWS || gemm->depth < TENSOR_GEMM_RAKE_DEPTH ||
+        b.column_stride != 1 || gemm->columns < loops->panel_columns)
+        return false;
+    if (b.dtype != loops->dtype) return loops->widens;
+    return gemm->columns >= TENSOR_GEMM_RAKE_COLUMNS * gemm->rows &&
+           gemm->depth * gemm->columns > TENSOR_GEMM_RAKE_BYTES / loops->bytes;
+}
+
+/* Long runs of `b` matter more than sums in the L1 cache, so those take a quarter of the L2. */
+static void tensor_gemm_block_for_rake(tensor_gemm_schedule *schedule) {
+    const int64_t panel = schedule->panel_columns;
+    const int64_t sums = tensor_machine_traits().cache_bytes / 4 / schedule->loops->bytes;
+    schedule->method = TENSOR_BY_RAKE;
+    schedule->copies_b = false;
+    schedule->block_depth = TENSOR_GEMM_BLOCK_DEPTH;
+    schedule->part_columns = tensor_divide_up(sums, schedule->task.first.rows * panel) * panel;
+}
+
 /* A block of `b` takes about half of the L2 cache, or less if float32 sums wait beside it. A deep one visits
  * the output less often, but `a` is read again for each, so it is at least `narrowest` wide. The blocks of
  * the depth are nearly equal. */
@@ -37750,13 +38445,7 @@ static void tensor_gemm_block_for_tiles(tensor_gemm_schedule *schedule) {
     bool streams = b_has_rows && !b_is_compact && gemm->rows <= TENSOR_GEMM_FEW_ROWS;
 
     schedule->in_panels = !b_has_rows || (!schedule->copies_b && !b_is_compact && !streams);
-    /* A tile that takes only a cache line from each crowded row waits for every one. If a second tile is to
-     * read them too, a copy first spreads them out. */
-    bool spreads = streams && !tensor_machine_traits().follows_crowded_rows &&
-                   gemm->rows > TENSOR_TILE_ROWS &&
-                   loops->panel_columns * loops->bytes <= TENSOR_CACHE_LINE &&
-                   tensor_gemm_is_crowded(loops, b.row_stride, 1);
-    schedule->copies_b |= schedule->in_panels || spreads;
+    schedule->copies_b |= schedule->in_panels;
     schedule->copies_a |= !tensor_gemm_a_suits_tiles(loops, gemm);
     if (schedule->copies_a || schedule->copies_out) schedule->strip_rows = TENSOR_GEMM_STRIP_ROWS;
     schedule->block_depth = TENSOR_GEMM_STREAM_DEPTH;
@@ -37771,7 +38460,7 @@ static void tensor_gemm_block_for_tiles(tensor_gemm_schedule *schedule) {
     if (!streams) tensor_gemm_fit_block_to_cache(schedule, loops->bytes, narrowest);
 }
 
-/* The three methods that make rows of the output, a vector at a time. */
+/* The four methods that make rows of the output, a vector at a time. */
 static void tensor_gemm_block_for_rows(tensor_gemm_schedule *schedule) {
     const tensor_gemm *gemm = &schedule->task.first;
     const tensor_gemm_loops *loops = schedule->loops;
@@ -37787,6 +38476,8 @@ static void tensor_gemm_block_for_rows(tensor_gemm_schedule *schedule) {
         schedule->pairs = tensor_pair_loops_for(gemm);
     if (schedule->pairs)
         tensor_gemm_block_for_pairs(schedule);
+    else if (tensor_gemm_suits_rake(gemm, loops))
+        tensor_gemm_block_for_rake(schedule);
     else
         tensor_gemm_block_for_tiles(schedule);
 }
@@ -37891,15 +38582,12 @@ TENSOR_PRIVATE void tensor_gemm_make_schedule(tensor_gemm_schedule *schedule, co
 #define TENSOR_GEMM_STREAM_SLICES 8
 #define TENSOR_GEMM_STREAM_SLICE_DEPTH 128
 #define TENSOR_GEMM_STREAM_SLICE_WORK 65536
-/* A product of a few rows has the same trouble. It is cut up to a larger output, into slices of this depth.
- */
-#define TENSOR_GEMM_FEW_ROWS_OUTPUT 16384
-#define TENSOR_GEMM_FEW_ROWS_DEPTH 512
 
 /* The sizes of a worker's buffers, in elements, and the strides of their rows. */
 typedef struct {
     tensor_gemm_schedule schedule;
     char *buffers;
+    int64_t worker_bytes;
     int64_t a_size, b_size, out_size;
     int64_t depth_stride, column_stride;
 } tensor_gemm_work;
@@ -37907,8 +38595,8 @@ typedef struct {
 static tensor_matrix tensor_gemm_buffer(const tensor_gemm_work *work, int worker, int64_t offset,
                                         int64_t row_stride) {
     const tensor_gemm_loops *loops = work->schedule.loops;
-    int64_t start = worker * (work->a_size + work->b_size + work->out_size) + offset;
-    tensor_matrix buffer = {work->buffers + start * loops->bytes, row_stride, 1, loops->dtype};
+    char *start = work->buffers + worker * work->worker_bytes + offset * loops->bytes;
+    tensor_matrix buffer = {start, row_stride, 1, loops->dtype};
     return buffer;
 }
 
@@ -37997,6 +38685,8 @@ static void tensor_gemm_multiply_strip(const tensor_gemm_work *work, int worker,
         schedule->loops->dots(strip);
     } else if (schedule->method == TENSOR_BY_STREAM) {
         schedule->loops->stream(strip);
+    } else if (schedule->method == TENSOR_BY_RAKE) {
+        schedule->loops->rake(strip, tensor_gemm_buffer(work, worker, 0, 0).data);
     } else {
         tensor_gemm_tiles(schedule->loops, schedule->loops->tile, strip, panel_stride);
     }
@@ -38089,13 +38779,17 @@ static void tensor_gemm_size_buffers(tensor_gemm_work *work) {
     work->column_stride = by_dots ? columns : tensor_gemm_padded(loops, columns);
 
     int64_t a_rows = schedule->strip_rows + (schedule->pairs ? TENSOR_PAIR_SQUARE : 0);
-    int64_t b_columns = schedule->in_panels ? tensor_divide_up(columns, panel) * panel : work->column_stride;
+    int64_t whole_panels = tensor_divide_up(columns, panel) * panel;
+    int64_t b_columns = schedule->in_panels ? whole_panels : work->column_stride;
     int64_t b_size = (by_dots ? work->depth_stride : depth) * b_columns;
     bool sums_wait = schedule->task.first.depth > schedule->block_depth;
     int64_t out_size = (sums_wait ? schedule->part_rows : schedule->strip_rows) * work->column_stride;
     work->a_size = schedule->copies_a ? a_rows * work->depth_stride : 0;
     work->b_size = schedule->copies_b ? tensor_gemm_padded(loops, b_size) : 0;
     work->out_size = schedule->copies_out ? tensor_gemm_padded(loops, out_size) : 0;
+    /* A rake keeps its sums where a copy of `b` would be. */
+    if (schedule->method == TENSOR_BY_RAKE)
+        work->b_size = tensor_gemm_padded(loops, schedule->strip_rows * whole_panels + loops->lanes);
 }
 
 static bool tensor_gemm_run(const tensor_gemm_task *task, const tensor_gemm_loops *loops) {
@@ -38104,7 +38798,8 @@ static bool tensor_gemm_run(const tensor_gemm_task *task, const tensor_gemm_loop
     tensor_gemm_make_schedule(&work.schedule, task, loops);
     tensor_gemm_size_buffers(&work);
     int64_t size = work.a_size + work.b_size + work.out_size;
-    work.buffers = size ? (char *)tensor_scratch(size * schedule->workers, (size_t)loops->bytes) : NULL;
+    work.worker_bytes = tensor_worker_stride(size * loops->bytes, schedule->workers);
+    work.buffers = size ? (char *)tensor_scratch(work.worker_bytes, (size_t)schedule->workers) : NULL;
     if (size && !work.buffers) return false;
     tensor_parallel_tasks(schedule->jobs, schedule->workers, tensor_gemm_run_job, &work);
     return true;
@@ -38114,13 +38809,7 @@ static int64_t tensor_gemm_slices(const tensor_gemm *gemm) {
     const int64_t area = gemm->rows * gemm->columns;
     bool is_dots = (gemm->columns == 1 && gemm->at[TENSOR_GEMM_A].column_stride == 1) ||
                    (gemm->rows == 1 && gemm->at[TENSOR_GEMM_B].row_stride == 1);
-    if (area > (is_dots ? TENSOR_GEMM_SLICED_DOTS : TENSOR_GEMM_SLICED_OUTPUT)) {
-        bool has_few_rows = gemm->rows > 1 && gemm->rows <= TENSOR_GEMM_FEW_ROWS && !is_dots &&
-                            gemm->at[TENSOR_GEMM_B].column_stride == 1 && area <= TENSOR_GEMM_FEW_ROWS_OUTPUT;
-        return has_few_rows
-                   ? tensor_lesser(gemm->depth / TENSOR_GEMM_FEW_ROWS_DEPTH, TENSOR_GEMM_STREAM_SLICES)
-                   : 1;
-    }
+    if (area > (is_dots ? TENSOR_GEMM_SLICED_DOTS : TENSOR_GEMM_SLICED_OUTPUT)) return 1;
     int64_t slices = gemm->depth / tensor_greater(TENSOR_GEMM_SLICE_DEPTH, TENSOR_GEMM_SLICE_WORK / area);
     bool is_stream = !is_dots && (gemm->rows == 1 || gemm->columns == 1);
     for (int64_t more = 2; is_stream && more <= TENSOR_GEMM_STREAM_SLICES; more *= 2)
@@ -41387,7 +42076,7 @@ bool tensor_cpu_update(const tensor_update_task *task) {
 #define TENSOR_WORKER_BUFFERS 6
 typedef struct {
     char *memory;
-    int64_t starts[TENSOR_WORKER_BUFFERS + 1];
+    int64_t starts[TENSOR_WORKER_BUFFERS + 1], stride;
     int workers;
     tensor_dtype dtype; /* the compute type, with its size and the lanes of its vectors */
     int64_t bytes, lanes;
@@ -41403,7 +42092,7 @@ TENSOR_PRIVATE bool tensor_equip_workers(tensor_workshop *shop, const double *by
                                          double cost);
 
 TENSOR_INLINE char *tensor_worker_buffer(const tensor_workshop *shop, int worker, int buffer) {
-    return shop->memory + worker * shop->starts[TENSOR_WORKER_BUFFERS] + shop->starts[buffer];
+    return shop->memory + worker * shop->stride + shop->starts[buffer];
 }
 
 TENSOR_INLINE size_t tensor_worker_buffer_bytes(const tensor_workshop *shop, int buffer) {
@@ -43246,7 +43935,8 @@ bool tensor_equip_workers(tensor_workshop *shop, const double *bytes, int64_t jo
             tensor_divide_up((int64_t)fmin(bytes[buffer], TENSOR_HOPELESS_BYTES), TENSOR_CACHE_LINE);
         shop->starts[buffer + 1] = shop->starts[buffer] + lines * TENSOR_CACHE_LINE;
     }
-    shop->memory = (char *)tensor_scratch(shop->starts[TENSOR_WORKER_BUFFERS], (size_t)shop->workers);
+    shop->stride = tensor_worker_stride(shop->starts[TENSOR_WORKER_BUFFERS], shop->workers);
+    shop->memory = (char *)tensor_scratch(shop->stride, (size_t)shop->workers);
     return shop->memory != NULL;
 }
 

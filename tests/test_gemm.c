@@ -94,7 +94,7 @@ TEST thin_shapes(void) {
     PASS();
 }
 
-/* Rows a page apart compete for the cache, and the schedule goes round them. */
+/* Rows a page apart compete for the cache, which can make the transposed product the cheaper. */
 TEST rows_that_crowd_the_cache(void) {
     ASSERT(multiplies((sizes){7, 70, 1024}, 4));
     ASSERT(multiplies((sizes){12, 33, 3072}, 11));
@@ -102,10 +102,47 @@ TEST rows_that_crowd_the_cache(void) {
     PASS();
 }
 
-/* The depth is cut into slices, with and without a remainder. */
+/* Rakes: of whole panels, with a last one that steps back, in several blocks, and in several parts. */
 TEST a_few_long_rows(void) {
-    ASSERT(multiplies((sizes){8, 1024, 528}, 13));
-    ASSERT(multiplies((sizes){23, 1571, 190}, 13));
+    ASSERT(multiplies((sizes){8, 1020, 576}, 4));
+    ASSERT(multiplies((sizes){23, 1571, 390}, 13));
+    ASSERT(multiplies((sizes){24, 131, 5507}, 23));
+    for (int64_t rows = 2; rows <= 4; rows++)
+        ASSERT(multiplies((sizes){rows, 1030 + rows, 63 + rows}, 2));
+    PASS();
+}
+
+/* Threads may leave the last part of a rake narrower than a panel, and it reads the columns of another. */
+TEST a_rake_ends_in_a_narrow_part(void) {
+    tensor_set_num_threads(8);
+    ASSERT(multiplies((sizes){4, 1900, 65}, 1));
+    ASSERT(multiplies((sizes){24, 1900, 193}, 13));
+    PASS();
+}
+
+/* A bias along either axis, and then also a `b` that repeats one row. */
+TEST a_rake_takes_broadcast_operands(void) {
+    tensor_t *a = small_numbers(TENSOR_DIMS(5, 301)), *whole = small_numbers(TENSOR_DIMS(301, 235));
+    for (int i = 0; i < 4; i++) {
+        tensor_t *bias = small_numbers(i % 2 ? TENSOR_DIMS(1, 235) : TENSOR_DIMS(5, 1));
+        tensor_t *b = tensor_narrow(whole, 0, 0, i < 2 ? 301 : 1);
+        tensor_t *expected = reference(tensor_contiguous(tensor_expand(bias, TENSOR_DIMS(5, 235))), a,
+                                       tensor_contiguous(tensor_expand_as(b, whole)), 2, 1);
+        tensor_t *result =
+            tensor_addmm(tensor_float(bias), tensor_float(a), tensor_expand_as(tensor_float(b), whole), 2, 1);
+        ASSERT(tensor_equal(tensor_long(result), expected));
+    }
+    PASS();
+}
+
+/* The last panel steps back over the infinite column, and `b` has NaNs on either side. */
+TEST a_rake_keeps_an_infinity_in_its_column(void) {
+    tensor_t *b = tensor_narrow(tensor_full(TENSOR_DIMS(301, 260), NAN, TENSOR_FLOAT32), 1, 1, 257);
+    ASSERT(tensor_copy_(b, tensor_scalar(1)) &&
+           tensor_copy_(tensor_index(b, "9, 255"), tensor_scalar(INFINITY)));
+    tensor_t *expected = tensor_full(TENSOR_DIMS(5, 257), 301, TENSOR_FLOAT32);
+    ASSERT(tensor_copy_(tensor_index(expected, ":, 255"), tensor_scalar(INFINITY)));
+    ASSERT(tensor_equal(tensor_mm(tensor_ones(TENSOR_DIMS(5, 301), TENSOR_FLOAT32), b), expected));
     PASS();
 }
 
@@ -191,7 +228,7 @@ static tensor_t *scaled_sum(tensor_t *const *x) {
 TEST any_number_of_threads_gives_the_same_bits(void) {
     static const sizes cases[] = {{133, 300, 211}, {13, 900, 700}, {1, 700, 1900},
                                   {1003, 500, 2},  {7, 30000, 9},  {1, 500000, 1},
-                                  {1, 768, 1008},  {8, 200, 1024}, {8, 1100, 640}};
+                                  {1, 768, 1008},  {8, 200, 1024}, {8, 1100, 641}};
     for (int i = 0; i < 4 * COUNT_OF(cases); i++) {
         sizes size = cases[i / 4];
         tensor_dtype dtype = i % 4 < 2 ? TENSOR_FLOAT32 : TENSOR_BFLOAT16;
@@ -255,6 +292,9 @@ SUITE(gemm) {
     RUN_TEST(thin_shapes);
     RUN_TEST(rows_that_crowd_the_cache);
     RUN_TEST(a_few_long_rows);
+    RUN_TEST(a_rake_ends_in_a_narrow_part);
+    RUN_TEST(a_rake_takes_broadcast_operands);
+    RUN_TEST(a_rake_keeps_an_infinity_in_its_column);
     RUN_TEST(one_row_or_column_of_whole_vectors);
     RUN_TEST(an_infinity_stays_in_its_row_and_column);
     RUN_TEST(long_sums_into_small_results);

@@ -1,4 +1,4 @@
-/* Results of 16 MiB and more, which go past the cache. Each is held to the same work done in smaller parts.
+/* Results of 16 MiB and more, which go past the cache. Most are held to the same work done in smaller parts.
  */
 #include "support.h"
 
@@ -68,11 +68,32 @@ TEST joins(void) {
     PASS();
 }
 
+/* Short lines of a source that large are summed out of order. Each repeats one small whole number. */
+TEST sums_of_short_lines(void) {
+    static const struct {
+        tensor_dtype dtype;
+        int64_t length;
+    } cases[] = {{TENSOR_FLOAT32, 5}, {TENSOR_FLOAT32, 201}, {TENSOR_FLOAT64, 67}, {TENSOR_FLOAT16, 64}};
+    for (int i = 0; i < COUNT_OF(cases); i++) {
+        tensor_scope scope = tensor_scope_begin();
+        int64_t length = cases[i].length,
+                lines = LARGE_BYTES / (cases[i].dtype == TENSOR_FLOAT16 ? 2 : 4) / length + 3;
+        tensor_t *numbers =
+            tensor_to(tensor_randint(1, 1000, TENSOR_DIMS(lines, 1), TENSOR_INT32), cases[i].dtype);
+        tensor_t *source = tensor_contiguous(tensor_expand(numbers, TENSOR_DIMS(lines, length)));
+        ASSERT(tensor_equal(tensor_sum_dim(source, TENSOR_DIMS(1), true),
+                            tensor_mul(numbers, tensor_scalar_int(length))));
+        tensor_scope_end(scope);
+    }
+    PASS();
+}
+
 SUITE(streaming) {
     isolate_tests();
     RUN_TEST(arithmetic);
     RUN_TEST(copies);
     RUN_TEST(joins);
+    RUN_TEST(sums_of_short_lines);
 }
 
 TEST_PROGRAM(streaming)

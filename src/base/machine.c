@@ -141,7 +141,7 @@ bool tensor_machine_has(tensor_feature feature) {
 }
 
 tensor_cpu_traits tensor_machine_traits(void) {
-    tensor_cpu_traits traits = {TENSOR_LEAST_CACHE_BYTES, false, false, false};
+    tensor_cpu_traits traits = {TENSOR_LEAST_CACHE_BYTES, false, false};
 #ifdef TENSOR_X86_KERNELS
     /* Asking takes microseconds in a virtual machine. The first answer stands, as cores may differ. */
     static int known;
@@ -151,7 +151,7 @@ tensor_cpu_traits tensor_machine_traits(void) {
         word = TENSOR_ATOMIC_LOAD(&known);
     }
     traits.cache_bytes = word & -TENSOR_CACHE_LINE;
-    traits.follows_crowded_rows = traits.wide_division_is_slow = (word & TENSOR_MADE_BY_INTEL) != 0;
+    traits.wide_division_is_slow = (word & TENSOR_MADE_BY_INTEL) != 0;
     traits.bypass_is_slow = (word & TENSOR_SKYLAKE_SERVER) != 0;
 #endif
     return traits;

@@ -37,9 +37,7 @@ TENSOR_PRIVATE bool tensor_machine_has(tensor_feature feature);
 
 /* How a processor differs from others with the same instructions. */
 typedef struct {
-    int32_t cache_bytes; /* the size of one core's L2 cache */
-    /* It prefetches dozens of rows at once, even if they share a set of the L1 cache. */
-    bool follows_crowded_rows;
+    int32_t cache_bytes;        /* the size of one core's L2 cache */
     bool wide_division_is_slow; /* 512 bits take longer than twice 256 */
     bool bypass_is_slow;        /* stores in order take longer past the caches than through them */
 } tensor_cpu_traits;

@@ -15,6 +15,18 @@
 typedef void tensor_task_fn(void *context, int64_t task, int worker);
 TENSOR_PRIVATE void tensor_parallel_tasks(int64_t count, int workers, tensor_task_fn *run, void *context);
 
+/* The bytes from one worker's scratch to the next. Without the gap, a core that prefetches past its own end
+ * keeps taking lines from its neighbour, which has been seen to undo all the gain of a second thread. */
+#ifdef TENSOR_ADDRESS_SANITIZER
+#define TENSOR_WORKER_GAP 0 /* it would hide overruns */
+#else
+#define TENSOR_WORKER_GAP 8192
+#endif
+TENSOR_HELPER int64_t tensor_worker_stride(int64_t bytes, int workers) {
+    return tensor_divide_up(bytes, TENSOR_CACHE_LINE) * TENSOR_CACHE_LINE +
+           (workers > 1 ? TENSOR_WORKER_GAP : 0);
+}
+
 /* Covers [0, count) with ranges that start at multiples of `grain`, the least work that is worth a thread. */
 typedef void tensor_range_fn(void *context, int64_t begin, int64_t end);
 TENSOR_PRIVATE void tensor_parallel_for(int64_t count, int64_t grain, tensor_range_fn *run, void *context);

@@ -8,12 +8,15 @@
 
 /* An operand is asked for ahead if its elements are this close, so that all of its lines are needed. */
 #define TENSOR_STREAM_FETCHED_STRIDE 16
+/* Cores with an L2 cache of up to this size are a tenth faster if they ask only a quarter as far ahead. */
+#define TENSOR_STREAM_SMALL_CACHE (512 << 10)
 
 typedef struct {
     const tensor_plan *plan;
     tensor_run_fn *run;
     void *context;
     int64_t capacity; /* of a buffer, in bytes */
+    int64_t ahead;    /* how far operands are asked for, in bytes */
     bool is_buffered; /* or else the result is fetched ahead like the inputs, and written in place */
 } tensor_stream_job;
 
@@ -50,9 +53,10 @@ static void tensor_stream_flush(tensor_stream_writer *writer, char *next) {
 }
 
 /* Points at an operand's next block, and asks for a later one. */
-TENSOR_INLINE char *tensor_stream_block(char *run, int64_t stride, int64_t done, int64_t size) {
+TENSOR_INLINE char *tensor_stream_block(char *run, int64_t stride, int64_t done, int64_t size,
+                                        int64_t ahead) {
     if (stride <= TENSOR_STREAM_FETCHED_STRIDE)
-        tensor_fetch_for_streaming(run + done * stride, TENSOR_STREAM_FETCH_BYTES, size * stride);
+        tensor_fetch_for_streaming(run + done * stride, ahead, size * stride);
     return run + done * stride;
 }
 
@@ -69,7 +73,7 @@ static void tensor_stream_run(void *context, char *const *data, const int64_t *s
         size = tensor_lesser(count - done, (job->capacity - writer->end) / strides[0]);
         pointers[0] = (char *)writer->buffer + writer->end;
         for (int k = job->is_buffered; k < job->plan->operands; k++)
-            pointers[k] = tensor_stream_block(data[k], strides[k], done, size);
+            pointers[k] = tensor_stream_block(data[k], strides[k], done, size, job->ahead);
         job->run(job->context, pointers, strides, size);
         if (!job->is_buffered) {
             writer->begin = writer->end = 0; /* the next block starts a cache line */
@@ -95,7 +99,11 @@ void tensor_plan_stream(const tensor_plan *plan, int64_t grain, tensor_run_fn *r
     int64_t widest = 1;
     for (int k = 0; k < plan->operands; k++)
         widest = tensor_greater(widest, tensor_dtype_bytes(plan->dtypes[k]));
-    tensor_stream_job job = {plan, run, context, TENSOR_STREAM_BLOCK_BYTES / widest * plan->strides[0][0],
-                             !tensor_machine_traits().bypass_is_slow};
+    const tensor_cpu_traits traits = tensor_machine_traits();
+    const int64_t ahead =
+        TENSOR_STREAM_FETCH_BYTES / (traits.cache_bytes > TENSOR_STREAM_SMALL_CACHE ? 1 : 4);
+    tensor_stream_job job = {plan,    run,
+                             context, TENSOR_STREAM_BLOCK_BYTES / widest * plan->strides[0][0],
+                             ahead,   !traits.bypass_is_slow};
     tensor_parallel_for(plan->count, grain, tensor_stream_range, &job);
 }

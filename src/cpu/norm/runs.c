@@ -41,12 +41,13 @@ typedef struct {
     int64_t bytes, compute_bytes;
     int64_t samples, parts; /* that have statistics of their own, and how they are shared out */
     int64_t per_task;       /* pairs of a part and a group */
-    float *widened;         /* for 16-bit elements: each thread's copy of an input and of its gradient */
+    char *widened;          /* for 16-bit elements: each thread's copy of an input and of its gradient */
+    int64_t widened_stride;
 } tensor_norm_job;
 
 static void tensor_norm_run_widened(const tensor_norm_job *job, const tensor_norm_runs *given, int worker) {
     const int64_t count = given->runs * given->length, size = sizeof(float);
-    float *input = job->widened + worker * count * (given->grad ? 2 : 1), *grad = input + count;
+    float *input = (float *)(job->widened + worker * job->widened_stride), *grad = input + count;
     tensor_tile_view wide = tensor_tile_at(input, TENSOR_FLOAT32, given->length * size, size);
     tensor_tile_view narrow =
         tensor_tile_at((void *)given->input, job->task->dtype, given->run_stride * job->bytes, job->bytes);
@@ -136,8 +137,9 @@ bool tensor_cpu_standardize(const tensor_standardize_task *task) {
     int64_t tasks = tensor_divide_up(job.parts * layout->groups, job.per_task);
     int workers = (int)tensor_lesser(tasks, tensor_get_num_threads());
     if (task->dtype != compute) {
-        job.widened =
-            (float *)tensor_scratch(elements * (task->grad ? 2 : 1), (size_t)workers * sizeof(float));
+        job.widened_stride =
+            tensor_worker_stride(elements * (task->grad ? 2 : 1) * job.compute_bytes, workers);
+        job.widened = (char *)tensor_scratch(job.widened_stride, (size_t)workers);
         if (!job.widened) return false;
     }
     tensor_parallel_tasks(tasks, workers, tensor_norm_run_task, &job);

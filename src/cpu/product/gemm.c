@@ -28,15 +28,12 @@
 #define TENSOR_GEMM_STREAM_SLICES 8
 #define TENSOR_GEMM_STREAM_SLICE_DEPTH 128
 #define TENSOR_GEMM_STREAM_SLICE_WORK 65536
-/* A product of a few rows has the same trouble. It is cut up to a larger output, into slices of this depth.
- */
-#define TENSOR_GEMM_FEW_ROWS_OUTPUT 16384
-#define TENSOR_GEMM_FEW_ROWS_DEPTH 512
 
 /* The sizes of a worker's buffers, in elements, and the strides of their rows. */
 typedef struct {
     tensor_gemm_schedule schedule;
     char *buffers;
+    int64_t worker_bytes;
     int64_t a_size, b_size, out_size;
     int64_t depth_stride, column_stride;
 } tensor_gemm_work;
@@ -44,8 +41,8 @@ typedef struct {
 static tensor_matrix tensor_gemm_buffer(const tensor_gemm_work *work, int worker, int64_t offset,
                                         int64_t row_stride) {
     const tensor_gemm_loops *loops = work->schedule.loops;
-    int64_t start = worker * (work->a_size + work->b_size + work->out_size) + offset;
-    tensor_matrix buffer = {work->buffers + start * loops->bytes, row_stride, 1, loops->dtype};
+    char *start = work->buffers + worker * work->worker_bytes + offset * loops->bytes;
+    tensor_matrix buffer = {start, row_stride, 1, loops->dtype};
     return buffer;
 }
 
@@ -134,6 +131,8 @@ static void tensor_gemm_multiply_strip(const tensor_gemm_work *work, int worker,
         schedule->loops->dots(strip);
     } else if (schedule->method == TENSOR_BY_STREAM) {
         schedule->loops->stream(strip);
+    } else if (schedule->method == TENSOR_BY_RAKE) {
+        schedule->loops->rake(strip, tensor_gemm_buffer(work, worker, 0, 0).data);
     } else {
         tensor_gemm_tiles(schedule->loops, schedule->loops->tile, strip, panel_stride);
     }
@@ -226,13 +225,17 @@ static void tensor_gemm_size_buffers(tensor_gemm_work *work) {
     work->column_stride = by_dots ? columns : tensor_gemm_padded(loops, columns);
 
     int64_t a_rows = schedule->strip_rows + (schedule->pairs ? TENSOR_PAIR_SQUARE : 0);
-    int64_t b_columns = schedule->in_panels ? tensor_divide_up(columns, panel) * panel : work->column_stride;
+    int64_t whole_panels = tensor_divide_up(columns, panel) * panel;
+    int64_t b_columns = schedule->in_panels ? whole_panels : work->column_stride;
     int64_t b_size = (by_dots ? work->depth_stride : depth) * b_columns;
     bool sums_wait = schedule->task.first.depth > schedule->block_depth;
     int64_t out_size = (sums_wait ? schedule->part_rows : schedule->strip_rows) * work->column_stride;
     work->a_size = schedule->copies_a ? a_rows * work->depth_stride : 0;
     work->b_size = schedule->copies_b ? tensor_gemm_padded(loops, b_size) : 0;
     work->out_size = schedule->copies_out ? tensor_gemm_padded(loops, out_size) : 0;
+    /* A rake keeps its sums where a copy of `b` would be. */
+    if (schedule->method == TENSOR_BY_RAKE)
+        work->b_size = tensor_gemm_padded(loops, schedule->strip_rows * whole_panels + loops->lanes);
 }
 
 static bool tensor_gemm_run(const tensor_gemm_task *task, const tensor_gemm_loops *loops) {
@@ -241,7 +244,8 @@ static bool tensor_gemm_run(const tensor_gemm_task *task, const tensor_gemm_loop
     tensor_gemm_make_schedule(&work.schedule, task, loops);
     tensor_gemm_size_buffers(&work);
     int64_t size = work.a_size + work.b_size + work.out_size;
-    work.buffers = size ? (char *)tensor_scratch(size * schedule->workers, (size_t)loops->bytes) : NULL;
+    work.worker_bytes = tensor_worker_stride(size * loops->bytes, schedule->workers);
+    work.buffers = size ? (char *)tensor_scratch(work.worker_bytes, (size_t)schedule->workers) : NULL;
     if (size && !work.buffers) return false;
     tensor_parallel_tasks(schedule->jobs, schedule->workers, tensor_gemm_run_job, &work);
     return true;
@@ -251,13 +255,7 @@ static int64_t tensor_gemm_slices(const tensor_gemm *gemm) {
     const int64_t area = gemm->rows * gemm->columns;
     bool is_dots = (gemm->columns == 1 && gemm->at[TENSOR_GEMM_A].column_stride == 1) ||
                    (gemm->rows == 1 && gemm->at[TENSOR_GEMM_B].row_stride == 1);
-    if (area > (is_dots ? TENSOR_GEMM_SLICED_DOTS : TENSOR_GEMM_SLICED_OUTPUT)) {
-        bool has_few_rows = gemm->rows > 1 && gemm->rows <= TENSOR_GEMM_FEW_ROWS && !is_dots &&
-                            gemm->at[TENSOR_GEMM_B].column_stride == 1 && area <= TENSOR_GEMM_FEW_ROWS_OUTPUT;
-        return has_few_rows
-                   ? tensor_lesser(gemm->depth / TENSOR_GEMM_FEW_ROWS_DEPTH, TENSOR_GEMM_STREAM_SLICES)
-                   : 1;
-    }
+    if (area > (is_dots ? TENSOR_GEMM_SLICED_DOTS : TENSOR_GEMM_SLICED_OUTPUT)) return 1;
     int64_t slices = gemm->depth / tensor_greater(TENSOR_GEMM_SLICE_DEPTH, TENSOR_GEMM_SLICE_WORK / area);
     bool is_stream = !is_dots && (gemm->rows == 1 || gemm->columns == 1);
     for (int64_t more = 2; is_stream && more <= TENSOR_GEMM_STREAM_SLICES; more *= 2)

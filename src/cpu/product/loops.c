@@ -21,6 +21,8 @@
 
 /* Rows of `b` that a stream reads side by side. Fewer would visit the sums more often, for no gain. */
 #define TENSOR_STREAM_ROWS 4
+/* Those of a rake, which take as many registers as the sums of a tile. */
+#define TENSOR_RAKE_STEPS TENSOR_TILE_ROWS
 
 /* In a template: steps of the depth to a turn, which then has 48 multiply-adds. */
 #define TENSOR_TURN_STEPS (8 / TENSOR_TILE_VECTORS)
@@ -88,6 +90,7 @@ TENSOR_PRIVATE const tensor_gemm_loops *tensor_gemm_loops_for(tensor_dtype dtype
                                               false,
                                               tensor_gemm_integer_tile,
                                               tensor_gemm_integer_deliver,
+                                              NULL,
                                               NULL,
                                               NULL,
                                               NULL};

@@ -5,7 +5,7 @@
 #include "core/kernels/product.h"
 
 /* A tile has up to 6 rows and dot products go 4 rows at a time. Work is cut at multiples of both, so that
- * the same loop computes an element wherever the cuts fall. */
+ * an element is summed in the same order wherever the cuts fall. */
 #define TENSOR_TILE_ROWS 6
 #define TENSOR_DOT_ROWS 4
 #define TENSOR_GEMM_ROW_UNIT 12
@@ -16,10 +16,13 @@
 #else
 #define TENSOR_TILE_VECTORS (TENSOR_VECTOR_BITS == 512 ? 4 : 2)
 #endif
+#define TENSOR_PANEL_COLUMNS ((int64_t)TENSOR_TILE_VECTORS * TENSOR_LANES)
 /* A matrix with more elements than this is unlikely to be in a near cache, and is worth prefetching. */
 #define TENSOR_GEMM_CACHED 16384
 /* The most that the sums of a streamed row may take, which leaves half of the L1 cache to the stream. */
 #define TENSOR_STREAM_BYTES 16384
+/* With at most this many rows, packing `b` would cost more than it saves. */
+#define TENSOR_GEMM_FEW_ROWS 24
 /* bfloat16 is packed in squares of this many pairs by this many columns, which is one tile of AMX. */
 #define TENSOR_PAIR_SQUARE 16
 #define TENSOR_SQUARE_DEPTH 32
@@ -72,8 +75,8 @@ typedef struct {
     tensor_dtype dtype;
     int bytes, lanes;
     int panel_columns; /* the width of a full tile */
-    /* Whether float16 and bfloat16 will also do for the `b` of a stream, and for the `a` of dots if the depth
-     * is whole vectors. */
+    /* Whether float16 and bfloat16 will also do for the `b` of a stream or a rake, and for the `a` of dots
+     * if the depth is whole vectors. */
     bool widens;
 
     tensor_tile_fn *tile;
@@ -85,6 +88,10 @@ typedef struct {
     void (*dots)(const tensor_gemm *gemm);
     /* A product of one row of at most TENSOR_STREAM_BYTES, laid out as for tiles. May be NULL. */
     void (*stream)(const tensor_gemm *gemm);
+    /* A product of at most TENSOR_GEMM_FEW_ROWS rows, laid out as for tiles, with `room` for their sums in
+     * whole panels, and a vector more. If it is narrower than a panel, `b` has columns to its left that make
+     * up for that. May be NULL. */
+    void (*rake)(const tensor_gemm *gemm, void *room);
     /* Copies [rows, columns], fastest into contiguous rows. If the loops widen, one side may have 16 bits
      * where the rows of both are contiguous and fill a vector. May be NULL. */
     void (*copy)(tensor_matrix to, tensor_matrix from, int64_t rows, int64_t columns);

@@ -17,6 +17,7 @@
 
 #include "cpu/product/dots.inc"
 #include "cpu/product/pack.inc"
+#include "cpu/product/rake.inc"
 #include "cpu/product/stream.inc"
 #include "cpu/product/tiles.inc"
 #if TENSOR_VECTOR_BITS > 128
@@ -37,6 +38,7 @@ static const tensor_gemm_loops TENSOR_NAME(tensor_gemm_loops) = {
     TENSOR_NAME(tensor_gemm_deliver),
     TENSOR_NAME(tensor_gemm_dots),
     TENSOR_NAME(tensor_gemm_stream),
+    TENSOR_NAME(tensor_gemm_rake),
     TENSOR_NAME(tensor_gemm_copy),
 };
 

@@ -18,6 +18,11 @@
 /* A `b` that is not packed is read a few long rows at a time, as prefetchers like it. */
 #define TENSOR_GEMM_STREAM_DEPTH 32
 #define TENSOR_GEMM_STREAM_COLUMNS 2048
+/* A rake needs this depth to pay for clearing and delivering its sums, this many columns for each row to pay
+ * for gathering the weights, and a `b` of more than this size. */
+#define TENSOR_GEMM_RAKE_DEPTH 128
+#define TENSOR_GEMM_RAKE_COLUMNS 16
+#define TENSOR_GEMM_RAKE_BYTES 262144
 /* Runs of a dot product that are read again: long enough to pay for summing the lanes, short enough for L1.
  */
 #define TENSOR_GEMM_DOT_DEPTH 2048
@@ -51,9 +56,9 @@ static bool tensor_gemm_stays_cached(const tensor_gemm_loops *loops, tensor_matr
            TENSOR_GEMM_SMALL_BYTES / loops->bytes;
 }
 
-/* Whether rows that are `stride` apart all start in at most `sets` sets of the L1 cache. */
-static bool tensor_gemm_is_crowded(const tensor_gemm_loops *loops, int64_t stride, int sets) {
-    return stride * loops->bytes % (TENSOR_GEMM_SET_PERIOD / sets) == 0;
+/* Whether rows that are `stride` apart all start in at most two sets of the L1 cache. */
+static bool tensor_gemm_is_crowded(const tensor_gemm_loops *loops, int64_t stride) {
+    return stride * loops->bytes % (TENSOR_GEMM_SET_PERIOD / 2) == 0;
 }
 
 /* Tiles take `a` with any strides, but long steps through the depth defeat the caches. */
@@ -83,7 +88,7 @@ static double tensor_gemm_tiles_cost(const tensor_gemm_loops *loops, const tenso
         cost += tensor_gemm_layout_cost(loops, gemm->at[TENSOR_GEMM_A], gemm->rows, gemm->depth);
     tensor_matrix out = gemm->at[TENSOR_GEMM_OUT];
     double delivery = tensor_gemm_layout_cost(loops, out, gemm->rows, gemm->columns);
-    if (tensor_gemm_is_crowded(loops, out.column_stride, 2)) delivery *= TENSOR_GEMM_CROWDED_COST;
+    if (tensor_gemm_is_crowded(loops, out.column_stride)) delivery *= TENSOR_GEMM_CROWDED_COST;
     return cost + delivery +
            tensor_gemm_layout_cost(loops, gemm->at[TENSOR_GEMM_B], gemm->depth, gemm->columns);
 }
@@ -133,6 +138,27 @@ static void tensor_gemm_block_for_stream(tensor_gemm_schedule *schedule) {
     schedule->part_columns = TENSOR_STREAM_BYTES / schedule->loops->bytes;
 }
 
+/* Tiles are faster on a `b` that they can read from a near cache as it is. */
+static bool tensor_gemm_suits_rake(const tensor_gemm *gemm, const tensor_gemm_loops *loops) {
+    const tensor_matrix b = gemm->at[TENSOR_GEMM_B];
+    if (!loops->rake || gemm->rows > TENSOR_GEMM_FEW_ROWS || gemm->depth < TENSOR_GEMM_RAKE_DEPTH ||
+        b.column_stride != 1 || gemm->columns < loops->panel_columns)
+        return false;
+    if (b.dtype != loops->dtype) return loops->widens;
+    return gemm->columns >= TENSOR_GEMM_RAKE_COLUMNS * gemm->rows &&
+           gemm->depth * gemm->columns > TENSOR_GEMM_RAKE_BYTES / loops->bytes;
+}
+
+/* Long runs of `b` matter more than sums in the L1 cache, so those take a quarter of the L2. */
+static void tensor_gemm_block_for_rake(tensor_gemm_schedule *schedule) {
+    const int64_t panel = schedule->panel_columns;
+    const int64_t sums = tensor_machine_traits().cache_bytes / 4 / schedule->loops->bytes;
+    schedule->method = TENSOR_BY_RAKE;
+    schedule->copies_b = false;
+    schedule->block_depth = TENSOR_GEMM_BLOCK_DEPTH;
+    schedule->part_columns = tensor_divide_up(sums, schedule->task.first.rows * panel) * panel;
+}
+
 /* A block of `b` takes about half of the L2 cache, or less if float32 sums wait beside it. A deep one visits
  * the output less often, but `a` is read again for each, so it is at least `narrowest` wide. The blocks of
  * the depth are nearly equal. */
@@ -168,13 +194,7 @@ static void tensor_gemm_block_for_tiles(tensor_gemm_schedule *schedule) {
     bool streams = b_has_rows && !b_is_compact && gemm->rows <= TENSOR_GEMM_FEW_ROWS;
 
     schedule->in_panels = !b_has_rows || (!schedule->copies_b && !b_is_compact && !streams);
-    /* A tile that takes only a cache line from each crowded row waits for every one. If a second tile is to
-     * read them too, a copy first spreads them out. */
-    bool spreads = streams && !tensor_machine_traits().follows_crowded_rows &&
-                   gemm->rows > TENSOR_TILE_ROWS &&
-                   loops->panel_columns * loops->bytes <= TENSOR_CACHE_LINE &&
-                   tensor_gemm_is_crowded(loops, b.row_stride, 1);
-    schedule->copies_b |= schedule->in_panels || spreads;
+    schedule->copies_b |= schedule->in_panels;
     schedule->copies_a |= !tensor_gemm_a_suits_tiles(loops, gemm);
     if (schedule->copies_a || schedule->copies_out) schedule->strip_rows = TENSOR_GEMM_STRIP_ROWS;
     schedule->block_depth = TENSOR_GEMM_STREAM_DEPTH;
@@ -189,7 +209,7 @@ static void tensor_gemm_block_for_tiles(tensor_gemm_schedule *schedule) {
     if (!streams) tensor_gemm_fit_block_to_cache(schedule, loops->bytes, narrowest);
 }
 
-/* The three methods that make rows of the output, a vector at a time. */
+/* The four methods that make rows of the output, a vector at a time. */
 static void tensor_gemm_block_for_rows(tensor_gemm_schedule *schedule) {
     const tensor_gemm *gemm = &schedule->task.first;
     const tensor_gemm_loops *loops = schedule->loops;
@@ -205,6 +225,8 @@ static void tensor_gemm_block_for_rows(tensor_gemm_schedule *schedule) {
         schedule->pairs = tensor_pair_loops_for(gemm);
     if (schedule->pairs)
         tensor_gemm_block_for_pairs(schedule);
+    else if (tensor_gemm_suits_rake(gemm, loops))
+        tensor_gemm_block_for_rake(schedule);
     else
         tensor_gemm_block_for_tiles(schedule);
 }

@@ -6,10 +6,14 @@
 
 /* Costs count multiply-adds of whole vectors. This many take about 5 us, and are worth a thread. */
 #define TENSOR_GEMM_THREAD_COST 16384
-/* With at most this many rows, packing `b` would cost more than it saves. */
-#define TENSOR_GEMM_FEW_ROWS 24
 
-typedef enum { TENSOR_BY_TILES, TENSOR_BY_PAIRS, TENSOR_BY_DOTS, TENSOR_BY_STREAM } tensor_gemm_method;
+typedef enum {
+    TENSOR_BY_TILES,
+    TENSOR_BY_PAIRS,
+    TENSOR_BY_DOTS,
+    TENSOR_BY_STREAM,
+    TENSOR_BY_RAKE
+} tensor_gemm_method;
 
 typedef struct {
     tensor_gemm_task task; /* the caller's, or its transpose */

@@ -19,7 +19,7 @@ static void TENSOR_NAME(tensor_gemm_stream)(const tensor_gemm *gemm) {
     const tensor_matrix b = gemm->at[TENSOR_GEMM_B];
     const tensor_lane *a = (const tensor_lane *)gemm->at[TENSOR_GEMM_A].data;
     const int64_t a_step = gemm->at[TENSOR_GEMM_A].column_stride, quarter = gemm->depth / TENSOR_STREAM_ROWS;
-    const int64_t whole = gemm->columns - gemm->columns % TENSOR_LANES;
+    const int64_t whole = gemm->columns - gemm->columns % TENSOR_LANES, stride = quarter * b.row_stride;
     TENSOR_ALIGNED(TENSOR_CACHE_LINE) tensor_lane sums[TENSOR_STREAM_BYTES / sizeof(tensor_lane)];
 
     /* The sums start with what the quarters leave: the last rows, and all of a partial vector. */
@@ -39,12 +39,13 @@ static void TENSOR_NAME(tensor_gemm_stream)(const tensor_gemm *gemm) {
         for (int row = 0; row < TENSOR_STREAM_ROWS; row++)
             weights[row] = tensor_v_splat(a[(top + row * quarter) * a_step]);
         const char *first = tensor_matrix_from(b, top, 0).data;
-        if (TENSOR_GEMM_WIDENS && b.dtype == TENSOR_FLOAT16) TENSOR_NAME(tensor_stream_rows)
-        (sums, weights, first, quarter * b.row_stride, whole, TENSOR_FLOAT16);
-        else if (TENSOR_GEMM_WIDENS && b.dtype == TENSOR_BFLOAT16) TENSOR_NAME(tensor_stream_rows)(
-            sums, weights, first, quarter * b.row_stride, whole, TENSOR_BFLOAT16);
-        else TENSOR_NAME(tensor_stream_rows)(sums, weights, first, quarter * b.row_stride, whole,
-                                             TENSOR_LANE_DTYPE);
+        if (TENSOR_GEMM_WIDENS && b.dtype == TENSOR_FLOAT16) {
+            TENSOR_NAME(tensor_stream_rows)(sums, weights, first, stride, whole, TENSOR_FLOAT16);
+        } else if (TENSOR_GEMM_WIDENS && b.dtype == TENSOR_BFLOAT16) {
+            TENSOR_NAME(tensor_stream_rows)(sums, weights, first, stride, whole, TENSOR_BFLOAT16);
+        } else {
+            TENSOR_NAME(tensor_stream_rows)(sums, weights, first, stride, whole, TENSOR_LANE_DTYPE);
+        }
     }
     tensor_gemm_box box = {0, 0, 1, gemm->columns};
     TENSOR_NAME(tensor_gemm_deliver)(gemm, box, sums, 0);

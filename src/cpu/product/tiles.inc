@@ -1,8 +1,6 @@
 /* The loops of a tile. Each step of the depth multiplies a row of `b`, as vectors, by a few numbers of `a`.
  * With `in_pairs`, each of those numbers is two bfloat16s, and a step is two deep. */
 
-#define TENSOR_PANEL_COLUMNS ((int64_t)TENSOR_TILE_VECTORS * TENSOR_LANES)
-
 TENSOR_INLINE tensor_vector TENSOR_NAME(tensor_tile_step)(tensor_vector down, tensor_vector across,
                                                           tensor_vector sum, bool in_pairs) {
 #if TENSOR_VECTOR_BITS == 512 && TENSOR_LANE_BITS == 32

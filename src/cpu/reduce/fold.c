@@ -6,6 +6,8 @@
 
 /* Vectors that are loaded together. Combining them in pairs first hides the latency of the running total. */
 #define TENSOR_FOLD_WIDTH 4
+/* Parts of a block whose contiguous lines are read side by side. */
+#define TENSOR_FOLD_BANDS 4
 /* Vectors in the longest contiguous line: 32 additions to each running total. */
 #define TENSOR_FOLD_VECTORS (32 * TENSOR_FOLD_WIDTH)
 

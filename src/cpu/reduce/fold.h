@@ -19,6 +19,7 @@ typedef struct {
     double divisor;
     bool divides; /* interleaved sums end with this block, and are divided while the next are on their way */
     bool streams; /* they also begin with it, and are stored past the cache */
+    bool is_far;  /* the whole source is too large for the cache */
     void *totals;
     void *indices;             /* of the extremes, or NULL; padded to whole vectors */
     const void *final_indices; /* where the caller will put those, as int64; only to be prefetched */

@@ -8,6 +8,7 @@
 #define tensor_fold_pair TENSOR_NAME(tensor_fold_pair)
 #define tensor_fold_sign TENSOR_NAME(tensor_fold_sign)
 #define tensor_fold_stretch TENSOR_NAME(tensor_fold_stretch)
+#define tensor_fold_line TENSOR_NAME(tensor_fold_line)
 #define tensor_fold_each_line TENSOR_NAME(tensor_fold_each_line)
 #define tensor_fold_load TENSOR_NAME(tensor_fold_load)
 #define tensor_fold_columns TENSOR_NAME(tensor_fold_columns)
@@ -108,32 +109,41 @@ TENSOR_INLINE int64_t TENSOR_NAME(tensor_find_extreme)(const tensor_lane *x, int
     return start + tensor_lowest_set_bit(found);
 }
 
-TENSOR_INLINE void tensor_fold_each_line(tensor_fold_kind fold, bool halves, const tensor_fold_block *block) {
+TENSOR_INLINE void tensor_fold_line(tensor_fold_kind fold, bool halves, const tensor_fold_block *block,
+                                    int64_t line, int64_t ahead) {
     const int64_t span_length = TENSOR_FOLD_SPAN;
     tensor_vector operand = tensor_fold_sign(block);
-    for (int64_t line = 0; line < block->count; line++) {
-        const int64_t at = line * block->stride, bytes = halves ? 2 : sizeof(tensor_lane);
-        if (fold == TENSOR_FOLD_SQUARES)
-            operand = tensor_v_splat(((const tensor_lane *)block->centers)[line]);
-        tensor_vector total = tensor_fold_identity(fold), start = tensor_v_splat(0), starts = start;
-        for (int64_t i = 0; i < block->length; i += TENSOR_FOLD_SPAN) {
-            tensor_fetch_bytes(block->data, (at + i) * bytes + TENSOR_FETCH_AHEAD,
-                               (size_t)(TENSOR_FOLD_SPAN * bytes));
-            tensor_vector span = tensor_fold_stretch(fold, halves, block, at + i, block->length - i, operand);
-            if (fold == TENSOR_FOLD_MAX) {
-                starts = tensor_v_select(tensor_v_gt(span, total), start, starts);
-                start = start + tensor_v_splat((tensor_lane)span_length);
-            }
-            total = tensor_fold_pair(fold, total, span);
+    const int64_t at = line * block->stride, bytes = halves ? 2 : sizeof(tensor_lane);
+    if (fold == TENSOR_FOLD_SQUARES) operand = tensor_v_splat(((const tensor_lane *)block->centers)[line]);
+    tensor_vector total = tensor_fold_identity(fold), start = tensor_v_splat(0), starts = start;
+    for (int64_t i = 0; i < block->length; i += TENSOR_FOLD_SPAN) {
+        tensor_fetch_bytes(block->data, (at + i) * bytes + ahead, (size_t)(TENSOR_FOLD_SPAN * bytes));
+        tensor_vector span = tensor_fold_stretch(fold, halves, block, at + i, block->length - i, operand);
+        if (fold == TENSOR_FOLD_MAX) {
+            starts = tensor_v_select(tensor_v_gt(span, total), start, starts);
+            start = start + tensor_v_splat((tensor_lane)span_length);
         }
-        tensor_lane result = fold == TENSOR_FOLD_MAX       ? tensor_v_greatest(total)
-                             : fold == TENSOR_FOLD_PRODUCT ? TENSOR_NAME(tensor_multiply_lanes)(total)
-                                                           : tensor_v_sum(total);
-        ((tensor_lane *)block->totals)[line] = result;
-        if (fold == TENSOR_FOLD_MAX && block->indices)
-            ((tensor_lane *)block->indices)[line] = (tensor_lane)TENSOR_NAME(tensor_find_extreme)(
-                (const tensor_lane *)block->data + at, block->length, result, total, starts, operand);
+        total = tensor_fold_pair(fold, total, span);
     }
+    tensor_lane result = fold == TENSOR_FOLD_MAX       ? tensor_v_greatest(total)
+                         : fold == TENSOR_FOLD_PRODUCT ? TENSOR_NAME(tensor_multiply_lanes)(total)
+                                                       : tensor_v_sum(total);
+    ((tensor_lane *)block->totals)[line] = result;
+    if (fold == TENSOR_FOLD_MAX && block->indices)
+        ((tensor_lane *)block->indices)[line] = (tensor_lane)TENSOR_NAME(tensor_find_extreme)(
+            (const tensor_lane *)block->data + at, block->length, result, total, starts, operand);
+}
+
+/* One core draws more memory from several streams than from one, so a far sum takes short lines by turns from
+ * a few bands. The other folds do not wait for memory. */
+TENSOR_INLINE void tensor_fold_each_line(tensor_fold_kind fold, bool halves, const tensor_fold_block *block) {
+    const bool in_bands = fold == TENSOR_FOLD_SUM && block->is_far &&
+                          block->length <= TENSOR_SHORT_ROW_BYTES / (TENSOR_LANE_BITS / 8);
+    const int64_t band = in_bands ? tensor_divide_up(block->count, TENSOR_FOLD_BANDS) : 1;
+    for (int64_t first = 0; first < band; first++)
+        for (int64_t line = first; line < block->count; line += band)
+            tensor_fold_line(fold, halves, block, line,
+                             in_bands ? TENSOR_FETCH_AHEAD_EACH : TENSOR_FETCH_AHEAD);
 }
 
 static void TENSOR_NAME(tensor_fold_along)(const tensor_fold_block *given) {
@@ -314,6 +324,7 @@ static const tensor_fold_loops TENSOR_NAME(tensor_float_folds) = {TENSOR_LANE_DT
 #undef tensor_fold_pair
 #undef tensor_fold_sign
 #undef tensor_fold_stretch
+#undef tensor_fold_line
 #undef tensor_fold_each_line
 #undef tensor_fold_load
 #undef tensor_fold_columns

@@ -94,6 +94,8 @@ static void tensor_fold_run(void *context, char *const *data, const int64_t *str
     block.fold = task->fold;
     block.dtype = job->loops.elements;
     block.divisor = task->divisor;
+    block.is_far =
+        tensor_is_worth_streaming(plan->count * task->lines.length * tensor_dtype_bytes(block.dtype));
     block.totals = totals;
     block.indices = has_extras && !squares ? extras : NULL;
     block.centers = extras;

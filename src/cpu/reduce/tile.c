@@ -55,7 +55,7 @@ bool tensor_run_lines(const tensor_lines *lines, int64_t grain, int64_t bytes, t
                             run,
                             context,
                             NULL,
-                            tensor_divide_up(bytes, TENSOR_CACHE_LINE) * TENSOR_CACHE_LINE,
+                            tensor_worker_stride(bytes, workers),
                             tensor_divide_up(grains, (int64_t)workers * TENSOR_LINE_TASKS_PER_THREAD) *
                                 grain};
     if (bytes > 0) job.memory = (char *)tensor_scratch(job.bytes, (size_t)workers);

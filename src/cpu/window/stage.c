@@ -31,7 +31,8 @@ bool tensor_equip_workers(tensor_workshop *shop, const double *bytes, int64_t jo
             tensor_divide_up((int64_t)fmin(bytes[buffer], TENSOR_HOPELESS_BYTES), TENSOR_CACHE_LINE);
         shop->starts[buffer + 1] = shop->starts[buffer] + lines * TENSOR_CACHE_LINE;
     }
-    shop->memory = (char *)tensor_scratch(shop->starts[TENSOR_WORKER_BUFFERS], (size_t)shop->workers);
+    shop->stride = tensor_worker_stride(shop->starts[TENSOR_WORKER_BUFFERS], shop->workers);
+    shop->memory = (char *)tensor_scratch(shop->stride, (size_t)shop->workers);
     return shop->memory != NULL;
 }
 

@@ -9,7 +9,7 @@
 #define TENSOR_WORKER_BUFFERS 6
 typedef struct {
     char *memory;
-    int64_t starts[TENSOR_WORKER_BUFFERS + 1];
+    int64_t starts[TENSOR_WORKER_BUFFERS + 1], stride;
     int workers;
     tensor_dtype dtype; /* the compute type, with its size and the lanes of its vectors */
     int64_t bytes, lanes;
@@ -25,7 +25,7 @@ TENSOR_PRIVATE bool tensor_equip_workers(tensor_workshop *shop, const double *by
                                          double cost);
 
 TENSOR_INLINE char *tensor_worker_buffer(const tensor_workshop *shop, int worker, int buffer) {
-    return shop->memory + worker * shop->starts[TENSOR_WORKER_BUFFERS] + shop->starts[buffer];
+    return shop->memory + worker * shop->stride + shop->starts[buffer];
 }
 
 TENSOR_INLINE size_t tensor_worker_buffer_bytes(const tensor_workshop *shop, int buffer) {
