@@ -5601,11 +5601,16 @@ TENSOR_PRIVATE tensor_isa tensor_machine_isa(void);
  * whole process, so ask it only when there is work for the tiles. */
 TENSOR_PRIVATE bool tensor_machine_has(tensor_feature feature);
 
+/* The L2 cache of AMD's cores up to Zen 3, and no less than that of Intel's desktops of the time. */
+#define TENSOR_SMALL_CACHE_BYTES (512 << 10)
+
 /* How a processor differs from others with the same instructions. */
 typedef struct {
     int32_t cache_bytes;        /* the size of one core's L2 cache */
     bool wide_division_is_slow; /* 512 bits take longer than twice 256 */
-    bool bypass_is_slow;        /* stores in order take longer past the caches than through them */
+    /* A result that is written in order goes faster through the caches than past them, unless it takes this
+     * much with its inputs. */
+    int64_t least_bypass_bytes;
 } tensor_cpu_traits;
 
 TENSOR_PRIVATE tensor_cpu_traits tensor_machine_traits(void);
@@ -5752,7 +5757,7 @@ bool tensor_machine_has(tensor_feature feature) {
 }
 
 tensor_cpu_traits tensor_machine_traits(void) {
-    tensor_cpu_traits traits = {TENSOR_LEAST_CACHE_BYTES, false, false};
+    tensor_cpu_traits traits = {TENSOR_LEAST_CACHE_BYTES, false, 0};
 #ifdef TENSOR_X86_KERNELS
     /* Asking takes microseconds in a virtual machine. The first answer stands, as cores may differ. */
     static int known;
@@ -5763,7 +5768,11 @@ tensor_cpu_traits tensor_machine_traits(void) {
     }
     traits.cache_bytes = word & -TENSOR_CACHE_LINE;
     traits.wide_division_is_slow = (word & TENSOR_MADE_BY_INTEL) != 0;
-    traits.bypass_is_slow = (word & TENSOR_SKYLAKE_SERVER) != 0;
+    if (word & TENSOR_SKYLAKE_SERVER) traits.least_bypass_bytes = INT64_MAX;
+    /* Up to Zen 3, all the cores of a die together bypass hardly faster than one. Their L3 cache has 32 MiB.
+     */
+    if (!(word & TENSOR_MADE_BY_INTEL) && traits.cache_bytes <= TENSOR_SMALL_CACHE_BYTES)
+        traits.least_bypass_bytes = 40 << 20;
 #endif
     return traits;
 }
@@ -8840,9 +8849,8 @@ TENSOR_PRIVATE bool tensor_pieces_can_stream(const char *to, int64_t stride, int
 /* Copies past the cache. A thread ends its share of the work with tensor_finish_streaming. */
 TENSOR_PRIVATE void tensor_stream_bytes(char *to, const char *from, int64_t bytes);
 TENSOR_PRIVATE void tensor_finish_streaming(void);
-/* tensor_stream_bytes for a result that is written in order, where some machines are faster through the
- * cache. */
-TENSOR_PRIVATE void tensor_stream_run_of_bytes(char *to, const char *from, int64_t bytes);
+/* Copies a run of a result that is written in order, past the cache or through it. */
+TENSOR_PRIVATE void tensor_stream_run_of_bytes(char *to, const char *from, int64_t bytes, bool bypasses);
 /* Asks for bytes from `ahead` of `base` on, which need not exist, for the second-level cache. That keeps the
  * loads going while a thread streams. */
 TENSOR_PRIVATE void tensor_fetch_for_streaming(const char *base, int64_t ahead, int64_t bytes);
@@ -14955,8 +14963,8 @@ void tensor_stream_bytes(char *to, const char *from, int64_t bytes) {
     if (tail) memcpy(to + bytes - tail, from + bytes - tail, (size_t)tail);
 }
 
-void tensor_stream_run_of_bytes(char *to, const char *from, int64_t bytes) {
-    if (!tensor_machine_traits().bypass_is_slow) {
+void tensor_stream_run_of_bytes(char *to, const char *from, int64_t bytes, bool bypasses) {
+    if (bypasses) {
         tensor_stream_bytes(to, from, bytes);
         return;
     }
@@ -14989,6 +14997,8 @@ void tensor_fetch_for_streaming(const char *base, int64_t ahead, int64_t bytes) 
 
 /* Whether operand 0 is that large, lies in long enough runs, and is not an input as well. */
 TENSOR_PRIVATE bool tensor_plan_should_stream(const tensor_plan *plan);
+/* Whether this machine writes such a result in order faster past the cache than through it. */
+TENSOR_PRIVATE bool tensor_plan_should_bypass(const tensor_plan *plan);
 /* As tensor_plan_run, but `run` may be given a buffer in place of operand 0. Without `run`, the plan is one
  * contiguous run, and operand 1 is copied. */
 TENSOR_PRIVATE void tensor_plan_stream(const tensor_plan *plan, int64_t grain, tensor_run_fn *run,
@@ -15000,8 +15010,6 @@ TENSOR_PRIVATE void tensor_plan_stream(const tensor_plan *plan, int64_t grain, t
 
 /* An operand is asked for ahead if its elements are this close, so that all of its lines are needed. */
 #define TENSOR_STREAM_FETCHED_STRIDE 16
-/* Cores with an L2 cache of up to this size are a tenth faster if they ask only a quarter as far ahead. */
-#define TENSOR_STREAM_SMALL_CACHE (512 << 10)
 
 typedef struct {
     const tensor_plan *plan;
@@ -15036,6 +15044,13 @@ bool tensor_plan_should_stream(const tensor_plan *plan) {
            tensor_pieces_can_stream(plan->data[0], strides, piece);
 }
 
+bool tensor_plan_should_bypass(const tensor_plan *plan) {
+    int64_t each = 0;
+    for (int k = 0; k < plan->operands; k++)
+        if (plan->strides[0][k] != 0) each += tensor_dtype_bytes(plan->dtypes[k]);
+    return plan->count * each >= tensor_machine_traits().least_bypass_bytes;
+}
+
 /* Empties the buffer, and readies it for results that go to `next`. */
 static void tensor_stream_flush(tensor_stream_writer *writer, char *next) {
     int64_t bytes = writer->end - writer->begin;
@@ -15056,7 +15071,7 @@ static void tensor_stream_run(void *context, char *const *data, const int64_t *s
     tensor_stream_writer *writer = (tensor_stream_writer *)context;
     const tensor_stream_job *job = writer->job;
     if (!job->run) {
-        tensor_stream_run_of_bytes(data[0], data[1], count * strides[0]);
+        tensor_stream_run_of_bytes(data[0], data[1], count * strides[0], job->is_buffered);
         return;
     }
     if (writer->next != data[0]) tensor_stream_flush(writer, data[0]);
@@ -15091,12 +15106,11 @@ void tensor_plan_stream(const tensor_plan *plan, int64_t grain, tensor_run_fn *r
     int64_t widest = 1;
     for (int k = 0; k < plan->operands; k++)
         widest = tensor_greater(widest, tensor_dtype_bytes(plan->dtypes[k]));
-    const tensor_cpu_traits traits = tensor_machine_traits();
-    const int64_t ahead =
-        TENSOR_STREAM_FETCH_BYTES / (traits.cache_bytes > TENSOR_STREAM_SMALL_CACHE ? 1 : 4);
-    tensor_stream_job job = {plan,    run,
-                             context, TENSOR_STREAM_BLOCK_BYTES / widest * plan->strides[0][0],
-                             ahead,   !traits.bypass_is_slow};
+    /* With a small cache, asking less far ahead is a tenth faster. */
+    const bool has_small_cache = tensor_machine_traits().cache_bytes <= TENSOR_SMALL_CACHE_BYTES;
+    const int64_t ahead = TENSOR_STREAM_FETCH_BYTES / (has_small_cache ? 4 : 1);
+    const int64_t capacity = TENSOR_STREAM_BLOCK_BYTES / widest * plan->strides[0][0];
+    tensor_stream_job job = {plan, run, context, capacity, ahead, tensor_plan_should_bypass(plan)};
     tensor_parallel_for(plan->count, grain, tensor_stream_range, &job);
 }
 
@@ -16299,13 +16313,13 @@ static void tensor_copy_tiled(const tensor_plan *plan, int row_axis, int64_t gra
     int64_t rows = tensor_lesser(plan->sizes[row_axis], TENSOR_COPY_TILE_AREA / columns);
     columns = tensor_lesser(plan->sizes[0],
                             tensor_greater(columns, TENSOR_COPY_TILE_SIDE / rows * TENSOR_COPY_TILE_SIDE));
-    const tensor_cpu_traits traits = tensor_machine_traits();
+    const int64_t bytes = plan->count * tensor_dtype_bytes(plan->dtypes[0]);
     /* Long rows are written nearly in order. */
     tiling.streams =
-        tensor_plan_should_stream(plan) && !(traits.bypass_is_slow && columns > TENSOR_COPY_TILE_SIDE) &&
+        tensor_plan_should_stream(plan) &&
+        (columns <= TENSOR_COPY_TILE_SIDE || tensor_plan_should_bypass(plan)) &&
         tensor_pieces_can_stream(plan->data[0], plan->strides[row_axis][0], columns * plan->strides[0][0]);
-    tiling.fetches =
-        !tiling.streams && plan->count * tensor_dtype_bytes(plan->dtypes[0]) > traits.cache_bytes;
+    tiling.fetches = !tiling.streams && bytes > tensor_machine_traits().cache_bytes;
     for (int axis = 0; axis < plan->axes; axis++) {
         tiling.sides[axis] = axis == 0 ? columns : axis == row_axis ? rows : 1;
         tiles *= tensor_divide_up(plan->sizes[axis], tiling.sides[axis]);
@@ -16339,10 +16353,15 @@ bool tensor_cpu_copy(const tensor_copy_task *task) {
 /* Of the result: a few microseconds of work, which repays handing it to a thread. */
 #define TENSOR_JOIN_GRAIN_BYTES 131072
 
+static bool tensor_join_bypasses(const tensor_join_task *task) {
+    const int64_t bytes = task->rows * task->row_bytes;
+    return tensor_is_worth_streaming(bytes) && 2 * bytes >= tensor_machine_traits().least_bypass_bytes;
+}
+
 static void tensor_join_bands(void *context, int64_t begin, int64_t end) {
     const tensor_join_task *task = (const tensor_join_task *)context;
     TENSOR_ALIGNED(TENSOR_CACHE_LINE) char buffer[TENSOR_JOIN_BAND_BYTES];
-    bool streams = tensor_is_worth_streaming(task->rows * task->row_bytes);
+    bool streams = tensor_join_bypasses(task);
     int64_t band = TENSOR_JOIN_BAND_BYTES / task->row_bytes;
     for (int64_t top = begin; top < end; top += band) {
         int64_t rows = tensor_lesser(band, end - top);
@@ -16361,6 +16380,7 @@ static void tensor_join_bands(void *context, int64_t begin, int64_t end) {
 static void tensor_join_bytes(void *context, int64_t begin, int64_t end) {
     const tensor_join_task *task = (const tensor_join_task *)context;
     bool streams = tensor_is_worth_streaming(task->rows * task->row_bytes);
+    bool bypasses = tensor_join_bypasses(task);
     for (int64_t row = begin / task->row_bytes, start = row * task->row_bytes; start < end; row++) {
         for (size_t i = 0; i < task->count && start < end; start += task->pieces[i++].row_bytes) {
             const tensor_join_piece *piece = &task->pieces[i];
@@ -16369,7 +16389,7 @@ static void tensor_join_bytes(void *context, int64_t begin, int64_t end) {
             if (bytes <= 0) continue;
             const char *from = piece->data + row * piece->row_bytes + (first - start);
             if (streams && tensor_pieces_can_stream(task->result + first, 0, bytes))
-                tensor_stream_run_of_bytes(task->result + first, from, bytes);
+                tensor_stream_run_of_bytes(task->result + first, from, bytes, bypasses);
             else
                 memcpy(task->result + first, from, (size_t)bytes);
         }

@@ -1,8 +1,8 @@
-/* Results of 16 MiB and more, which go past the cache. Most are held to the same work done in smaller parts.
+/* Results of 24 MiB and more, which go past the cache. Most are held to the same work done in smaller parts.
  */
 #include "support.h"
 
-#define LARGE_BYTES (16 << 20)
+#define LARGE_BYTES (24 << 20)
 #define PARTS 3
 
 typedef tensor_t *work(tensor_t *out, const tensor_t *input);
@@ -35,7 +35,7 @@ static tensor_t *add_a_column(tensor_t *out, const tensor_t *input) {
 }
 
 TEST arithmetic(void) {
-    tensor_t *ragged = counting(TENSOR_DIMS(2048, 2051), TENSOR_FLOAT32);
+    tensor_t *ragged = counting(TENSOR_DIMS(3072, 2051), TENSOR_FLOAT32);
     ASSERT(agrees_in_parts(tensor_neg_out, ragged, TENSOR_FLOAT32, 3));
     ASSERT(agrees_in_parts(add_a_row, ragged, TENSOR_FLOAT32, 0));
     ASSERT(agrees_in_parts(add_a_column, tensor_view(ragged, TENSOR_DIMS(-1, 128)), TENSOR_FLOAT32, 0));
@@ -44,8 +44,8 @@ TEST arithmetic(void) {
 }
 
 TEST copies(void) {
-    tensor_t *square = counting(TENSOR_DIMS(2064, 2051), TENSOR_FLOAT32);
-    tensor_t *pixels = counting(TENSOR_DIMS(28, 50001, 3), TENSOR_UINT8);
+    tensor_t *square = counting(TENSOR_DIMS(3088, 2051), TENSOR_FLOAT32);
+    tensor_t *pixels = counting(TENSOR_DIMS(57, 50001, 3), TENSOR_UINT8);
     ASSERT(agrees_in_parts(tensor_copy_, tensor_narrow(square, 1, 1, 2049), TENSOR_FLOAT32, 5));
     ASSERT(agrees_in_parts(tensor_copy_, tensor_T(square), TENSOR_FLOAT32, 0));
     ASSERT(agrees_in_parts(tensor_copy_, tensor_transpose(pixels, 1, 2), TENSOR_FLOAT32, 0));

@@ -35,11 +35,16 @@ TENSOR_PRIVATE tensor_isa tensor_machine_isa(void);
  * whole process, so ask it only when there is work for the tiles. */
 TENSOR_PRIVATE bool tensor_machine_has(tensor_feature feature);
 
+/* The L2 cache of AMD's cores up to Zen 3, and no less than that of Intel's desktops of the time. */
+#define TENSOR_SMALL_CACHE_BYTES (512 << 10)
+
 /* How a processor differs from others with the same instructions. */
 typedef struct {
     int32_t cache_bytes;        /* the size of one core's L2 cache */
     bool wide_division_is_slow; /* 512 bits take longer than twice 256 */
-    bool bypass_is_slow;        /* stores in order take longer past the caches than through them */
+    /* A result that is written in order goes faster through the caches than past them, unless it takes this
+     * much with its inputs. */
+    int64_t least_bypass_bytes;
 } tensor_cpu_traits;
 
 TENSOR_PRIVATE tensor_cpu_traits tensor_machine_traits(void);

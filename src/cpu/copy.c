@@ -161,13 +161,13 @@ static void tensor_copy_tiled(const tensor_plan *plan, int row_axis, int64_t gra
     int64_t rows = tensor_lesser(plan->sizes[row_axis], TENSOR_COPY_TILE_AREA / columns);
     columns = tensor_lesser(plan->sizes[0],
                             tensor_greater(columns, TENSOR_COPY_TILE_SIDE / rows * TENSOR_COPY_TILE_SIDE));
-    const tensor_cpu_traits traits = tensor_machine_traits();
+    const int64_t bytes = plan->count * tensor_dtype_bytes(plan->dtypes[0]);
     /* Long rows are written nearly in order. */
     tiling.streams =
-        tensor_plan_should_stream(plan) && !(traits.bypass_is_slow && columns > TENSOR_COPY_TILE_SIDE) &&
+        tensor_plan_should_stream(plan) &&
+        (columns <= TENSOR_COPY_TILE_SIDE || tensor_plan_should_bypass(plan)) &&
         tensor_pieces_can_stream(plan->data[0], plan->strides[row_axis][0], columns * plan->strides[0][0]);
-    tiling.fetches =
-        !tiling.streams && plan->count * tensor_dtype_bytes(plan->dtypes[0]) > traits.cache_bytes;
+    tiling.fetches = !tiling.streams && bytes > tensor_machine_traits().cache_bytes;
     for (int axis = 0; axis < plan->axes; axis++) {
         tiling.sides[axis] = axis == 0 ? columns : axis == row_axis ? rows : 1;
         tiles *= tensor_divide_up(plan->sizes[axis], tiling.sides[axis]);

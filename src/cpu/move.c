@@ -127,8 +127,8 @@ void tensor_stream_bytes(char *to, const char *from, int64_t bytes) {
     if (tail) memcpy(to + bytes - tail, from + bytes - tail, (size_t)tail);
 }
 
-void tensor_stream_run_of_bytes(char *to, const char *from, int64_t bytes) {
-    if (!tensor_machine_traits().bypass_is_slow) {
+void tensor_stream_run_of_bytes(char *to, const char *from, int64_t bytes, bool bypasses) {
+    if (bypasses) {
         tensor_stream_bytes(to, from, bytes);
         return;
     }

@@ -23,9 +23,8 @@ TENSOR_PRIVATE bool tensor_pieces_can_stream(const char *to, int64_t stride, int
 /* Copies past the cache. A thread ends its share of the work with tensor_finish_streaming. */
 TENSOR_PRIVATE void tensor_stream_bytes(char *to, const char *from, int64_t bytes);
 TENSOR_PRIVATE void tensor_finish_streaming(void);
-/* tensor_stream_bytes for a result that is written in order, where some machines are faster through the
- * cache. */
-TENSOR_PRIVATE void tensor_stream_run_of_bytes(char *to, const char *from, int64_t bytes);
+/* Copies a run of a result that is written in order, past the cache or through it. */
+TENSOR_PRIVATE void tensor_stream_run_of_bytes(char *to, const char *from, int64_t bytes, bool bypasses);
 /* Asks for bytes from `ahead` of `base` on, which need not exist, for the second-level cache. That keeps the
  * loads going while a thread streams. */
 TENSOR_PRIVATE void tensor_fetch_for_streaming(const char *base, int64_t ahead, int64_t bytes);

@@ -8,8 +8,6 @@
 
 /* An operand is asked for ahead if its elements are this close, so that all of its lines are needed. */
 #define TENSOR_STREAM_FETCHED_STRIDE 16
-/* Cores with an L2 cache of up to this size are a tenth faster if they ask only a quarter as far ahead. */
-#define TENSOR_STREAM_SMALL_CACHE (512 << 10)
 
 typedef struct {
     const tensor_plan *plan;
@@ -44,6 +42,13 @@ bool tensor_plan_should_stream(const tensor_plan *plan) {
            tensor_pieces_can_stream(plan->data[0], strides, piece);
 }
 
+bool tensor_plan_should_bypass(const tensor_plan *plan) {
+    int64_t each = 0;
+    for (int k = 0; k < plan->operands; k++)
+        if (plan->strides[0][k] != 0) each += tensor_dtype_bytes(plan->dtypes[k]);
+    return plan->count * each >= tensor_machine_traits().least_bypass_bytes;
+}
+
 /* Empties the buffer, and readies it for results that go to `next`. */
 static void tensor_stream_flush(tensor_stream_writer *writer, char *next) {
     int64_t bytes = writer->end - writer->begin;
@@ -64,7 +69,7 @@ static void tensor_stream_run(void *context, char *const *data, const int64_t *s
     tensor_stream_writer *writer = (tensor_stream_writer *)context;
     const tensor_stream_job *job = writer->job;
     if (!job->run) {
-        tensor_stream_run_of_bytes(data[0], data[1], count * strides[0]);
+        tensor_stream_run_of_bytes(data[0], data[1], count * strides[0], job->is_buffered);
         return;
     }
     if (writer->next != data[0]) tensor_stream_flush(writer, data[0]);
@@ -99,11 +104,10 @@ void tensor_plan_stream(const tensor_plan *plan, int64_t grain, tensor_run_fn *r
     int64_t widest = 1;
     for (int k = 0; k < plan->operands; k++)
         widest = tensor_greater(widest, tensor_dtype_bytes(plan->dtypes[k]));
-    const tensor_cpu_traits traits = tensor_machine_traits();
-    const int64_t ahead =
-        TENSOR_STREAM_FETCH_BYTES / (traits.cache_bytes > TENSOR_STREAM_SMALL_CACHE ? 1 : 4);
-    tensor_stream_job job = {plan,    run,
-                             context, TENSOR_STREAM_BLOCK_BYTES / widest * plan->strides[0][0],
-                             ahead,   !traits.bypass_is_slow};
+    /* With a small cache, asking less far ahead is a tenth faster. */
+    const bool has_small_cache = tensor_machine_traits().cache_bytes <= TENSOR_SMALL_CACHE_BYTES;
+    const int64_t ahead = TENSOR_STREAM_FETCH_BYTES / (has_small_cache ? 4 : 1);
+    const int64_t capacity = TENSOR_STREAM_BLOCK_BYTES / widest * plan->strides[0][0];
+    tensor_stream_job job = {plan, run, context, capacity, ahead, tensor_plan_should_bypass(plan)};
     tensor_parallel_for(plan->count, grain, tensor_stream_range, &job);
 }
