@@ -5608,6 +5608,7 @@ TENSOR_PRIVATE bool tensor_machine_has(tensor_feature feature);
 typedef struct {
     int32_t cache_bytes;        /* the size of one core's L2 cache */
     bool wide_division_is_slow; /* 512 bits take longer than twice 256 */
+    bool sharing_is_slow;       /* cores may be on different dies, and wait long for each other's lines */
     /* A result that is written in order goes faster through the caches than past them, unless it takes this
      * much with its inputs. */
     int64_t least_bypass_bytes;
@@ -5757,7 +5758,7 @@ bool tensor_machine_has(tensor_feature feature) {
 }
 
 tensor_cpu_traits tensor_machine_traits(void) {
-    tensor_cpu_traits traits = {TENSOR_LEAST_CACHE_BYTES, false, 0};
+    tensor_cpu_traits traits = {TENSOR_LEAST_CACHE_BYTES, false, false, 0};
 #ifdef TENSOR_X86_KERNELS
     /* Asking takes microseconds in a virtual machine. The first answer stands, as cores may differ. */
     static int known;
@@ -5769,10 +5770,11 @@ tensor_cpu_traits tensor_machine_traits(void) {
     traits.cache_bytes = word & -TENSOR_CACHE_LINE;
     traits.wide_division_is_slow = (word & TENSOR_MADE_BY_INTEL) != 0;
     if (word & TENSOR_SKYLAKE_SERVER) traits.least_bypass_bytes = INT64_MAX;
-    /* Up to Zen 3, all the cores of a die together bypass hardly faster than one. Their L3 cache has 32 MiB.
-     */
-    if (!(word & TENSOR_MADE_BY_INTEL) && traits.cache_bytes <= TENSOR_SMALL_CACHE_BYTES)
+    if (!(word & TENSOR_MADE_BY_INTEL) && traits.cache_bytes <= TENSOR_SMALL_CACHE_BYTES) {
+        /* Up to Zen 3. A die's cores together bypass hardly faster than one, and its L3 cache has 32 MiB. */
         traits.least_bypass_bytes = 40 << 20;
+        traits.sharing_is_slow = true;
+    }
 #endif
     return traits;
 }
@@ -34035,13 +34037,16 @@ TENSOR_INLINE void TENSOR_NAME(tensor_dots_of_vectors)(tensor_vector *sums, cons
                                                        const tensor_lane *b, int64_t depth,
                                                        tensor_dtype dtype) {
     const int64_t bytes = dtype == TENSOR_LANE_DTYPE ? sizeof(tensor_lane) : sizeof(uint16_t);
-    for (int64_t at = 0; at < depth; at += TENSOR_LANES) {
+    for (int64_t at = 0; at < depth; at += TENSOR_LANES, a += TENSOR_LANES * bytes) {
+#if defined(__clang__) && defined(TENSOR_X86_KERNELS)
+        __asm__("" : "+r"(a)); /* or else each load and prefetch gets a pointer of its own, and they spill */
+#endif
         tensor_vector right = tensor_v_load(b + at);
         TENSOR_UNROLL(4)
         for (int row = 0; row < TENSOR_DOT_ROWS; row++) {
-            const int64_t place = row * row_stride + at;
-            if (TENSOR_LANES > 1) tensor_fetch(a + place * bytes, TENSOR_FETCH_AHEAD_EACH);
-            sums[row] = tensor_v_fma(TENSOR_NAME(tensor_load_factor)(a, place, dtype), right, sums[row]);
+            const char *place = a + row * row_stride * bytes;
+            if (TENSOR_LANES > 1) tensor_fetch(place, TENSOR_FETCH_AHEAD_EACH);
+            sums[row] = tensor_v_fma(TENSOR_NAME(tensor_load_factor)(place, 0, dtype), right, sums[row]);
         }
     }
 }
@@ -34686,13 +34691,16 @@ TENSOR_INLINE void TENSOR_NAME(tensor_dots_of_vectors)(tensor_vector *sums, cons
                                                        const tensor_lane *b, int64_t depth,
                                                        tensor_dtype dtype) {
     const int64_t bytes = dtype == TENSOR_LANE_DTYPE ? sizeof(tensor_lane) : sizeof(uint16_t);
-    for (int64_t at = 0; at < depth; at += TENSOR_LANES) {
+    for (int64_t at = 0; at < depth; at += TENSOR_LANES, a += TENSOR_LANES * bytes) {
+#if defined(__clang__) && defined(TENSOR_X86_KERNELS)
+        __asm__("" : "+r"(a)); /* or else each load and prefetch gets a pointer of its own, and they spill */
+#endif
         tensor_vector right = tensor_v_load(b + at);
         TENSOR_UNROLL(4)
         for (int row = 0; row < TENSOR_DOT_ROWS; row++) {
-            const int64_t place = row * row_stride + at;
-            if (TENSOR_LANES > 1) tensor_fetch(a + place * bytes, TENSOR_FETCH_AHEAD_EACH);
-            sums[row] = tensor_v_fma(TENSOR_NAME(tensor_load_factor)(a, place, dtype), right, sums[row]);
+            const char *place = a + row * row_stride * bytes;
+            if (TENSOR_LANES > 1) tensor_fetch(place, TENSOR_FETCH_AHEAD_EACH);
+            sums[row] = tensor_v_fma(TENSOR_NAME(tensor_load_factor)(place, 0, dtype), right, sums[row]);
         }
     }
 }
@@ -35333,13 +35341,16 @@ TENSOR_INLINE void TENSOR_NAME(tensor_dots_of_vectors)(tensor_vector *sums, cons
                                                        const tensor_lane *b, int64_t depth,
                                                        tensor_dtype dtype) {
     const int64_t bytes = dtype == TENSOR_LANE_DTYPE ? sizeof(tensor_lane) : sizeof(uint16_t);
-    for (int64_t at = 0; at < depth; at += TENSOR_LANES) {
+    for (int64_t at = 0; at < depth; at += TENSOR_LANES, a += TENSOR_LANES * bytes) {
+#if defined(__clang__) && defined(TENSOR_X86_KERNELS)
+        __asm__("" : "+r"(a)); /* or else each load and prefetch gets a pointer of its own, and they spill */
+#endif
         tensor_vector right = tensor_v_load(b + at);
         TENSOR_UNROLL(4)
         for (int row = 0; row < TENSOR_DOT_ROWS; row++) {
-            const int64_t place = row * row_stride + at;
-            if (TENSOR_LANES > 1) tensor_fetch(a + place * bytes, TENSOR_FETCH_AHEAD_EACH);
-            sums[row] = tensor_v_fma(TENSOR_NAME(tensor_load_factor)(a, place, dtype), right, sums[row]);
+            const char *place = a + row * row_stride * bytes;
+            if (TENSOR_LANES > 1) tensor_fetch(place, TENSOR_FETCH_AHEAD_EACH);
+            sums[row] = tensor_v_fma(TENSOR_NAME(tensor_load_factor)(place, 0, dtype), right, sums[row]);
         }
     }
 }
@@ -35986,13 +35997,16 @@ TENSOR_INLINE void TENSOR_NAME(tensor_dots_of_vectors)(tensor_vector *sums, cons
                                                        const tensor_lane *b, int64_t depth,
                                                        tensor_dtype dtype) {
     const int64_t bytes = dtype == TENSOR_LANE_DTYPE ? sizeof(tensor_lane) : sizeof(uint16_t);
-    for (int64_t at = 0; at < depth; at += TENSOR_LANES) {
+    for (int64_t at = 0; at < depth; at += TENSOR_LANES, a += TENSOR_LANES * bytes) {
+#if defined(__clang__) && defined(TENSOR_X86_KERNELS)
+        __asm__("" : "+r"(a)); /* or else each load and prefetch gets a pointer of its own, and they spill */
+#endif
         tensor_vector right = tensor_v_load(b + at);
         TENSOR_UNROLL(4)
         for (int row = 0; row < TENSOR_DOT_ROWS; row++) {
-            const int64_t place = row * row_stride + at;
-            if (TENSOR_LANES > 1) tensor_fetch(a + place * bytes, TENSOR_FETCH_AHEAD_EACH);
-            sums[row] = tensor_v_fma(TENSOR_NAME(tensor_load_factor)(a, place, dtype), right, sums[row]);
+            const char *place = a + row * row_stride * bytes;
+            if (TENSOR_LANES > 1) tensor_fetch(place, TENSOR_FETCH_AHEAD_EACH);
+            sums[row] = tensor_v_fma(TENSOR_NAME(tensor_load_factor)(place, 0, dtype), right, sums[row]);
         }
     }
 }
@@ -36637,13 +36651,16 @@ TENSOR_INLINE void TENSOR_NAME(tensor_dots_of_vectors)(tensor_vector *sums, cons
                                                        const tensor_lane *b, int64_t depth,
                                                        tensor_dtype dtype) {
     const int64_t bytes = dtype == TENSOR_LANE_DTYPE ? sizeof(tensor_lane) : sizeof(uint16_t);
-    for (int64_t at = 0; at < depth; at += TENSOR_LANES) {
+    for (int64_t at = 0; at < depth; at += TENSOR_LANES, a += TENSOR_LANES * bytes) {
+#if defined(__clang__) && defined(TENSOR_X86_KERNELS)
+        __asm__("" : "+r"(a)); /* or else each load and prefetch gets a pointer of its own, and they spill */
+#endif
         tensor_vector right = tensor_v_load(b + at);
         TENSOR_UNROLL(4)
         for (int row = 0; row < TENSOR_DOT_ROWS; row++) {
-            const int64_t place = row * row_stride + at;
-            if (TENSOR_LANES > 1) tensor_fetch(a + place * bytes, TENSOR_FETCH_AHEAD_EACH);
-            sums[row] = tensor_v_fma(TENSOR_NAME(tensor_load_factor)(a, place, dtype), right, sums[row]);
+            const char *place = a + row * row_stride * bytes;
+            if (TENSOR_LANES > 1) tensor_fetch(place, TENSOR_FETCH_AHEAD_EACH);
+            sums[row] = tensor_v_fma(TENSOR_NAME(tensor_load_factor)(place, 0, dtype), right, sums[row]);
         }
     }
 }
@@ -37284,13 +37301,16 @@ TENSOR_INLINE void TENSOR_NAME(tensor_dots_of_vectors)(tensor_vector *sums, cons
                                                        const tensor_lane *b, int64_t depth,
                                                        tensor_dtype dtype) {
     const int64_t bytes = dtype == TENSOR_LANE_DTYPE ? sizeof(tensor_lane) : sizeof(uint16_t);
-    for (int64_t at = 0; at < depth; at += TENSOR_LANES) {
+    for (int64_t at = 0; at < depth; at += TENSOR_LANES, a += TENSOR_LANES * bytes) {
+#if defined(__clang__) && defined(TENSOR_X86_KERNELS)
+        __asm__("" : "+r"(a)); /* or else each load and prefetch gets a pointer of its own, and they spill */
+#endif
         tensor_vector right = tensor_v_load(b + at);
         TENSOR_UNROLL(4)
         for (int row = 0; row < TENSOR_DOT_ROWS; row++) {
-            const int64_t place = row * row_stride + at;
-            if (TENSOR_LANES > 1) tensor_fetch(a + place * bytes, TENSOR_FETCH_AHEAD_EACH);
-            sums[row] = tensor_v_fma(TENSOR_NAME(tensor_load_factor)(a, place, dtype), right, sums[row]);
+            const char *place = a + row * row_stride * bytes;
+            if (TENSOR_LANES > 1) tensor_fetch(place, TENSOR_FETCH_AHEAD_EACH);
+            sums[row] = tensor_v_fma(TENSOR_NAME(tensor_load_factor)(place, 0, dtype), right, sums[row]);
         }
     }
 }
@@ -38314,6 +38334,9 @@ TENSOR_HELPER int64_t tensor_gemm_cut(int64_t size, int64_t unit, int64_t part, 
  * the next. Sums that wait in a buffer meanwhile have fewer, to bound its size. */
 #define TENSOR_GEMM_PART_ROWS 2040
 #define TENSOR_GEMM_BUFFERED_ROWS 528
+/* Threads that keep coming back to the same rows of the output prefetch each other's lines. Where that is
+ * slow, each takes rows of its own, if it gets this many to pay for packing all of `b`. */
+#define TENSOR_GEMM_OWN_ROWS 512
 /* With this many jobs for each worker, an odd one out no longer matters. */
 #define TENSOR_GEMM_JOBS_PER_WORKER 4
 
@@ -38512,6 +38535,11 @@ static void tensor_gemm_share_out(tensor_gemm_schedule *schedule, double cost) {
     double worthwhile = cost * (double)schedule->products / TENSOR_GEMM_THREAD_COST;
     int workers = worthwhile < 2 ? 1 : tensor_get_num_threads();
     if (worthwhile >= 2 && worthwhile < workers) workers = (int)worthwhile;
+
+    if (gemm->depth > schedule->block_depth && schedule->products == 1 &&
+        tensor_machine_traits().sharing_is_slow)
+        schedule->row_parts =
+            tensor_greater(schedule->row_parts, tensor_lesser(workers, gemm->rows / TENSOR_GEMM_OWN_ROWS));
 
     int64_t plenty = (int64_t)workers * TENSOR_GEMM_JOBS_PER_WORKER;
     schedule->products_per_job =
@@ -38757,8 +38785,8 @@ static void tensor_gemm_seek(tensor_gemm *gemm, const tensor_gemm_task *task, in
 static void tensor_gemm_run_job(void *context, int64_t job, int worker) {
     const tensor_gemm_work *work = (const tensor_gemm_work *)context;
     const tensor_gemm_schedule *schedule = &work->schedule;
-    int64_t row_part = job % schedule->row_parts;
-    int64_t column_part = job / schedule->row_parts % schedule->column_parts;
+    int64_t column_part = job % schedule->column_parts;
+    int64_t row_part = job / schedule->column_parts % schedule->row_parts;
     int64_t first = job / schedule->row_parts / schedule->column_parts * schedule->products_per_job;
 
     tensor_gemm part = schedule->task.first;

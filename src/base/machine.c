@@ -141,7 +141,7 @@ bool tensor_machine_has(tensor_feature feature) {
 }
 
 tensor_cpu_traits tensor_machine_traits(void) {
-    tensor_cpu_traits traits = {TENSOR_LEAST_CACHE_BYTES, false, 0};
+    tensor_cpu_traits traits = {TENSOR_LEAST_CACHE_BYTES, false, false, 0};
 #ifdef TENSOR_X86_KERNELS
     /* Asking takes microseconds in a virtual machine. The first answer stands, as cores may differ. */
     static int known;
@@ -153,10 +153,11 @@ tensor_cpu_traits tensor_machine_traits(void) {
     traits.cache_bytes = word & -TENSOR_CACHE_LINE;
     traits.wide_division_is_slow = (word & TENSOR_MADE_BY_INTEL) != 0;
     if (word & TENSOR_SKYLAKE_SERVER) traits.least_bypass_bytes = INT64_MAX;
-    /* Up to Zen 3, all the cores of a die together bypass hardly faster than one. Their L3 cache has 32 MiB.
-     */
-    if (!(word & TENSOR_MADE_BY_INTEL) && traits.cache_bytes <= TENSOR_SMALL_CACHE_BYTES)
+    if (!(word & TENSOR_MADE_BY_INTEL) && traits.cache_bytes <= TENSOR_SMALL_CACHE_BYTES) {
+        /* Up to Zen 3. A die's cores together bypass hardly faster than one, and its L3 cache has 32 MiB. */
         traits.least_bypass_bytes = 40 << 20;
+        traits.sharing_is_slow = true;
+    }
 #endif
     return traits;
 }

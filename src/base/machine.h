@@ -42,6 +42,7 @@ TENSOR_PRIVATE bool tensor_machine_has(tensor_feature feature);
 typedef struct {
     int32_t cache_bytes;        /* the size of one core's L2 cache */
     bool wide_division_is_slow; /* 512 bits take longer than twice 256 */
+    bool sharing_is_slow;       /* cores may be on different dies, and wait long for each other's lines */
     /* A result that is written in order goes faster through the caches than past them, unless it takes this
      * much with its inputs. */
     int64_t least_bypass_bytes;

@@ -5,13 +5,16 @@ TENSOR_INLINE void TENSOR_NAME(tensor_dots_of_vectors)(tensor_vector *sums, cons
                                                        const tensor_lane *b, int64_t depth,
                                                        tensor_dtype dtype) {
     const int64_t bytes = dtype == TENSOR_LANE_DTYPE ? sizeof(tensor_lane) : sizeof(uint16_t);
-    for (int64_t at = 0; at < depth; at += TENSOR_LANES) {
+    for (int64_t at = 0; at < depth; at += TENSOR_LANES, a += TENSOR_LANES * bytes) {
+#if defined(__clang__) && defined(TENSOR_X86_KERNELS)
+        __asm__("" : "+r"(a)); /* or else each load and prefetch gets a pointer of its own, and they spill */
+#endif
         tensor_vector right = tensor_v_load(b + at);
         TENSOR_UNROLL(4)
         for (int row = 0; row < TENSOR_DOT_ROWS; row++) {
-            const int64_t place = row * row_stride + at;
-            if (TENSOR_LANES > 1) tensor_fetch(a + place * bytes, TENSOR_FETCH_AHEAD_EACH);
-            sums[row] = tensor_v_fma(TENSOR_NAME(tensor_load_factor)(a, place, dtype), right, sums[row]);
+            const char *place = a + row * row_stride * bytes;
+            if (TENSOR_LANES > 1) tensor_fetch(place, TENSOR_FETCH_AHEAD_EACH);
+            sums[row] = tensor_v_fma(TENSOR_NAME(tensor_load_factor)(place, 0, dtype), right, sums[row]);
         }
     }
 }

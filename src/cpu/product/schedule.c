@@ -43,6 +43,9 @@
  * the next. Sums that wait in a buffer meanwhile have fewer, to bound its size. */
 #define TENSOR_GEMM_PART_ROWS 2040
 #define TENSOR_GEMM_BUFFERED_ROWS 528
+/* Threads that keep coming back to the same rows of the output prefetch each other's lines. Where that is
+ * slow, each takes rows of its own, if it gets this many to pay for packing all of `b`. */
+#define TENSOR_GEMM_OWN_ROWS 512
 /* With this many jobs for each worker, an odd one out no longer matters. */
 #define TENSOR_GEMM_JOBS_PER_WORKER 4
 
@@ -241,6 +244,11 @@ static void tensor_gemm_share_out(tensor_gemm_schedule *schedule, double cost) {
     double worthwhile = cost * (double)schedule->products / TENSOR_GEMM_THREAD_COST;
     int workers = worthwhile < 2 ? 1 : tensor_get_num_threads();
     if (worthwhile >= 2 && worthwhile < workers) workers = (int)worthwhile;
+
+    if (gemm->depth > schedule->block_depth && schedule->products == 1 &&
+        tensor_machine_traits().sharing_is_slow)
+        schedule->row_parts =
+            tensor_greater(schedule->row_parts, tensor_lesser(workers, gemm->rows / TENSOR_GEMM_OWN_ROWS));
 
     int64_t plenty = (int64_t)workers * TENSOR_GEMM_JOBS_PER_WORKER;
     schedule->products_per_job =
