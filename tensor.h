@@ -5623,6 +5623,9 @@ TENSOR_PRIVATE tensor_cpu_traits tensor_machine_traits(void);
 #define TENSOR_FEATURE_RUNG(feature) ((int)TENSOR_ISA_COUNT + (int)(feature))
 /* The smallest L2 cache of any recent core, which stands in where the CPU does not tell. */
 #define TENSOR_LEAST_CACHE_BYTES (256 << 10)
+/* Up to Zen 3, a die's cores together bypass hardly faster than one. It pays once its L3 cache, of 32 MiB, is
+ * well outgrown. */
+#define TENSOR_EARLY_ZEN_BYPASS_BYTES (40 << 20)
 
 #ifdef TENSOR_X86_KERNELS
 #include <cpuid.h>
@@ -5771,8 +5774,7 @@ tensor_cpu_traits tensor_machine_traits(void) {
     traits.wide_division_is_slow = (word & TENSOR_MADE_BY_INTEL) != 0;
     if (word & TENSOR_SKYLAKE_SERVER) traits.least_bypass_bytes = INT64_MAX;
     if (!(word & TENSOR_MADE_BY_INTEL) && traits.cache_bytes <= TENSOR_SMALL_CACHE_BYTES) {
-        /* Up to Zen 3. A die's cores together bypass hardly faster than one, and its L3 cache has 32 MiB. */
-        traits.least_bypass_bytes = 40 << 20;
+        traits.least_bypass_bytes = TENSOR_EARLY_ZEN_BYPASS_BYTES;
         traits.sharing_is_slow = true;
     }
 #endif
@@ -8844,7 +8846,8 @@ TENSOR_PRIVATE void tensor_move_elements(void *to, int64_t to_stride, const void
 TENSOR_PRIVATE void tensor_move_rows(char *to, int64_t to_stride, const char *from, int64_t from_stride,
                                      int64_t rows, int64_t bytes);
 
-/* Whether a result of this size would not stay in the cache anyway, and so is written sooner past it. */
+/* Whether a result of this size outgrows the near caches, so that it pays to fetch ahead, and on most
+ * machines to write past them. */
 TENSOR_PRIVATE bool tensor_is_worth_streaming(int64_t bytes);
 /* Whether that holds for pieces of it that are this long, start at `to`, and lie `stride` apart. */
 TENSOR_PRIVATE bool tensor_pieces_can_stream(const char *to, int64_t stride, int64_t bytes);
@@ -15047,10 +15050,14 @@ bool tensor_plan_should_stream(const tensor_plan *plan) {
 }
 
 bool tensor_plan_should_bypass(const tensor_plan *plan) {
-    int64_t each = 0;
-    for (int k = 0; k < plan->operands; k++)
-        if (plan->strides[0][k] != 0) each += tensor_dtype_bytes(plan->dtypes[k]);
-    return plan->count * each >= tensor_machine_traits().least_bypass_bytes;
+    int64_t total = 0;
+    for (int k = 0; k < plan->operands; k++) {
+        int64_t bytes = tensor_dtype_bytes(plan->dtypes[k]);
+        for (int axis = 0; axis < plan->axes; axis++)
+            if (plan->strides[axis][k] != 0) bytes *= plan->sizes[axis];
+        total += bytes;
+    }
+    return total >= tensor_machine_traits().least_bypass_bytes;
 }
 
 /* Empties the buffer, and readies it for results that go to `next`. */
@@ -38785,6 +38792,7 @@ static void tensor_gemm_seek(tensor_gemm *gemm, const tensor_gemm_task *task, in
 static void tensor_gemm_run_job(void *context, int64_t job, int worker) {
     const tensor_gemm_work *work = (const tensor_gemm_work *)context;
     const tensor_gemm_schedule *schedule = &work->schedule;
+    /* Columns first, so that a worker's run of jobs covers whole rows of the output. */
     int64_t column_part = job % schedule->column_parts;
     int64_t row_part = job / schedule->column_parts % schedule->row_parts;
     int64_t first = job / schedule->row_parts / schedule->column_parts * schedule->products_per_job;

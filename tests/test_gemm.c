@@ -226,9 +226,9 @@ static tensor_t *scaled_sum(tensor_t *const *x) {
 }
 
 TEST any_number_of_threads_gives_the_same_bits(void) {
-    static const sizes cases[] = {{133, 300, 211}, {13, 900, 700}, {1, 700, 1900}, {1003, 500, 2},
-                                  {7, 30000, 9},   {1, 500000, 1}, {1, 768, 1008}, {8, 200, 1024},
-                                  {8, 1100, 641},  {1030, 300, 70}};
+    static const sizes cases[] = {{133, 300, 211}, {13, 900, 700},  {1, 700, 1900}, {1003, 500, 2},
+                                  {7, 30000, 9},   {1, 500000, 1},  {1, 768, 1008}, {8, 200, 1024},
+                                  {8, 1100, 641},  {1027, 260, 531}};
     for (int i = 0; i < 4 * COUNT_OF(cases); i++) {
         sizes size = cases[i / 4];
         tensor_dtype dtype = i % 4 < 2 ? TENSOR_FLOAT32 : TENSOR_BFLOAT16;

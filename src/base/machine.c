@@ -6,6 +6,9 @@
 #define TENSOR_FEATURE_RUNG(feature) ((int)TENSOR_ISA_COUNT + (int)(feature))
 /* The smallest L2 cache of any recent core, which stands in where the CPU does not tell. */
 #define TENSOR_LEAST_CACHE_BYTES (256 << 10)
+/* Up to Zen 3, a die's cores together bypass hardly faster than one. It pays once its L3 cache, of 32 MiB, is
+ * well outgrown. */
+#define TENSOR_EARLY_ZEN_BYPASS_BYTES (40 << 20)
 
 #ifdef TENSOR_X86_KERNELS
 #include <cpuid.h>
@@ -154,8 +157,7 @@ tensor_cpu_traits tensor_machine_traits(void) {
     traits.wide_division_is_slow = (word & TENSOR_MADE_BY_INTEL) != 0;
     if (word & TENSOR_SKYLAKE_SERVER) traits.least_bypass_bytes = INT64_MAX;
     if (!(word & TENSOR_MADE_BY_INTEL) && traits.cache_bytes <= TENSOR_SMALL_CACHE_BYTES) {
-        /* Up to Zen 3. A die's cores together bypass hardly faster than one, and its L3 cache has 32 MiB. */
-        traits.least_bypass_bytes = 40 << 20;
+        traits.least_bypass_bytes = TENSOR_EARLY_ZEN_BYPASS_BYTES;
         traits.sharing_is_slow = true;
     }
 #endif

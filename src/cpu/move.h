@@ -16,7 +16,8 @@ TENSOR_PRIVATE void tensor_move_elements(void *to, int64_t to_stride, const void
 TENSOR_PRIVATE void tensor_move_rows(char *to, int64_t to_stride, const char *from, int64_t from_stride,
                                      int64_t rows, int64_t bytes);
 
-/* Whether a result of this size would not stay in the cache anyway, and so is written sooner past it. */
+/* Whether a result of this size outgrows the near caches, so that it pays to fetch ahead, and on most
+ * machines to write past them. */
 TENSOR_PRIVATE bool tensor_is_worth_streaming(int64_t bytes);
 /* Whether that holds for pieces of it that are this long, start at `to`, and lie `stride` apart. */
 TENSOR_PRIVATE bool tensor_pieces_can_stream(const char *to, int64_t stride, int64_t bytes);

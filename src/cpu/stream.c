@@ -43,10 +43,14 @@ bool tensor_plan_should_stream(const tensor_plan *plan) {
 }
 
 bool tensor_plan_should_bypass(const tensor_plan *plan) {
-    int64_t each = 0;
-    for (int k = 0; k < plan->operands; k++)
-        if (plan->strides[0][k] != 0) each += tensor_dtype_bytes(plan->dtypes[k]);
-    return plan->count * each >= tensor_machine_traits().least_bypass_bytes;
+    int64_t total = 0;
+    for (int k = 0; k < plan->operands; k++) {
+        int64_t bytes = tensor_dtype_bytes(plan->dtypes[k]);
+        for (int axis = 0; axis < plan->axes; axis++)
+            if (plan->strides[axis][k] != 0) bytes *= plan->sizes[axis];
+        total += bytes;
+    }
+    return total >= tensor_machine_traits().least_bypass_bytes;
 }
 
 /* Empties the buffer, and readies it for results that go to `next`. */

@@ -183,6 +183,7 @@ static void tensor_gemm_seek(tensor_gemm *gemm, const tensor_gemm_task *task, in
 static void tensor_gemm_run_job(void *context, int64_t job, int worker) {
     const tensor_gemm_work *work = (const tensor_gemm_work *)context;
     const tensor_gemm_schedule *schedule = &work->schedule;
+    /* Columns first, so that a worker's run of jobs covers whole rows of the output. */
     int64_t column_part = job % schedule->column_parts;
     int64_t row_part = job / schedule->column_parts % schedule->row_parts;
     int64_t first = job / schedule->row_parts / schedule->column_parts * schedule->products_per_job;
