@@ -29066,6 +29066,7 @@ typedef struct {
     bool in_place;        /* the loops can read the source as it is */
     bool totals_in_place; /* and write to the result */
     bool streams;         /* that is large, and written only once */
+    bool is_far;          /* the source is too large for the cache */
     int64_t width;        /* lines in a tile */
 } tensor_fold_job;
 
@@ -29136,8 +29137,7 @@ static void tensor_fold_run(void *context, char *const *data, const int64_t *str
     block.fold = task->fold;
     block.dtype = job->loops.elements;
     block.divisor = task->divisor;
-    block.is_far =
-        tensor_is_worth_streaming(plan->count * task->lines.length * tensor_dtype_bytes(block.dtype));
+    block.is_far = job->is_far;
     block.totals = totals;
     block.indices = has_extras && !squares ? extras : NULL;
     block.centers = extras;
@@ -29181,6 +29181,7 @@ static void tensor_fold_short_lines(tensor_fold_job job, const tensor_reduce_tas
         job.width *= TENSOR_UNBUFFERED_PAGES;
     job.streams = job.interleaved && job.totals_in_place && lines->length <= TENSOR_FOLD_GROUP &&
                   !task->root && tensor_is_worth_streaming(lines->plan.count * bytes);
+    job.is_far = tensor_is_worth_streaming(lines->plan.count * lines->length * bytes);
     if (!job.interleaved && !job.in_place)
         job.width =
             tensor_lesser(job.width, tensor_divide_up(TENSOR_STAGING_BYTES / 4, lines->length * bytes));
@@ -29283,14 +29284,10 @@ bool tensor_cpu_reduce(const tensor_reduce_task *task) {
     bool interleaved = tensor_lines_interleave(&task->lines);
     bool compares = task->fold == TENSOR_FOLD_MAX || task->fold == TENSOR_FOLD_MIN;
     bool rounds = (compares ? task->lines.plan.dtypes[0] : task->compute) & TENSOR_FLOATS;
-    tensor_fold_job job = {task,
-                           rounds ? tensor_float_fold_loops(task)
-                                  : tensor_integer_fold_loops(task, interleaved),
-                           interleaved,
-                           false,
-                           false,
-                           false,
-                           0};
+    tensor_fold_job job = TENSOR_ZEROED;
+    job.task = task;
+    job.loops = rounds ? tensor_float_fold_loops(task) : tensor_integer_fold_loops(task, interleaved);
+    job.interleaved = interleaved;
     int64_t segment = interleaved && rounds ? TENSOR_INTERLEAVED_SEGMENT : job.loops.longest;
     if (task->lines.length > segment) {
         /* Threads should take whole rows of few lines, and for that they need more segments, and even ones.
@@ -38286,10 +38283,15 @@ typedef struct {
 TENSOR_PRIVATE void tensor_gemm_make_schedule(tensor_gemm_schedule *schedule, const tensor_gemm_task *task,
                                               const tensor_gemm_loops *loops);
 
-TENSOR_HELPER bool tensor_gemm_can_stream(const tensor_gemm *gemm, const tensor_gemm_loops *loops) {
+/* Whether a stream or a rake can read `b` as it is. */
+TENSOR_HELPER bool tensor_gemm_b_needs_no_copy(const tensor_gemm *gemm, const tensor_gemm_loops *loops) {
     const tensor_matrix *b = &gemm->at[TENSOR_GEMM_B];
-    return gemm->rows == 1 && loops->stream && b->column_stride == 1 &&
-           gemm->columns >= loops->panel_columns && (b->dtype == loops->dtype || loops->widens);
+    return b->column_stride == 1 && gemm->columns >= loops->panel_columns &&
+           (b->dtype == loops->dtype || loops->widens);
+}
+
+TENSOR_HELPER bool tensor_gemm_can_stream(const tensor_gemm *gemm, const tensor_gemm_loops *loops) {
+    return gemm->rows == 1 && loops->stream && tensor_gemm_b_needs_no_copy(gemm, loops);
 }
 
 /* Where part `part` of `parts` begins, when `size` is shared out evenly in whole units. */
@@ -38441,11 +38443,10 @@ static void tensor_gemm_block_for_stream(tensor_gemm_schedule *schedule) {
 
 /* Tiles are faster on a `b` that they can read from a near cache as it is. */
 static bool tensor_gemm_suits_rake(const tensor_gemm *gemm, const tensor_gemm_loops *loops) {
-    const tensor_matrix b = gemm->at[TENSOR_GEMM_B];
     if (!loops->rake || gemm->rows > TENSOR_GEMM_FEW_ROWS || gemm->depth < TENSOR_GEMM_RAKE_DEPTH ||
-        b.column_stride != 1 || gemm->columns < loops->panel_columns)
+        !tensor_gemm_b_needs_no_copy(gemm, loops))
         return false;
-    if (b.dtype != loops->dtype) return loops->widens;
+    if (gemm->at[TENSOR_GEMM_B].dtype != loops->dtype) return true;
     return gemm->columns >= TENSOR_GEMM_RAKE_COLUMNS * gemm->rows &&
            gemm->depth * gemm->columns > TENSOR_GEMM_RAKE_BYTES / loops->bytes;
 }

@@ -143,11 +143,10 @@ static void tensor_gemm_block_for_stream(tensor_gemm_schedule *schedule) {
 
 /* Tiles are faster on a `b` that they can read from a near cache as it is. */
 static bool tensor_gemm_suits_rake(const tensor_gemm *gemm, const tensor_gemm_loops *loops) {
-    const tensor_matrix b = gemm->at[TENSOR_GEMM_B];
     if (!loops->rake || gemm->rows > TENSOR_GEMM_FEW_ROWS || gemm->depth < TENSOR_GEMM_RAKE_DEPTH ||
-        b.column_stride != 1 || gemm->columns < loops->panel_columns)
+        !tensor_gemm_b_needs_no_copy(gemm, loops))
         return false;
-    if (b.dtype != loops->dtype) return loops->widens;
+    if (gemm->at[TENSOR_GEMM_B].dtype != loops->dtype) return true;
     return gemm->columns >= TENSOR_GEMM_RAKE_COLUMNS * gemm->rows &&
            gemm->depth * gemm->columns > TENSOR_GEMM_RAKE_BYTES / loops->bytes;
 }

@@ -41,10 +41,15 @@ typedef struct {
 TENSOR_PRIVATE void tensor_gemm_make_schedule(tensor_gemm_schedule *schedule, const tensor_gemm_task *task,
                                               const tensor_gemm_loops *loops);
 
-TENSOR_HELPER bool tensor_gemm_can_stream(const tensor_gemm *gemm, const tensor_gemm_loops *loops) {
+/* Whether a stream or a rake can read `b` as it is. */
+TENSOR_HELPER bool tensor_gemm_b_needs_no_copy(const tensor_gemm *gemm, const tensor_gemm_loops *loops) {
     const tensor_matrix *b = &gemm->at[TENSOR_GEMM_B];
-    return gemm->rows == 1 && loops->stream && b->column_stride == 1 &&
-           gemm->columns >= loops->panel_columns && (b->dtype == loops->dtype || loops->widens);
+    return b->column_stride == 1 && gemm->columns >= loops->panel_columns &&
+           (b->dtype == loops->dtype || loops->widens);
+}
+
+TENSOR_HELPER bool tensor_gemm_can_stream(const tensor_gemm *gemm, const tensor_gemm_loops *loops) {
+    return gemm->rows == 1 && loops->stream && tensor_gemm_b_needs_no_copy(gemm, loops);
 }
 
 /* Where part `part` of `parts` begins, when `size` is shared out evenly in whole units. */

@@ -24,6 +24,7 @@ typedef struct {
     bool in_place;        /* the loops can read the source as it is */
     bool totals_in_place; /* and write to the result */
     bool streams;         /* that is large, and written only once */
+    bool is_far;          /* the source is too large for the cache */
     int64_t width;        /* lines in a tile */
 } tensor_fold_job;
 
@@ -94,8 +95,7 @@ static void tensor_fold_run(void *context, char *const *data, const int64_t *str
     block.fold = task->fold;
     block.dtype = job->loops.elements;
     block.divisor = task->divisor;
-    block.is_far =
-        tensor_is_worth_streaming(plan->count * task->lines.length * tensor_dtype_bytes(block.dtype));
+    block.is_far = job->is_far;
     block.totals = totals;
     block.indices = has_extras && !squares ? extras : NULL;
     block.centers = extras;
@@ -139,6 +139,7 @@ static void tensor_fold_short_lines(tensor_fold_job job, const tensor_reduce_tas
         job.width *= TENSOR_UNBUFFERED_PAGES;
     job.streams = job.interleaved && job.totals_in_place && lines->length <= TENSOR_FOLD_GROUP &&
                   !task->root && tensor_is_worth_streaming(lines->plan.count * bytes);
+    job.is_far = tensor_is_worth_streaming(lines->plan.count * lines->length * bytes);
     if (!job.interleaved && !job.in_place)
         job.width =
             tensor_lesser(job.width, tensor_divide_up(TENSOR_STAGING_BYTES / 4, lines->length * bytes));
@@ -241,14 +242,10 @@ bool tensor_cpu_reduce(const tensor_reduce_task *task) {
     bool interleaved = tensor_lines_interleave(&task->lines);
     bool compares = task->fold == TENSOR_FOLD_MAX || task->fold == TENSOR_FOLD_MIN;
     bool rounds = (compares ? task->lines.plan.dtypes[0] : task->compute) & TENSOR_FLOATS;
-    tensor_fold_job job = {task,
-                           rounds ? tensor_float_fold_loops(task)
-                                  : tensor_integer_fold_loops(task, interleaved),
-                           interleaved,
-                           false,
-                           false,
-                           false,
-                           0};
+    tensor_fold_job job = TENSOR_ZEROED;
+    job.task = task;
+    job.loops = rounds ? tensor_float_fold_loops(task) : tensor_integer_fold_loops(task, interleaved);
+    job.interleaved = interleaved;
     int64_t segment = interleaved && rounds ? TENSOR_INTERLEAVED_SEGMENT : job.loops.longest;
     if (task->lines.length > segment) {
         /* Threads should take whole rows of few lines, and for that they need more segments, and even ones.
